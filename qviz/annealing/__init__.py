@@ -1,0 +1,1 @@
+"""QUBOs and the samplers that solve them."""

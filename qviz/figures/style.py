@@ -1,0 +1,58 @@
+"""What all figures share.
+
+A figure is Plotly's plain dictionary form, with NumPy arrays for data. Building `graph_objects` costs
+more than a whole slider step; `plotly.graph_objects.Figure(figure)` converts one when needed. Fonts,
+backgrounds and grid lines are left to the widget, which follows the page's theme.
+"""
+
+from html import escape
+from typing import Any
+
+Figure = dict[str, Any]
+
+# Okabe and Ito's colour-blind-safe palette, then Paul Tol's muted one. All read on light and on dark.
+BLUE, ORANGE, GREEN, PINK, SKY, RED = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"
+GREY = "#8A8F98"
+PALETTE = (
+    BLUE,
+    ORANGE,
+    GREEN,
+    PINK,
+    SKY,
+    RED,
+    "#DDCC77",
+    "#AA4499",
+    "#44AA99",
+    "#999933",
+    "#7766CC",
+    "#CC6677",
+)
+
+_METHODS = (
+    *("anneal", "neal", "classical", "emulator", "structured", "qpu"),
+    *("tabu", "path-integral", "hybrid", "exact", "leap-hybrid"),
+)
+
+
+def colour(method: str) -> str:
+    """Return the colour of a sampler's name, or of "classical" for the SVM baseline.
+
+    The random-bits control is grey. Any other name gets the palette's last colour.
+    """
+    if method == "random":
+        return GREY
+    return PALETTE[_METHODS.index(method) if method in _METHODS else -1]
+
+
+def plain(text: object) -> str:
+    """Return a user's text in a form that Plotly shows literally, not as markup or a template."""
+    return escape(str(text), quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
+
+
+def axis(title: str, **options: Any) -> dict[str, Any]:
+    return {"title": {"text": title}, **options}
+
+
+def figure(traces: list[dict[str, Any]], title: str, caption: str, **layout: Any) -> Figure:
+    """Return a figure. `title` heads it and `caption` says what its numbers mean; both are plain text."""
+    return {"data": traces, "layout": {"meta": {"title": title, "caption": caption}, **layout}}

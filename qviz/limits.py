@@ -1,0 +1,16 @@
+"""The sizes past which qviz refuses work before it starts. docs/own-data.md lists them."""
+
+UPLOAD_BYTES = 500 * 2**20
+UPLOAD_VALUES = 1_000_000_000
+"""Pixels × bands of an uploaded scene. A scene opened by path is read by window and has no limit."""
+TABLE_ROWS = 1_000_000
+TABLE_CELLS = 50_000_000
+QUBO_VARIABLES = 5_000
+READS = 10_000
+SWEEP_CELLS = 2_500
+
+
+def check(count: float, limit: int, what: str, advice: str = "") -> None:
+    """Refuse `count` of `what` if that is more than `limit`."""
+    if count > limit:
+        raise ValueError(f"{count:,.0f} {what} are more than the limit of {limit:,}. {advice}".strip())

@@ -1,0 +1,39 @@
+"""Fixtures for every test. No test reaches the network or the user's own folders."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+def require(present, reason):
+    """Skip for want of something, except in CI, where everything must run."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_environment(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("DWAVE_")]:
+            patch.delenv(name)
+        for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
+            patch.setenv(name, str(home / name.lower()))
+        (home / "dwave.conf").touch()
+        patch.setenv("DWAVE_CONFIG_FILE", str(home / "dwave.conf"))
+        patch.setenv("QVIZ_DATA", str(SHARED / "data"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real data beside the checkout."""
+    require(SHARED.is_dir(), "needs the real data sets in ../shared")
+    return SHARED
