@@ -1,0 +1,117 @@
+"""What every annealed estimator shares: its common parameters, feature scaling, seeds and the anneal.
+
+Estimators are dataclasses, so a subclass lists only its own parameters and scikit-learn still finds all of
+them in the signature. Decorate each with `@dataclass(kw_only=True, eq=False, repr=False)`.
+"""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from qviz import annealing
+
+
+class Scaling(NamedTuple):
+    """A shift and a divisor for each column."""
+
+    mean: np.ndarray
+    spread: np.ndarray
+
+    @classmethod
+    def fit(cls, values: np.ndarray, standardise: bool = True) -> Self:
+        """Return the scaling to zero mean and unit variance, or else the one that changes nothing."""
+        if not standardise:
+            return cls(np.zeros(values.shape[1:]), np.ones(values.shape[1:]))
+        mean, spread = values.mean(axis=0, dtype=float), values.std(axis=0, dtype=float)
+        # A constant column's spread is rounding error, which must not be magnified.
+        constant = spread <= len(values) * np.finfo(float).eps * np.abs(mean)
+        return cls(mean, np.where(constant, 1.0, spread))
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        return (values - self.mean) / self.spread
+
+    def undo(self, values: np.ndarray) -> np.ndarray:
+        return values * self.spread + self.mean
+
+
+def rbf_width(gamma: float | str, X: np.ndarray) -> float:
+    """Return `gamma` as a number. "scale" is scikit-learn's 1 / (features × variance of X)."""
+    if gamma == "scale":
+        variance = float(X.var())
+        return 1 / (X.shape[1] * variance) if variance > 0 else 1.0
+    if not isinstance(gamma, Real) or not 0 < float(gamma) < np.inf:
+        raise ValueError(f'gamma must be a positive number or "scale", not {gamma!r}.')
+    return float(gamma)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class AnnealedEstimator(BaseEstimator):
+    """A kernel model whose training problem goes to a sampler.
+
+    Parameters
+    ----------
+    sampler : a name in `qviz.annealing.SAMPLERS`, or any dimod sampler.
+    num_reads : the number of samples to draw.
+    chain_strength : in Ocean's absolute units, for samplers that embed; None is automatic.
+    anneal_time : in microseconds, for the QPU and its emulator.
+    sampler_options : further keywords for `qviz.annealing.solve`, such as `num_sweeps`.
+    gamma : the RBF width in exp(−γ‖x − x′‖²), on the scaled features, or "scale".
+    scale : whether to standardise on the training rows.
+    random_state : as in scikit-learn.
+    """
+
+    sampler: Any = "anneal"
+    num_reads: int = 64
+    chain_strength: float | None = None
+    anneal_time: float | None = None
+    sampler_options: dict[str, Any] | None = None
+    gamma: float | str = "scale"
+    scale: bool = True
+    random_state: Any = None
+
+    def _check_range(
+        self, name: str, low: float, high: float = np.inf, *, whole: bool = False, above: bool = False
+    ) -> None:
+        """Refuse a parameter that is not a finite number from `low` (or `above` it) to `high`."""
+        value: Any = getattr(self, name)
+        number = isinstance(value, Integral if whole else Real) and np.isfinite(value)
+        if not number or not low <= value <= high or (above and value == low):
+            kind = "a whole number" if whole else "a number"
+            start = f"above {low:g}" if above else f"of at least {low:g}"
+            end = f" and at most {high:g}" if high < np.inf else ""
+            raise ValueError(f"{name} must be {kind} {start}{end}, not {value!r}.")
+
+    def _fit_features(self, X: np.ndarray) -> np.ndarray:
+        """Set `scaling_` and `gamma_` from validated training rows, and return the rows scaled."""
+        self.scaling_ = Scaling.fit(X, self.scale)
+        X = self.scaling_.apply(X)
+        self.gamma_ = rbf_width(self.gamma, X)
+        return X
+
+    def _features(self, X: ArrayLike) -> np.ndarray:
+        """Validate new rows and scale them as the training rows were."""
+        check_is_fitted(self)
+        return self.scaling_.apply(validate_data(self, X, reset=False))
+
+    def _generator(self) -> np.random.Generator:
+        """Return the source of all randomness in one fit."""
+        return np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+
+    def _anneal(
+        self, problem: "annealing.Problem", rng: np.random.Generator, **options: Any
+    ) -> "annealing.Reads":
+        """Sample `problem`. `options` add to the estimator's own, or replace them."""
+        own = {"chain_strength": self.chain_strength, "anneal_time": self.anneal_time}
+        return annealing.solve(
+            problem,
+            self.sampler,
+            num_reads=self.num_reads,
+            seed=int(rng.integers(2**31)),
+            **own | (self.sampler_options or {}) | options,
+        )

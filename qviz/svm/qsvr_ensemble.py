@@ -1,0 +1,84 @@
+"""Q-SVR for more rows than one anneal holds."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qviz.runtime import run_blocks
+from qviz.svm.expansion import KernelExpansion
+from qviz.svm.qsvr import QSVR, AnnealedRegressor
+from qviz.svm.rules import NUMBERED_RULES
+
+JUDGING_ROWS = 2_000
+"""A member is judged on at most this many of the other rows, which keeps training linear in the rows."""
+
+
+def r_squared(truth: np.ndarray, predicted: np.ndarray) -> float:
+    """Return R², or NaN for a constant truth. scikit-learn's checks its input for longer than a fit takes."""
+    if np.ptp(truth) == 0:
+        return np.nan
+    return float(1 - np.mean((truth - predicted) ** 2) / truth.var())
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class QSVREnsemble(AnnealedRegressor):
+    """A weighted mean of Q-SVRs, each annealed on its own block of the training rows.
+
+    Each member takes the combination rule with the best R² on the other blocks' rows, and that R² (or
+    zero, if negative) as its weight. `combine` applies only when all rows fit in one block.
+
+    Parameters
+    ----------
+    block_size : the most rows in one anneal. Rows are shared evenly among the fewest blocks that hold them.
+    shuffle : whether to deal rows out at random. Without it, a sorted table gives each member a narrow view.
+    others : as for `QSVR`.
+
+    Attributes
+    ----------
+    estimators_, blocks_, weights_ : the members (fitted on scaled rows), their rows and their weights.
+    """
+
+    block_size: int = 20
+    shuffle: bool = True
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        self._check_range("block_size", 2, whole=True)
+        features, target = self._training_rows(X, y)
+        rng, count = self._generator(), len(target)
+        order = rng.permutation(count) if self.shuffle else np.arange(count)
+        self.blocks_ = np.array_split(order, -(-count // self.block_size))
+        seeds = rng.integers(2**31, size=len(self.blocks_))
+        pool = rng.permutation(count)[: JUDGING_ROWS + self.block_size]
+        shared = {name: getattr(self, name) for name in QSVR().get_params()}
+
+        def train(index: int) -> tuple[QSVR, float]:
+            block = self.blocks_[index]
+            member = QSVR(**shared | {"scale": False, "gamma": self.gamma_, "random_state": seeds[index]})
+            member.fit(features[block], target[block])
+            others = pool[~np.isin(pool, block)]
+            return _best_rule(member, features[others], target[others]) if len(others) else (member, 0.0)
+
+        members, scores = zip(*run_blocks(train, range(len(seeds)), "Annealing blocks"), strict=True)
+        self.estimators_ = list(members)
+        weights = np.array(scores) if any(scores) else np.ones(len(scores))
+        self.weights_ = weights / weights.sum()
+        coefficients = [w * member.dual_coef_ for w, member in zip(self.weights_, members, strict=True)]
+        bias = self.weights_ @ [member.intercept_ for member in members]
+        self.expansion_ = KernelExpansion(features[order], np.concatenate(coefficients), self.gamma_, bias)
+        return self
+
+    def predict_members(self, X: ArrayLike) -> np.ndarray:
+        """Return each member's own prediction (members × rows)."""
+        features = self._features(X)
+        scaled = [member.expansion_.decision(features) for member in self.estimators_]
+        return self.target_scaling_.undo(np.array(scaled))
+
+
+def _best_rule(member: QSVR, X: np.ndarray, y: np.ndarray) -> tuple[QSVR, float]:
+    """Return the member under the rule that predicts these rows best, and the weight that it earns."""
+    variants = [member.recombined(rule) for rule in NUMBERED_RULES]
+    predictions = np.array([variant.expansion_.decision(X) for variant in variants])
+    best = int(np.mean((predictions - y) ** 2, axis=1).argmin())
+    return variants[best], float(np.fmax(r_squared(y, predictions[best]), 0))
