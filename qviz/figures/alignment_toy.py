@@ -1,0 +1,98 @@
+"""The toy model's linked views. Each takes about a millisecond at any N."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from qviz.alignment.toy import gaussian_peak, peak_fits, period, toy_curve, toy_landscape
+from qviz.figures.style import BLUE, GREEN, ORANGE, PALETTE, RED, Figure, axis, figure
+
+PEAK_REACH = 15.0
+"""How far to each side of the peak its close-up goes: two lobes and a bit."""
+GAMMA_TITLE = "Rotation angle γ"
+ALIGNMENT_AXIS = axis("Alignment T", range=[-0.02, 0.8])
+
+
+def line(
+    x: Any, y: Any, name: str, colour: str, dash: str = "solid", width: float = 2, **options: Any
+) -> dict:
+    style = {"color": colour, "dash": dash, "width": width}
+    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "name": name, "line": style, **options}
+
+
+def dots(
+    x: Any, y: Any, name: str, colour: str, size: float = 7, symbol: str = "circle", **options: Any
+) -> dict:
+    style = {"color": colour, "size": size, "symbol": symbol}
+    return {"type": "scatter", "mode": "markers", "x": x, "y": y, "name": name, "marker": style, **options}
+
+
+def _peak_share(n: int) -> str:
+    return f"{100 * gaussian_peak(n).sigma / period(n):.2g}%"
+
+
+def landscape_figure(n: int, gamma: float, window: tuple[float, float] | None = None) -> Figure:
+    """Draw T over one period, or over the part of it in `window`, with a marker at γ."""
+    low, high = window or (0.0, period(n))
+    value = float(toy_landscape(n, gamma))
+    return figure(
+        [
+            line(*toy_curve(n, low, high), "T(γ)", BLUE),
+            dots([gamma], [value], "γ", RED, 12, cliponaxis=False),
+        ],
+        "The landscape over one period",
+        f"T = {value:.3f} at γ = {gamma:,.2f}. The peak's width σ is {_peak_share(n)} of the period. "
+        "Click to set γ, drag to zoom.",
+        xaxis=axis(GAMMA_TITLE, range=[low, high]),
+        yaxis={**ALIGNMENT_AXIS, "fixedrange": True},
+        showlegend=False,
+    )
+
+
+def peak_figure(n: int, gamma: float, window: tuple[float, float] | None = None) -> Figure:
+    """Draw the peak beside the paper's Gaussian and the least-squares one. `window` is in γ − μ."""
+    paper, fitted = peak_fits(n)
+    mu = paper.mu
+    reach = min(PEAK_REACH, mu)
+    low, high = window or (-reach, reach)
+    gammas, values = toy_curve(n, mu + low, mu + high)
+    offsets = np.linspace(max(low, -reach), min(high, reach), 121)
+    caption = (
+        f"μ = {mu:,.2f}. The paper's σ is {paper.sigma:.3f} (RMS residual {paper.residual:.3f} on the "
+        f"central lobe); least squares gives {fitted.sigma:.3f} ({fitted.residual:.3f})."
+    )
+    if n % 2:
+        caption += (
+            f" An odd N unbalances the classes, so the paper's formula does not apply: the peak is "
+            f"{toy_landscape(n, mu):.3f}, not 1/√2, and its curvature gives σ = {gaussian_peak(n).sigma:.3f}."
+        )
+    return figure(
+        [
+            line(gammas - mu, values, "T(γ)", BLUE, showlegend=False),
+            line(offsets, paper.at(mu + offsets), "Paper's Gaussian", ORANGE, "dash"),
+            line(offsets, fitted.at(mu + offsets), "Least squares", GREEN, "dot"),
+            dots([gamma - mu], [float(toy_landscape(n, gamma))], "γ", RED, 12, showlegend=False),
+        ],
+        "The peak, close up",
+        caption,
+        xaxis=axis("Distance from the peak, γ − μ", range=[low, high]),
+        yaxis={**ALIGNMENT_AXIS, "fixedrange": True},
+    )
+
+
+def overlay_figure(sizes: Sequence[int], window: tuple[float, float] | None = None) -> Figure:
+    """Draw one period for each N in `sizes` (the paper's Figure 2a). `window` is in periods."""
+    low, high = window or (0.0, 1.0)
+    traces = []
+    for index, n in enumerate(sizes):
+        gammas, values = toy_curve(n, low * period(n), high * period(n))
+        traces.append(line(gammas / period(n), values, f"N = {n:,}", PALETTE[index % len(PALETTE)]))
+    first, last = (f"{_peak_share(n)} at N = {n:,}" for n in (min(sizes), max(sizes)))
+    return figure(
+        traces,
+        "More data, a narrower peak (Figure 2a)",
+        f"The peak's width σ, as a share of the period, is {first} and {last}.",
+        xaxis=axis("γ as a fraction of the period 2π(N − 1)", range=[low, high]),
+        yaxis={**ALIGNMENT_AXIS, "fixedrange": True},
+    )
