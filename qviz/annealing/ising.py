@@ -1,0 +1,59 @@
+"""An Ising model as plain arrays: the form that every sampler here works on."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import dimod
+
+
+@dataclass(frozen=True, eq=False)
+class Ising:
+    """E(s) = Σ h_i s_i + Σ_k J_k s[rows_k] s[cols_k] + offset. Each coupler is listed once."""
+
+    h: np.ndarray
+    rows: np.ndarray
+    cols: np.ndarray
+    J: np.ndarray
+    offset: float = 0.0
+
+    @classmethod
+    def from_qubo(cls, Q: np.ndarray, offset: float) -> Self:
+        """Convert an upper-triangular QUBO matrix."""
+        rows, cols = np.nonzero(np.triu(Q != 0, 1))
+        h = (Q.sum(axis=0) + Q.sum(axis=1)) / 4
+        return cls(h, rows, cols, Q[rows, cols] / 4, offset + (Q.sum() + Q.trace()) / 4)
+
+    @classmethod
+    def from_bqm(cls, bqm: "dimod.BinaryQuadraticModel") -> Self:
+        """Convert a spin or binary model. Spin i is `bqm.variables[i]`."""
+        h, (rows, cols, J), offset = bqm.to_numpy_vectors(sort_labels=False)
+        model = cls(h.astype(float), rows, cols, np.asarray(J, float), float(offset))
+        if bqm.vartype.name == "BINARY":
+            h, J = model.h / 2, model.J / 4
+            model = cls(h + model.totals(J), rows, cols, J, model.offset + h.sum() + J.sum())
+        if not np.isfinite(model.h.sum() + model.J.sum()):
+            raise ValueError("The model has a bias that is not finite.")
+        return model if model.J.all() else model.keeping(model.J != 0)
+
+    def to_bqm(self) -> "dimod.BinaryQuadraticModel":
+        import dimod
+
+        couplers = (self.rows, self.cols, self.J)
+        return dimod.BinaryQuadraticModel.from_numpy_vectors(self.h, couplers, self.offset, "SPIN")
+
+    def keeping(self, couplers: np.ndarray) -> Self:
+        """Return the model with only the chosen couplers."""
+        return replace(self, rows=self.rows[couplers], cols=self.cols[couplers], J=self.J[couplers])
+
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        """Return, for each spin, the sum of `values` over its couplers."""
+        return np.bincount(self.rows, values, len(self.h)) + np.bincount(self.cols, values, len(self.h))
+
+
+def columns(sampleset: "dimod.SampleSet", labels: Iterable[Hashable]) -> np.ndarray:
+    """Return a sample set's rows with their columns in the order of `labels`."""
+    return sampleset.record.sample[:, [sampleset.variables.index(label) for label in labels]]

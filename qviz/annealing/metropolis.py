@@ -1,0 +1,116 @@
+"""Simulated annealing on an Ising model, in blocks of reads on the shared thread pool."""
+
+from collections.abc import Callable, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from .. import runtime
+from . import kernels
+from .ising import Ising
+from .lanes import WIDTH
+from .problem import Problem
+from .reads import Draw
+
+_CALL_WORK = 10_000_000
+"""Couplers visited in one call of a kernel: some tens of milliseconds between checks for a cancel."""
+
+
+def draw(problem: Problem, **settings: Any) -> Draw:
+    return anneal(problem.ising, **settings)
+
+
+def anneal(
+    model: Ising,
+    num_reads: int,
+    seed: int | None = None,
+    num_sweeps: int = 1000,
+    beta_range: Sequence[float] | None = None,
+) -> Draw:
+    """Run `num_sweeps` Metropolis sweeps from random spins, with β rising geometrically over `beta_range`."""
+    if beta_range is None:
+        beta_range = default_beta_range(model)
+    # In units of the largest bias, any model is within float32's range.
+    unit = max(np.abs(model.h).max(initial=0), np.abs(model.J).max(initial=0)) or 1.0
+    heats = schedule(beta_range, num_sweeps, unit)
+    h, couplers = (model.h / unit).astype(np.float32), sparse_rows(model, unit)
+
+    def sweep(state: np.ndarray, keys: np.ndarray, heats: np.ndarray, done: int, age: int) -> int:
+        return kernels.sweep_spins(h, couplers, state, keys, heats, done * len(h), age)
+
+    spins = run_reads(model, sweep, heats, num_reads, seed)
+    return Draw(spins, info={"beta_range": [float(beta) for beta in beta_range]})
+
+
+def default_beta_range(model: Ising, resolution: float = 1e-7) -> tuple[float, float]:
+    """Return dwave-neal's range: from where any flip has even odds to where the weakest bias holds 99 in 100.
+
+    A bias under `resolution` times the strongest field counts as that large. Float32 cannot feel it, and
+    an RBF kernel's 1e-100 would otherwise leave nearly every sweep frozen.
+    """
+    fields, couplers = np.abs(model.h), np.abs(model.J)
+    strongest = (fields + model.totals(couplers)).max(initial=0)
+    if not strongest:
+        return 0.1, 1.0
+    weakest = min(fields.min(initial=np.inf, where=fields > 0), couplers.min(initial=np.inf))
+    ties = np.count_nonzero((fields == weakest) + model.keeping(couplers == weakest).totals(None))
+    return np.log(2) / (2 * strongest), np.log(100 * ties) / (2 * max(weakest, resolution * strongest))
+
+
+def schedule(beta_range: Sequence[float], num_sweeps: int, unit: float = 1.0) -> np.ndarray:
+    """Return half the temperature of each sweep, in multiples of `unit`."""
+    if not isinstance(num_sweeps, Integral) or not 0 <= num_sweeps <= 10_000_000:
+        raise ValueError(f"num_sweeps must be a whole number from 0 to 10,000,000, not {num_sweeps!r}.")
+    if np.shape(beta_range) != (2,) or not all(0 < beta < np.inf for beta in beta_range):
+        raise ValueError(f"beta_range must be two positive numbers, hot then cold, not {beta_range!r}.")
+    # Built from the cold end, so that a single sweep is a cold one.
+    betas = np.geomspace(beta_range[1], beta_range[0], num_sweeps)[::-1]
+    return (0.5 / betas / unit).clip(1e-30, 1e30).astype(np.float32)
+
+
+def sparse_rows(model: Ising, unit: float = 1.0) -> kernels.Rows:
+    """Return the couplers, divided by `unit`, listed under both of their spins."""
+    starts = np.r_[0, np.cumsum(model.totals(None))].astype(np.int64)
+    out = starts, np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
+    ends = starts.copy()
+    for first in range(0, len(model.J), _CALL_WORK // 10):
+        runtime.checkpoint()
+        part = model.keeping(slice(first, first + _CALL_WORK // 10))
+        J = part.J / unit
+        # Subnormal floats are a hundred times slower on some processors.
+        J[np.abs(J) < 1e-30] = 0
+        kernels.fill_rows(part.rows.astype(np.int64), part.cols.astype(np.int64), J, out, ends)
+    return out
+
+
+def run_reads(
+    model: Ising, sweep: Callable[..., int], heats: np.ndarray, num_reads: int, seed: Any
+) -> np.ndarray:
+    """Return spins, reads × variables. A read's start and random stream depend only on `seed` and its index."""
+    n = len(model.h)
+    sweeps_a_call = max(1, _CALL_WORK // (2 * len(model.J) + 16 * n + 1))
+    spins = np.empty((num_reads, n), np.int8)
+
+    def run(block: tuple[int, np.random.Generator]) -> None:
+        first, rng = block
+        keys = rng.integers(2**32, size=WIDTH, dtype=np.uint32)
+        state = _aligned(2, n, WIDTH)
+        state[0] = 2 * rng.integers(2, size=(n, WIDTH), dtype=np.int8) - 1
+        age = -1
+        for done in range(0, len(heats), sweeps_a_call):
+            runtime.checkpoint()
+            age = sweep(state, keys, heats[done : done + sweeps_a_call], done, age)
+        spins[first : first + WIDTH] = state[0].T[: num_reads - first]
+
+    firsts = range(0, num_reads, WIDTH)
+    streams = np.random.default_rng(seed).spawn(len(firsts))
+    runtime.run_blocks(run, list(zip(firsts, streams, strict=True)), "Annealing")
+    return spins
+
+
+def _aligned(*shape: int) -> np.ndarray:
+    """Return float32 zeros that start on a cache line; a vector that straddles two loads at half speed."""
+    buffer = np.zeros(np.prod(shape) + 16, np.float32)
+    start = -buffer.ctypes.data % 64 // 4
+    return buffer[start : start + np.prod(shape)].reshape(shape)

@@ -1,0 +1,76 @@
+"""What a sampler returned, decoded."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from .problem import Problem
+
+if TYPE_CHECKING:
+    import dimod
+
+
+class Draw(NamedTuple):
+    """A sampler's raw answer. `states` is reads × variables, positive where a bit is on."""
+
+    states: np.ndarray
+    counts: np.ndarray | None = None
+    breaks: np.ndarray | None = None
+    info: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Reads:
+    """A problem's reads, in the order that the sampler gave them."""
+
+    problem: Problem
+    bits: np.ndarray
+    counts: np.ndarray
+    """How often each row occurred. A QPU merges equal reads; simulated annealing does not."""
+    seconds: float
+    breaks: np.ndarray | None = None
+    """The fraction of chains broken in each row, for a sampler that has chains."""
+    info: dict[str, Any] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.bits)
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """The decoded v, reads × real variables."""
+        return self.problem.encoding.decode(self.bits)
+
+    @cached_property
+    def energies(self) -> np.ndarray:
+        """The whole problem's objective at each read, even if the sampler saw a pruned or noisy one."""
+        return self.problem.objective(self.values)
+
+    @property
+    def mean_energy(self) -> float:
+        return float(np.average(self.energies, weights=self.counts))
+
+    @property
+    def chain_break_fraction(self) -> float | None:
+        return None if self.breaks is None else float(np.average(self.breaks, weights=self.counts))
+
+    @cached_property
+    def sampleset(self) -> "dimod.SampleSet":
+        import dimod
+
+        vectors = {} if self.breaks is None else {"chain_break_fraction": self.breaks}
+        return dimod.SampleSet.from_samples(
+            self.bits, "BINARY", self.energies, info=self.info, num_occurrences=self.counts, **vectors
+        )
+
+    def lowest(self, k: int) -> Self:
+        """Return the `k` distinct reads of lowest energy, best first, with equal reads' counts added up."""
+        # The padding bit gives a problem without variables a key too.
+        packed = np.packbits(np.c_[self.bits, np.ones(len(self), np.int8)], axis=1)
+        keys = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel()
+        _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+        best = np.argsort(self.energies[first], kind="stable")[:k]
+        counts = np.bincount(group, self.counts)[best].astype(int)
+        breaks = None if self.breaks is None else np.bincount(group, self.counts * self.breaks)[best] / counts
+        return replace(self, bits=self.bits[first[best]], counts=counts, breaks=breaks)

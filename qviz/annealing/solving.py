@@ -1,0 +1,74 @@
+"""`solve`: the one way from a problem to its reads."""
+
+import time
+from copy import copy
+from importlib import import_module
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from .. import limits, runtime
+from .cache import current_cache
+from .catalogue import SAMPLERS, check_size, describe
+from .problem import Problem
+from .reads import Draw, Reads
+
+_SETTINGS = {name for info in SAMPLERS.values() for name in info.settings}
+
+
+def solve(
+    problem: Problem,
+    sampler: Any = "anneal",
+    *,
+    num_reads: int = 64,
+    seed: int | None = None,
+    chain_strength: float | None = None,
+    anneal_time: float | None = None,
+    **options: Any,
+) -> Reads:
+    """Sample `problem` with a sampler from `SAMPLERS`, given by name, or with any dimod sampler.
+
+    One set of settings can go to every sampler: each takes those that its `settings` name, and None
+    means its default. A setting that no sampler knows is an error. docs/samplers.md lists them.
+    """
+    info = describe(sampler)
+    if unknown := options.keys() - _SETTINGS - set(info.settings):
+        raise ValueError(f"Unknown setting {min(unknown)!r}. {info.label} takes: {', '.join(info.settings)}.")
+    check_reads(num_reads, seed)
+    limits.check(num_reads, limits.READS, "reads", "Ask for fewer.")
+    check_size(sampler, problem.num_variables, options.get("prune"))
+    options |= {
+        "num_reads": num_reads,
+        "seed": seed,
+        "chain_strength": chain_strength,
+        "anneal_time": anneal_time,
+    }
+    settings = {name: options[name] for name in info.settings if options.get(name) is not None}
+    if not isinstance(sampler, str):
+        settings["sampler"] = sampler
+
+    def compute() -> Reads:
+        runtime.checkpoint()
+        module, function = info.runner.split(".")
+        run = getattr(import_module(f".{module}", __package__), function)
+        start = time.perf_counter()
+        # Stored reads keep a copy that is free of the Ising form, which is many times larger than H.
+        bare = copy(problem)
+        draw = run(problem, **settings) if problem.num_variables else Draw(np.zeros((num_reads, 0)))
+        bits = (draw.states > 0).astype(np.int8)
+        counts = np.ones(len(bits), int) if draw.counts is None else draw.counts
+        return Reads(bare, bits, counts, time.perf_counter() - start, draw.breaks, draw.info or {})
+
+    cache = current_cache.get()
+    if cache is None or seed is None or not isinstance(sampler, str):
+        return compute()
+    return cache.get((problem.digest, sampler, repr(settings)), compute)
+
+
+def check_reads(num_reads: int, seed: int | None) -> None:
+    """Refuse a number of reads or a seed that no sampler could use."""
+    if not isinstance(num_reads, Integral) or num_reads < 1:
+        raise ValueError(f"num_reads must be a whole number from 1, not {num_reads!r}.")
+    if seed is not None and (not isinstance(seed, Integral) or seed < 0):
+        raise ValueError(f"seed must be None or a whole number from 0, not {seed!r}.")
