@@ -1,0 +1,59 @@
+"""What the annealed classifiers share: labels of any type, and fast prediction from a kernel expansion."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from qviz import limits
+from qviz.svm.base import AnnealedEstimator
+
+
+def draw_evenly(
+    labels: np.ndarray, size: int, rng: np.random.Generator, preference: float | np.ndarray = 1.0
+) -> np.ndarray:
+    """Return `size` distinct rows, equally many of each class until a class runs out.
+
+    Within its class, a row's chance is proportional to its `preference`.
+    """
+    order = np.argsort(rng.exponential(size=len(labels)) / preference)
+    order = order[np.argsort(labels[order], kind="stable")]
+    place_in_class = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
+    return order[np.argsort(place_in_class, kind="stable")[:size]]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class AnnealedClassifier(ClassifierMixin, AnnealedEstimator):
+    """A classifier whose `fit` ends in `expansion_`, a `KernelExpansion` over the scaled features."""
+
+    def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """Learn the scaling and `classes_`, and return the scaled rows with their classes' indices."""
+        self._check_range("num_reads", 1, limits.READS, whole=True)
+        features, target = validate_data(self, X, y, dtype=float)
+        limits.check(len(target), limits.TABLE_ROWS, "training rows", "Train on a random sample of them.")
+        check_classification_targets(target)
+        self.classes_, labels = np.unique(target, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("The training rows hold only one class. Add rows of another.")
+        return self._fit_features(features), labels
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Return each class's score in float64; with two classes, how far the second's is above the first's."""
+        features = self._features(X)
+        scores = self.expansion_.decision(features)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1:] == (2,) else scores
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        return self.predict_with_lead(X)[0]
+
+    def predict_with_lead(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """Return each row's class, and how far that class's score is above the runner-up's."""
+        check_is_fitted(self)
+        index, lead = self.expansion_.winner(validate_data(self, X, reset=False), *self.scaling_)
+        return self.classes_[index], lead
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "expansion_")

@@ -1,0 +1,190 @@
+"""The quantum multiclass SVM (Delilbasic et al. 2023), as published and with classical stacking.
+
+One QUBO holds all classes (Crammer and Singer) for a small subset of the rows. With δ_nc = 1 where c is
+point n's class, and each τ_nc in [−1, 1]:
+
+    E = ½ Σ G_nm τ_nc τ_mc − β Σ δ_nc τ_nc + μ Σ_n [(Σ_c τ_nc)² + Σ_c (1 − δ_nc) τ_nc]
+
+A row's class is argmax_c Σ_n τ_nc k(x_n, x). The whole training set only decides how the reads combine.
+"""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qviz import annealing, limits
+from qviz.runtime import last, track
+from qviz.svm.classifier import AnnealedClassifier, draw_evenly
+from qviz.svm.expansion import KernelExpansion, gram
+from qviz.svm.stacking import Stack
+
+PUBLISHED = {"rounds": 1, "combine": "softmax"}
+"""The settings that turn any `QMSVM` into the published method."""
+SUBSET_SIZE = 60
+READS_USED = 100
+MOST_BITS = 8
+MOST_ROUNDS = 32
+
+
+class Round(NamedTuple):
+    """One anneal."""
+
+    rows: np.ndarray
+    """The training rows that reached the sampler."""
+    tau: np.ndarray
+    """The lowest-energy distinct reads, as reads × rows × classes."""
+    energies: np.ndarray
+    reads: "annealing.Reads"
+
+
+def softmax_weights(accuracy: np.ndarray) -> np.ndarray:
+    """Return the published weights: softmax(10 × accuracy) over the top fifth of the accuracies' range."""
+    # Without the clamp, rounding can lift the threshold above reads that are all tied.
+    threshold = min(0.2 * accuracy.min() + 0.8 * accuracy.max(), accuracy.max())
+    weights = np.exp(10 * accuracy) * (accuracy >= threshold)
+    return weights / weights.sum()
+
+
+def _combine(rounds: tuple[Round, ...], weights: np.ndarray) -> np.ndarray:
+    parts = np.split(weights, np.cumsum([len(anneal.tau) for anneal in rounds[:-1]], dtype=int))
+    return np.concatenate([np.tensordot(w, anneal.tau, 1) for w, anneal in zip(parts, rounds, strict=True)])
+
+
+def _accuracies(tau: np.ndarray, kernel: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return np.array([np.mean((kernel @ read).argmax(axis=1) == labels) for read in tau])
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class QMSVM(AnnealedClassifier):
+    """A multiclass SVM whose coefficients are a weighted sum of a sampler's reads.
+
+    The default is QMSVM with classical stacking. `QMSVM(rounds=1, combine="softmax")` is the published one.
+
+    Parameters
+    ----------
+    subset_size : the rows in one anneal, equally many of each class. None is 60, or as many as the
+        sampler holds. The QUBO has subset_size × classes × bits variables.
+    bits, beta, mu : the bits in each τ, the reward for a point's own class, and the constraints' penalty.
+    combine : "stack" fits the reads' weights by log-loss; "softmax" weights them by accuracy, as published.
+    rounds : the number of anneals. When stacking, each draws rows that the model so far gets wrong.
+    C : the inverse strength of the stack's regularisation.
+    prune : drop couplers weaker than the strongest divided by this, so that a larger subset embeds.
+    sampler, num_reads, chain_strength, anneal_time, sampler_options, gamma, scale, random_state :
+        see `qviz.svm.base.AnnealedEstimator`.
+
+    Attributes
+    ----------
+    rounds_ : a `Round` for each anneal.
+    support_ : the training rows that reached the sampler, round after round.
+    read_weights_ : the weight of each read in `rounds_`, in order.
+    problem_ : the last round's problem; `bqm_` and `sampleset_` give it and its reads to dimod.
+    """
+
+    subset_size: int | None = None
+    bits: int = 2
+    beta: float = 1.0
+    mu: float = 1.0
+    combine: str = "stack"
+    rounds: int = 8
+    C: float = 100.0
+    prune: float | None = None
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        last(self.staged_fit(X, y))
+        return self
+
+    def staged_fit(self, X: ArrayLike, y: ArrayLike) -> Iterator[Self]:
+        """Fit, and after each round yield a usable copy of the model so far."""
+        self._check_parameters()
+        features, labels = self._training_rows(X, y)
+        size, rng = self._subset_size(len(labels)), self._generator()
+        stack = Stack(labels, len(self.classes_), self.C)
+        accuracy, unused = np.empty(0), np.ones(len(labels))
+        self.rounds_: tuple[Round, ...] = ()
+        for _ in track(range(self.rounds), "Annealing"):
+            rows = draw_evenly(labels, size, rng, (stack.errors + 1e-3) * unused)
+            unused[rows] = 1e-9
+            kernel = gram(features, features[rows], self.gamma_)
+            tau = self._anneal_round(rows, kernel[rows], labels[rows], rng).tau
+            stack.add(rows, kernel, tau)
+            if self.combine == "stack":
+                stack.refit()
+                self.read_weights_, bias = stack.weights, stack.bias
+            else:
+                accuracy = np.concatenate([accuracy, _accuracies(tau, kernel, labels)])
+                self.read_weights_, bias = softmax_weights(accuracy), np.zeros(len(self.classes_))
+            self.support_ = stack.rows
+            coefficients = _combine(self.rounds_, self.read_weights_)
+            self.expansion_ = KernelExpansion(features[stack.rows], coefficients, self.gamma_, bias)
+            yield copy(self)
+
+    def formulate(self, G: np.ndarray, labels: np.ndarray, classes: int) -> "annealing.Problem":
+        """Return the problem for points with Gram matrix `G` and class indices `labels`."""
+        H = np.kron(G / 2, np.eye(classes)) + self.mu * np.kron(np.eye(len(G)), np.ones((classes, classes)))
+        g = np.where(labels[:, None] == np.arange(classes), -self.beta, self.mu)
+        weights = 2.0 ** np.arange(1, self.bits + 1) / (2**self.bits - 1)
+        return annealing.Problem(H, g.ravel(), annealing.Encoding(weights, origin=-1.0))
+
+    def score_reads(self, X: ArrayLike, y: ArrayLike) -> np.ndarray:
+        """Return the accuracy of each read alone, in the order of `read_weights_`."""
+        features = self._features(X)
+        labels = np.where(np.isin(y, self.classes_), np.searchsorted(self.classes_, y), -1)
+        subsets = np.split(self.expansion_.points, len(self.rounds_))
+        kernels = (gram(features, points, self.gamma_) for points in track(subsets, "Scoring reads"))
+        pairs = zip(self.rounds_, kernels, strict=True)
+        return np.concatenate([_accuracies(anneal.tau, kernel, labels) for anneal, kernel in pairs])
+
+    def largest_subset(self, classes: int) -> int:
+        """Return the largest `subset_size` that the sampler holds without pruning."""
+        return annealing.describe(self.sampler).largest // (classes * self.bits)
+
+    @property
+    def bqm_(self) -> Any:
+        return self.problem_.bqm
+
+    @property
+    def sampleset_(self) -> Any:
+        return self.rounds_[-1].reads.sampleset
+
+    def _anneal_round(
+        self, rows: np.ndarray, G: np.ndarray, labels: np.ndarray, rng: np.random.Generator
+    ) -> Round:
+        self.problem_ = self.formulate(G, labels, len(self.classes_))
+        reads = self._anneal(self.problem_, rng, **({} if self.prune is None else {"prune": self.prune}))
+        best = reads.lowest(READS_USED)
+        self.rounds_ += (
+            Round(rows, best.values.reshape(len(best.values), len(rows), -1), best.energies, reads),
+        )
+        return self.rounds_[-1]
+
+    def _subset_size(self, rows: int) -> int:
+        classes = len(self.classes_)
+        fits = self.largest_subset(classes)
+        size = min(rows, self.subset_size or max(min(SUBSET_SIZE, fits), classes))
+        if size < classes:
+            raise ValueError(f"subset_size={size} leaves out some of the {classes} classes. Raise it.")
+        advice = f"Use subset_size={fits} or less." if fits >= classes else "Use fewer classes or bits."
+        variables = size * classes * self.bits
+        limits.check(variables, limits.QUBO_VARIABLES, "binary variables (subset × classes × bits)", advice)
+        try:
+            annealing.check_size(self.sampler, variables, self.prune)
+        except annealing.TooLarge as error:
+            raise annealing.TooLarge(f"{error} {advice}", error.largest) from None
+        return size
+
+    def _check_parameters(self) -> None:
+        if self.combine not in ("stack", "softmax"):
+            raise ValueError(f'combine must be "stack" or "softmax", not {self.combine!r}.')
+        self._check_range("bits", 1, MOST_BITS, whole=True)
+        self._check_range("rounds", 1, MOST_ROUNDS, whole=True)
+        self._check_range("beta", 0)
+        self._check_range("mu", 0)
+        self._check_range("C", 0, above=True)
+        if self.subset_size is not None:
+            self._check_range("subset_size", 2, whole=True)
+        if self.prune is not None:
+            self._check_range("prune", 1)
