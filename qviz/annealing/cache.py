@@ -49,4 +49,4 @@ class ReadCache:
 
 
 def _weight(reads: Reads) -> int:
-    return reads.problem.H.nbytes + 2 * reads.bits.nbytes + reads.values.nbytes + 2048
+    return reads.problem.H.nbytes + 3 * reads.bits.nbytes + reads.values.nbytes + 2048

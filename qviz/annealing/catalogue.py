@@ -1,12 +1,14 @@
 """The samplers that go by a name: what each is, what affects it and how much it can take."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .. import limits
 
 LARGEST_CLIQUE = 180
 """The most fully connected variables that the emulator's Pegasus chip holds."""
+LARGEST_PRUNED = 720
+"""The most that it holds in several cliques."""
 
 
 @dataclass(frozen=True)
@@ -22,13 +24,16 @@ class SamplerInfo:
 
 _READS = ("num_reads", "seed")
 _SWEEPS = (*_READS, "num_sweeps", "beta_range")
-_CHIP = (*_READS, "chain_strength", "anneal_time", "chain_break", "prune")
+_CHIP = ("num_reads", "chain_strength", "anneal_time", "chain_break", "prune")
 
 SAMPLERS = {
     "anneal": SamplerInfo("qviz annealer", _SWEEPS, "metropolis.draw"),
     "structured": SamplerInfo("Structured (sees the model)", _READS, "structured.draw"),
     "emulator": SamplerInfo(
-        "QPU emulator (simulated)", (*_CHIP, "noise", "temperature"), "chip.draw", largest=LARGEST_CLIQUE
+        "QPU emulator (simulated)",
+        (*_CHIP, "seed", "noise", "temperature"),
+        "chip.draw",
+        largest=LARGEST_CLIQUE,
     ),
     "neal": SamplerInfo("dwave-neal", _SWEEPS, "ocean.neal"),
     "tabu": SamplerInfo("Tabu search", _READS, "ocean.tabu"),
@@ -36,8 +41,8 @@ SAMPLERS = {
     "hybrid": SamplerInfo("dwave-hybrid (local)", _READS, "ocean.hybrid"),
     "exact": SamplerInfo("Exhaustive search", ("num_reads",), "ocean.exact", largest=20),
     "random": SamplerInfo("Random bits", _READS, "ocean.random"),
-    "qpu": SamplerInfo("D-Wave QPU", _CHIP, "leap.qpu", paid=True, largest=LARGEST_CLIQUE),
-    "leap-hybrid": SamplerInfo("Leap hybrid solver", ("seed", "time_limit"), "leap.hybrid", paid=True),
+    "qpu": SamplerInfo("D-Wave QPU", (*_CHIP, "repeat"), "leap.qpu", paid=True, largest=LARGEST_CLIQUE),
+    "leap-hybrid": SamplerInfo("Leap hybrid solver", ("time_limit", "repeat"), "leap.hybrid", paid=True),
 }
 
 
@@ -48,6 +53,14 @@ class TooLarge(ValueError):
         super().__init__(message)
         self.largest = largest
 
+    @classmethod
+    def for_chip(cls, num_variables: int, largest: int) -> "TooLarge":
+        return cls(
+            f"{num_variables:,} variables do not fit the chip's largest clique ({largest}). "
+            f"Use fewer rows or bits, for {largest} variables or under, or prune the couplers.",
+            largest,
+        )
+
 
 def describe(sampler: Any) -> SamplerInfo:
     """Return the catalogue's entry for a name, or make one for a dimod sampler."""
@@ -56,11 +69,13 @@ def describe(sampler: Any) -> SamplerInfo:
     if not callable(getattr(sampler, "sample", None)) or isinstance(sampler, type):
         raise ValueError(f"{sampler!r} is no sampler. Give a dimod sampler or one of: {', '.join(SAMPLERS)}.")
     name = type(sampler).__name__
-    settings = [key.replace("annealing_time", "anneal_time") for key in sampler.parameters]
-    largest = {"ExactSolver": SAMPLERS["exact"].largest, "QPUEmulator": LARGEST_CLIQUE}
-    return SamplerInfo(
-        name, tuple(settings), "ocean.draw", _is_paid(sampler), largest.get(name, limits.QUBO_VARIABLES)
-    )
+    settings = tuple(key.replace("annealing_time", "anneal_time") for key in sampler.parameters)
+    if not _is_paid(sampler):
+        largest = {"ExactSolver": SAMPLERS["exact"].largest, "QPUEmulator": LARGEST_CLIQUE}
+        return SamplerInfo(name, settings, "ocean.draw", largest=largest.get(name, limits.QUBO_VARIABLES))
+    if hasattr(sampler, "edgelist") and "topology" in sampler.properties:
+        return replace(SAMPLERS["qpu"], label=name)
+    return SamplerInfo(name, (*settings, "repeat"), "leap.draw", paid=True)
 
 
 def _is_paid(sampler: Any) -> bool:
@@ -80,17 +95,17 @@ def _is_paid(sampler: Any) -> bool:
     return False
 
 
-def check_size(sampler: Any, num_variables: int, prune: float | bool | None = None) -> None:
-    """Raise `TooLarge` if `sampler` cannot take that many fully connected variables.
-
-    With `prune`, a chip's limit depends on which couplers are left, so only `solve` can tell.
-    """
+def check_size(sampler: Any, num_variables: int, prune: bool | None = None) -> None:
+    """Raise `TooLarge` if `sampler` cannot take that many fully connected variables."""
     info = describe(sampler)
-    prunes = "prune" in info.settings
-    if num_variables > info.largest and not (prune and prunes):
-        what = "the chip's largest clique" if prunes else f"{info.label}'s limit"
+    largest = info.largest
+    if "prune" in info.settings:
+        if num_variables > largest and not prune:
+            raise TooLarge.for_chip(num_variables, largest)
+        largest = LARGEST_PRUNED
+    if num_variables > largest:
         raise TooLarge(
-            f"{num_variables:,} variables do not fit {what} ({info.largest:,}). "
-            f"Use fewer rows or bits{', or prune the couplers' if prunes else ''}.",
-            info.largest,
+            f"{num_variables:,} variables are too many for {info.label}, which takes {largest:,}. "
+            "Use fewer rows or bits.",
+            largest,
         )

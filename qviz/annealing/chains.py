@@ -1,24 +1,55 @@
-"""Chain strength."""
+"""Chain strength, and the other settings that the emulator shares with real hardware."""
 
 import numpy as np
 
+from .catalogue import LARGEST_CLIQUE, TooLarge
+from .embedding import CHAIN_BREAK_RULES, cliques, pegasus
+from .ising import Ising
 from .problem import Problem
+
+ANNEAL_TIME_RANGE = (0.5, 2000.0)
 
 
 def auto_chain_strength(problem: Problem) -> float:
-    model = problem.ising
-    return float(model.totals(np.abs(model.J)).max(initial=0) / 2) or 1.0
+    """Return the default chain strength, in Ocean's absolute units."""
+    return strength_for(problem.ising)
+
+
+def strength_for(model: Ising) -> float:
+    """Return half the most that one variable's couplers can pull, and a margin for uneven pulls.
+
+    A chain breaks when its two halves are pulled apart, so half is enough where the couplers are spread
+    along it. These QUBOs' penalties make couplers pull together, which Ocean's root-mean-square misses.
+    """
+    couplers = np.abs(model.J)
+    pulls = model.totals(couplers) / 2 + np.abs(model.h) / 4
+    return float(pulls.max(initial=0) + 0.6 * couplers.max(initial=0)) or 1.0
 
 
 def chain_markers(problem: Problem, chain_mult: float = 10) -> dict[str, float]:
-    """Return other people's chain strengths for `problem`, by name."""
+    """Return Ocean's uniform torque compensation and the report's chain_mult·⌈max|Q|⌉, by name."""
     model = problem.ising
     torque = 1.414 * np.sqrt(2 * (model.J**2).sum() / max(len(model.h), 1))
+    largest = np.ceil(np.abs(problem.qubo).max(initial=0)) or 1
     return {
         "Ocean's default": float(torque) or 1.0,
-        f"chain_mult {chain_mult:g}": chain_mult * float(np.ceil(np.abs(problem.qubo).max(initial=0))),
+        f"chain_mult {chain_mult:g}": float(chain_mult * largest),
     }
 
 
 def qubits_needed(num_variables: int) -> int:
-    return num_variables * (-(-num_variables // 12) + 2)
+    """Return how many of the emulator's qubits that many fully connected variables take."""
+    embedding = cliques(pegasus(), num_variables, num_variables)
+    if embedding is None:
+        raise TooLarge.for_chip(num_variables, LARGEST_CLIQUE)
+    return len(embedding.qubits)
+
+
+def check_chip_settings(chain_strength: float | None, anneal_time: float, chain_break: str) -> None:
+    low, high = ANNEAL_TIME_RANGE
+    if chain_strength is not None and not 0 < chain_strength < np.inf:
+        raise ValueError(f"chain_strength must be above 0, or None for automatic, not {chain_strength}.")
+    if not low <= anneal_time <= high:
+        raise ValueError(f"anneal_time must be from {low:g} to {high:g} µs, not {anneal_time}.")
+    if chain_break not in CHAIN_BREAK_RULES:
+        raise ValueError(f"chain_break must be one of {', '.join(CHAIN_BREAK_RULES)}, not {chain_break!r}.")

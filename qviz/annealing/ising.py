@@ -45,12 +45,31 @@ class Ising:
         couplers = (self.rows, self.cols, self.J)
         return dimod.BinaryQuadraticModel.from_numpy_vectors(self.h, couplers, self.offset, "SPIN")
 
-    def keeping(self, couplers: np.ndarray) -> Self:
+    def dense(self) -> np.ndarray:
+        """Return the couplers as a symmetric matrix."""
+        J = np.zeros(self.h.shape * 2)
+        J[self.rows, self.cols] = J[self.cols, self.rows] = self.J
+        return J
+
+    def keeping(self, couplers: np.ndarray | slice) -> Self:
         """Return the model with only the chosen couplers."""
         return replace(self, rows=self.rows[couplers], cols=self.cols[couplers], J=self.J[couplers])
 
-    def totals(self, values: np.ndarray) -> np.ndarray:
-        """Return, for each spin, the sum of `values` over its couplers."""
+    def beta_range(self, resolution: float = 1e-200) -> tuple[float, float]:
+        """Return dwave-neal's default: from even odds for any flip to 99 in 100 for the weakest bias.
+
+        A bias under `resolution` times the strongest field counts as that large.
+        """
+        fields, couplers = np.abs(self.h), np.abs(self.J)
+        strongest = (fields + self.totals(couplers)).max(initial=0)
+        if not strongest:
+            return 0.1, 1.0
+        weakest = min(fields.min(initial=np.inf, where=fields > 0), couplers.min(initial=np.inf))
+        ties = np.count_nonzero((fields == weakest) + self.keeping(couplers == weakest).totals())
+        return np.log(2) / (2 * strongest), np.log(100 * ties) / (2 * max(weakest, resolution * strongest))
+
+    def totals(self, values: np.ndarray | None = None) -> np.ndarray:
+        """Return, for each spin, the sum of `values` over its couplers, or else their number."""
         return np.bincount(self.rows, values, len(self.h)) + np.bincount(self.cols, values, len(self.h))
 
 

@@ -26,8 +26,19 @@ def fill_rows(rows: np.ndarray, cols: np.ndarray, J: np.ndarray, out: Rows, ends
             ends[i] += 1
 
 
+@kernel
+def coupling_energies(rows: np.ndarray, cols: np.ndarray, J: np.ndarray, spins: np.ndarray) -> np.ndarray:
+    total = np.zeros(spins.shape[1])
+    for k in range(len(J)):
+        first, second, coupling = spins[rows[k]], spins[cols[k]], J[k]
+        for read in range(len(total)):
+            total[read] += coupling * first[read] * second[read]
+    return total
+
+
 @inline
-def _pull(starts: np.ndarray, cols: np.ndarray, J: np.ndarray, spins: np.ndarray, i: int) -> Lanes:
+def _pull(couplers: Rows, spins: np.ndarray, i: int) -> Lanes:
+    starts, cols, J = couplers
     # Four sums, because each multiply-add must wait for the one before it in its own.
     a = b = c = d = splat(0)
     k, end = np.uint64(starts[i]), np.uint64(starts[i + 1])
@@ -62,7 +73,7 @@ def sweep_spins(
         moves = 0
         for i in range(n):
             if age < 0:
-                store(fields, i, splat(h[i]) + _pull(starts, cols, J, spins, i))
+                store(fields, i, splat(h[i]) + _pull(couplers, spins, i))
             spin = load(spins, i)
             cost = zero - spin * load(fields, i)
             if not any_less(cost, splat(heat * np.float32(LARGEST_DRAW))):
@@ -83,6 +94,41 @@ def sweep_spins(
             age += moves
         else:
             for i in range(n):
-                store(fields, i, splat(h[i]) + _pull(starts, cols, J, spins, i))
+                store(fields, i, splat(h[i]) + _pull(couplers, spins, i))
             age = 0
     return age
+
+
+@kernel
+def sweep_chains(
+    h: np.ndarray,
+    between: Rows,
+    within: Rows,
+    chains: np.ndarray,
+    state: np.ndarray,
+    keys: np.ndarray,
+    heats: np.ndarray,
+    step: int,
+) -> None:
+    """Sweep once at each heat, offering a flip to each qubit and then to its whole chain.
+
+    Chain c is qubits chains[c] to chains[c + 1]. The couplers `within` it cancel out of its own flip.
+    """
+    spins = state[0]
+    zero = splat(0)
+    for heat in heats:
+        for c in range(len(chains) - 1):
+            chain_cost = zero
+            for i in range(chains[c], chains[c + 1]):
+                outside = splat(h[i]) + _pull(between, spins, i)
+                spin = load(spins, i)
+                cost = zero - spin * (outside + _pull(within, spins, i))
+                spin = if_less(cost, splat(heat) * exponential(keys, 0, step), zero - spin, spin)
+                store(spins, i, spin)
+                chain_cost = chain_cost - spin * outside
+                step += 1
+            # A lone qubit has had its turn; a second would undo every free flip.
+            if chains[c + 1] - chains[c] > 1:
+                sign = if_less(chain_cost, splat(heat) * exponential(keys, 0, -step), splat(-1), splat(1))
+                for i in range(chains[c], chains[c + 1]):
+                    store(spins, i, sign * load(spins, i))

@@ -30,7 +30,8 @@ def anneal(
 ) -> Draw:
     """Run `num_sweeps` Metropolis sweeps from random spins, with β rising geometrically over `beta_range`."""
     if beta_range is None:
-        beta_range = default_beta_range(model)
+        # Float32 cannot feel a weaker bias, and an RBF kernel's 1e-100 would leave nearly every sweep frozen.
+        beta_range = model.beta_range(resolution=1e-7)
     # In units of the largest bias, any model is within float32's range.
     unit = max(np.abs(model.h).max(initial=0), np.abs(model.J).max(initial=0)) or 1.0
     heats = schedule(beta_range, num_sweeps, unit)
@@ -41,21 +42,6 @@ def anneal(
 
     spins = run_reads(model, sweep, heats, num_reads, seed)
     return Draw(spins, info={"beta_range": [float(beta) for beta in beta_range]})
-
-
-def default_beta_range(model: Ising, resolution: float = 1e-7) -> tuple[float, float]:
-    """Return dwave-neal's range: from where any flip has even odds to where the weakest bias holds 99 in 100.
-
-    A bias under `resolution` times the strongest field counts as that large. Float32 cannot feel it, and
-    an RBF kernel's 1e-100 would otherwise leave nearly every sweep frozen.
-    """
-    fields, couplers = np.abs(model.h), np.abs(model.J)
-    strongest = (fields + model.totals(couplers)).max(initial=0)
-    if not strongest:
-        return 0.1, 1.0
-    weakest = min(fields.min(initial=np.inf, where=fields > 0), couplers.min(initial=np.inf))
-    ties = np.count_nonzero((fields == weakest) + model.keeping(couplers == weakest).totals(None))
-    return np.log(2) / (2 * strongest), np.log(100 * ties) / (2 * max(weakest, resolution * strongest))
 
 
 def schedule(beta_range: Sequence[float], num_sweeps: int, unit: float = 1.0) -> np.ndarray:
@@ -71,7 +57,7 @@ def schedule(beta_range: Sequence[float], num_sweeps: int, unit: float = 1.0) ->
 
 def sparse_rows(model: Ising, unit: float = 1.0) -> kernels.Rows:
     """Return the couplers, divided by `unit`, listed under both of their spins."""
-    starts = np.r_[0, np.cumsum(model.totals(None))].astype(np.int64)
+    starts = np.r_[0, np.cumsum(model.totals())].astype(np.int64)
     out = starts, np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
     ends = starts.copy()
     for first in range(0, len(model.J), _CALL_WORK // 10):
@@ -80,7 +66,7 @@ def sparse_rows(model: Ising, unit: float = 1.0) -> kernels.Rows:
         J = part.J / unit
         # Subnormal floats are a hundred times slower on some processors.
         J[np.abs(J) < 1e-30] = 0
-        kernels.fill_rows(part.rows.astype(np.int64), part.cols.astype(np.int64), J, out, ends)
+        kernels.fill_rows(part.rows.astype(np.int32), part.cols.astype(np.int32), J, out, ends)
     return out
 
 
@@ -107,6 +93,18 @@ def run_reads(
     streams = np.random.default_rng(seed).spawn(len(firsts))
     runtime.run_blocks(run, list(zip(firsts, streams, strict=True)), "Annealing")
     return spins
+
+
+def energies(model: Ising, spins: np.ndarray) -> np.ndarray:
+    """Return each read's energy in float64, several times faster than dimod does."""
+    rows, cols = model.rows.astype(np.int32, copy=False), model.cols.astype(np.int32, copy=False)
+    blocks = np.array_split(spins, len(spins) // 64 + 1)
+
+    def run(block: np.ndarray) -> np.ndarray:
+        columns = np.ascontiguousarray(block.T, float)
+        return model.offset + model.h @ columns + kernels.coupling_energies(rows, cols, model.J, columns)
+
+    return np.concatenate(runtime.run_blocks(run, blocks, "Scoring reads"))
 
 
 def _aligned(*shape: int) -> np.ndarray:

@@ -53,15 +53,16 @@ def solve(
         module, function = info.runner.split(".")
         run = getattr(import_module(f".{module}", __package__), function)
         start = time.perf_counter()
-        # Stored reads keep a copy that is free of the Ising form, which is many times larger than H.
-        bare = copy(problem)
         draw = run(problem, **settings) if problem.num_variables else Draw(np.zeros((num_reads, 0)))
+        if not len(draw.states):
+            raise ValueError("No read is left. Raise the chain strength, or mend broken chains by majority.")
         bits = (draw.states > 0).astype(np.int8)
         counts = np.ones(len(bits), int) if draw.counts is None else draw.counts
-        return Reads(bare, bits, counts, time.perf_counter() - start, draw.breaks, draw.info or {})
+        # A copy leaves the problem's derived forms behind, so that stored reads stay small.
+        return Reads(copy(problem), bits, counts, time.perf_counter() - start, draw.breaks, draw.info or {})
 
     cache = current_cache.get()
-    if cache is None or seed is None or not isinstance(sampler, str):
+    if cache is None or seed is None or info.paid or not isinstance(sampler, str):
         return compute()
     return cache.get((problem.digest, sampler, repr(settings)), compute)
 
