@@ -1,0 +1,150 @@
+import csv
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from qviz import limits
+from qviz.data.tables import numeric_rows, read_table, to_csv
+
+EXPECTED = pd.DataFrame(
+    {"site": ["Köln", "Nîmes", "Oslo"], "temp °C": [-3.25, 11.5, 0.125], "depth": [1122.0, 53.0, 6037.0]}
+)
+CLEAN = "site,temp °C,depth\nKöln,-3.25,1122\nNîmes,11.5,53\nOslo,0.125,6037\n"
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+ROWS = [list(EXPECTED), *EXPECTED.to_numpy().tolist()]
+
+
+def workbook(**sheets):
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+def picture():
+    buffer = io.BytesIO()
+    Image.new("RGB", (9, 9)).save(buffer, "png")
+    return buffer.getvalue()
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("tables") / "table"
+
+    def read(content, **options):
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(path, **options)
+
+    return read
+
+
+FORMS = {
+    "clean": CLEAN,
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "Excel's Unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "German Windows": GERMAN.replace("\n", "\r\n").encode("cp1252"),
+    "thousands points": GERMAN.replace("1122", "1.122").replace("6037", "6.037"),
+    "thousands commas": CLEAN.replace("1122", '"1,122"'),
+    "no-break spaces": GERMAN.replace("1122", "1\xa0122").encode("cp1252"),
+    "title rows": "Survey of 2024\nRows,3\n\n" + CLEAN,
+    "group names": "Place,Measured,\n" + CLEAN,
+    "separator line": "sep=;\n" + GERMAN,
+    "empty rows and columns": CLEAN.replace("\n", ",\n,,,\n \n"),
+    "stray spaces": CLEAN.replace(",", " , "),
+    "typographic minus": CLEAN.replace("-", "−"),
+    "old Mac": CLEAN.replace("\n", "\r").rstrip(),
+    "workbook": workbook(data=ROWS),
+    "untidy workbook": workbook(notes=[["Read me"]], data=[["Survey"], [], *([None, *row] for row in ROWS)]),
+    "numbers as text": workbook(data=[line.split(";") for line in GERMAN.splitlines()]),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_table_reads_the_same_however_it_was_saved(read, form):
+    pd.testing.assert_frame_equal(read(FORMS[form]), EXPECTED)
+
+
+FAULTS = {
+    "is empty": "",
+    "no rows of numbers": "x,y\n",
+    "no column names": "1.5,2\n3,4.5\n",
+    "Line 3, column 'y': '<0.1'": "x,y\n1,2\n2,<0.1\n3,4\n",
+    "'1.234' may have decimals or thousands": "x;y\n1.234;2\n5.678;3\n",
+    "'1,234' may have decimals or thousands": 'x,y\n"1,234",2\n"5,678",3\n',
+    "'3.5' is not a number like -12,5": "x;y\n1,5;2,5\n3.5;4,5\n",
+    "Line 2 holds units": "x,y\nm,kg\n1,2\n3,4\n",
+    "Line 5 is a total": CLEAN + "Total,8.375,7212\n",
+    "Line 7 is a total": "x,y\n" + "1,2\n" * 5 + "5,10\n",
+    "Line 3 has more cells": "x,y\n1,2\n3,4,5\n6,7\n",
+    "too many cells": "x,y\n" + "1,2\n" * 400 + "3,4,5\n",
+    "open quote": 'x,y\n1,2\n3,4\n"5,6\n7,8\n',
+    "cut off in its last row": CLEAN[:-8],
+    "cut off or damaged": workbook(data=ROWS)[:-200],
+    "image/png, not a table": picture(),
+    "one, two all hold tables": workbook(one=ROWS, two=ROWS),
+}
+
+
+@pytest.mark.parametrize("message", FAULTS)
+def test_a_doubtful_table_is_refused_with_the_cause(read, message):
+    with pytest.raises(ValueError, match=message):
+        read(FAULTS[message])
+
+
+def test_options_settle_what_the_file_leaves_open(read):
+    assert read("x;y\n1.234;2\n", decimal=".").x[0] == 1.234
+    assert read("x;y\n1.234;2\n", decimal=",").x[0] == 1234
+    assert len(read(workbook(one=ROWS, two=ROWS[:3]), sheet="two")) == 2
+
+
+def test_epochs_can_name_the_columns(read):
+    frame = read("run,1,2,3,4\na,0.9,0.5,0.4,0.3\nb,0.8,0.7\n")
+    assert list(frame) == ["run", "1", "2", "3", "4"]
+    np.testing.assert_array_equal(frame["3"], [0.4, np.nan])
+
+
+def test_rows_without_a_number_are_kept_by_the_reader_and_counted_when_left_out(read):
+    frame = read("x,y,note\n1,2,a\nn/a,3,\n4,,b\n5,#DIV/0!,c\n6,inf,d\n7,8,\nNaN,NaN,\n")
+    kept, left_out = numeric_rows(frame, ["x", "y"])
+    assert (kept.x.tolist(), left_out) == ([1, 7], 5)
+    with pytest.raises(ValueError, match="'note' holds no numbers"):
+        numeric_rows(frame, ["note"])
+    with pytest.raises(ValueError, match=r"no column 'z'.*x, y, note"):
+        numeric_rows(frame, ["z"])
+
+
+def test_sizes_are_refused_before_the_parser_runs(read, monkeypatch):
+    far_cell = workbook(data=[*ROWS, *[[]] * 5_000, {"XFD": 1}])
+    monkeypatch.delattr(pd, "read_csv")
+    monkeypatch.setattr("python_calamine.CalamineWorkbook", None)
+    with pytest.raises(ValueError, match="rows are more than the limit"):
+        read("x\n" + "1\n" * (limits.TABLE_ROWS + 1))
+    with pytest.raises(ValueError, match="cells are more than the limit"):
+        read(far_cell)
+
+
+@given(
+    st.lists(st.tuples(*[st.floats(-1e12, 1e12)] * 2), max_size=12),
+    st.sampled_from([",.", ";,", ";.", "\t.", "\t,"]),
+)
+def test_any_numbers_survive_any_dialect(read, rows, dialect):
+    frame = pd.DataFrame([*rows, (0.25, -7.5)], columns=["x", "y"])
+    saved = frame.to_csv(sep=dialect[0], decimal=dialect[1], index=False)
+    np.testing.assert_allclose(read(saved), frame, rtol=1e-14, atol=1e-300)
+
+
+def test_exported_text_cannot_run_as_a_formula():
+    frame = pd.DataFrame({"=name": ["=1+1", " @x", "-2", "Köln"], "value": [-1.5, 2, 3, 4]})
+    rows = list(csv.reader(io.StringIO(to_csv(frame).decode("utf-8-sig"))))
+    assert [row[0] for row in rows] == ["'=name", "'=1+1", "' @x", "'-2", "Köln"]
+    assert rows[1][1] == "-1.5"
