@@ -30,7 +30,7 @@ class Ising:
     @classmethod
     def from_bqm(cls, bqm: "dimod.BinaryQuadraticModel") -> Self:
         """Convert a spin or binary model. Spin i is `bqm.variables[i]`."""
-        h, (rows, cols, J), offset = bqm.to_numpy_vectors(sort_labels=False)
+        h, (rows, cols, J), offset = bqm.to_numpy_vectors(sort_labels=False)[:3]
         model = cls(h.astype(float), rows, cols, np.asarray(J, float), float(offset))
         if bqm.vartype.name == "BINARY":
             h, J = model.h / 2, model.J / 4
@@ -43,7 +43,7 @@ class Ising:
         import dimod
 
         couplers = (self.rows, self.cols, self.J)
-        return dimod.BinaryQuadraticModel.from_numpy_vectors(self.h, couplers, self.offset, "SPIN")
+        return dimod.BinaryQuadraticModel.from_numpy_vectors(self.h, couplers, self.offset, dimod.SPIN)
 
     def dense(self) -> np.ndarray:
         """Return the couplers as a symmetric matrix."""

@@ -9,9 +9,11 @@ import operator
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+intrinsic: Any = extending.intrinsic
+"""Untyped, because callers do not pass the typing context that an intrinsic is defined with."""
 
 WIDTH = 32
 LARGEST_DRAW = 21.5
@@ -30,15 +32,15 @@ class Lanes(types.Type):
 lanes = Lanes("Lanes")
 
 
-@register_model(Lanes)
-class _Model(models.PrimitiveModel):
+@extending.register_model(Lanes)
+class _Model(extending.models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Lanes) -> None:
         super().__init__(manager, kind, _FLOATS)
 
 
 def _define(function: Any, instruction: str) -> None:
-    type_callable(function)(lambda context: lambda a, b: lanes if a == b == lanes else None)
-    lower_builtin(function, Lanes, Lanes)(
+    extending.type_callable(function)(lambda context: lambda a, b: lanes if a == b == lanes else None)
+    extending.lower_builtin(function, Lanes, Lanes)(
         lambda context, builder, signature, args: getattr(builder, instruction)(*args, flags=["contract"])
     )
 

@@ -73,7 +73,7 @@ def sparse_rows(model: Ising, unit: float = 1.0) -> kernels.Rows:
 def run_reads(
     model: Ising, sweep: Callable[..., int], heats: np.ndarray, num_reads: int, seed: Any
 ) -> np.ndarray:
-    """Return spins, reads × variables. A read's start and random stream depend only on `seed` and its index."""
+    """Return spins, reads × variables. A read's random numbers depend only on `seed` and its index."""
     n = len(model.h)
     sweeps_a_call = max(1, _CALL_WORK // (2 * len(model.J) + 16 * n + 1))
     spins = np.empty((num_reads, n), np.int8)

@@ -1,6 +1,5 @@
 """Ocean's local samplers and any other dimod sampler, run in batches so that they can be cancelled."""
 
-import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
 
 _BATCH_COUPLERS = 120_000
 """Couplers times reads in a batch: about a tenth of a second of dwave-neal."""
-_path_integral_lock = threading.Lock()
 
 
 def random(problem: Problem, num_reads: int, seed: int | None = None) -> Draw:
@@ -44,13 +42,8 @@ def neal(problem: Problem, num_reads: int, seed: int | None = None, **options: A
 def path_integral(problem: Problem, num_reads: int, seed: int | None = None, **options: Any) -> Draw:
     from dwave.samplers import PathIntegralAnnealingSampler
 
-    def sample(*args: Any, **kwargs: Any) -> "SampleSet":
-        # Its random generator is one for the whole process.
-        with _path_integral_lock:
-            return PathIntegralAnnealingSampler().sample(*args, **kwargs)
-
     options.setdefault("beta_range", problem.ising.beta_range(resolution=1e-7))
-    return _in_batches(problem, sample, num_reads, seed, options, parallel=False)
+    return _in_batches(problem, PathIntegralAnnealingSampler().sample, num_reads, seed, options)
 
 
 def tabu(problem: Problem, num_reads: int, seed: int | None = None) -> Draw:
@@ -60,30 +53,32 @@ def tabu(problem: Problem, num_reads: int, seed: int | None = None) -> Draw:
 def _tabu(bqm: Any, **options: Any) -> "SampleSet":
     from dwave.samplers import TabuSampler
 
-    # By default it restarts until a time-out, so the machine's speed would decide the reads.
-    return TabuSampler().sample(bqm, timeout=None, num_restarts=0, **options)
+    # By default it restarts until a time-out, so the machine's speed would decide the reads. −1 is none.
+    return TabuSampler().sample(bqm, timeout=-1, num_restarts=0, **options)
 
 
 def hybrid(problem: Problem, num_reads: int, seed: int | None = None) -> Draw:
-    """Kerberos's plan without its QPU or its clocks: tabu search, then annealing of the costliest variables."""
+    """Run Kerberos's three searches, without its QPU, and without the race that would defeat a seed."""
     import hybrid as flow
     from dimod import concatenate
     from neal import SimulatedAnnealingSampler
 
+    anneal, beta_range = SimulatedAnnealingSampler().sample, problem.ising.beta_range(resolution=1e-7)
+
     def sample(bqm: Any, num_reads: int, seed: int) -> "SampleSet":
         rng = np.random.default_rng(seed)
 
-        def anneal(_: Any, state: Any) -> Any:
-            found = SimulatedAnnealingSampler().sample(state.subproblem, seed=_seed(rng))
-            return state.updated(subsamples=found)
+        def search(_: Any, state: Any) -> Any:
+            return state.updated(samples=_tabu(bqm, initial_states=state.samples, seed=_seed(rng)))
+
+        def anneal_part(_: Any, state: Any) -> Any:
+            return state.updated(subsamples=anneal(state.subproblem, beta_range=beta_range, seed=_seed(rng)))
 
         def read() -> "SampleSet":
             runtime.checkpoint()
-            parts = flow.EnergyImpactDecomposer(size=30) | flow.Lambda(anneal) | flow.SplatComposer()
-            workflow = flow.Loop(flow.Parallel(flow.Identity(), parts) | flow.ArgMin(), max_iter=2)
-            start = flow.State(
-                problem=bqm, samples=flow.SampleSet.from_samples_bqm(_tabu(bqm, seed=_seed(rng)), bqm)
-            )
+            start = flow.State(problem=bqm, samples=anneal(bqm, beta_range=beta_range, seed=_seed(rng)))
+            part = flow.EnergyImpactDecomposer(size=30) | flow.Lambda(anneal_part) | flow.SplatComposer()
+            workflow = flow.Parallel(flow.Identity(), flow.Lambda(search), part) | flow.ArgMin()
             return workflow.run(start, executor=flow.immediate_executor).result().samples
 
         return concatenate([read() for _ in range(num_reads)])
