@@ -1,34 +1,76 @@
 """The classical regressors that a Q-SVR is compared with. Each scales its data as the Q-SVR does."""
 
-from typing import Any
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, Self
 
-from sklearn.base import BaseEstimator
-from sklearn.compose import TransformedTargetRegressor
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import GridSearchCV, KFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
+from sklearn.utils.validation import check_is_fitted, validate_data
 
+from qviz.runtime import track
+from qviz.svm.base import Scaling, rbf_width
 from qviz.svm.qsvr import AnnealedRegressor
 
+C_GRID = (0.3, 1.0, 10.0, 100.0)
+WIDTH_FACTORS = (1.0, 0.2, 0.04)
+"""Multiples of the "scale" RBF width to try."""
+FOLDS = 4
 
-def matching_svr(model: AnnealedRegressor) -> BaseEstimator:
+
+@dataclass(eq=False, repr=False)
+class Standardised(RegressorMixin, BaseEstimator):
+    """A regressor on features and a target that are scaled on the training rows, if `scale` is set."""
+
+    regressor: Any
+    scale: bool = True
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        features, target = validate_data(self, X, y, y_numeric=True, dtype=float)
+        self.scaling_ = Scaling.fit(features, self.scale)
+        self.target_scaling_ = Scaling.fit(target, self.scale)
+        features, target = self.scaling_.apply(features), self.target_scaling_.apply(target)
+        self.regressor_ = self._choose(features, target).fit(features, target)
+        return self
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        features = self.scaling_.apply(validate_data(self, X, reset=False))
+        return self.target_scaling_.undo(self.regressor_.predict(features))
+
+    def _choose(self, X: np.ndarray, y: np.ndarray) -> Any:
+        return clone(self.regressor)
+
+
+class _CrossValidated(Standardised):
+    """Chooses an SVR's C and RBF width. On 20 rows, GridSearchCV's bookkeeping costs more than its fits."""
+
+    def _choose(self, X: np.ndarray, y: np.ndarray) -> Any:
+        fold, width = np.arange(len(y)) % FOLDS, rbf_width("scale", X)
+        grid = [
+            clone(self.regressor).set_params(C=C, gamma=factor * width)
+            for C, factor in product(C_GRID, WIDTH_FACTORS)
+        ]
+
+        def error(svr: SVR) -> float:
+            held_out = (fold == each for each in np.unique(fold))
+            return sum(np.sum((svr.fit(X[~h], y[~h]).predict(X[h]) - y[h]) ** 2) for h in held_out)
+
+        return min(track(grid, "Tuning the SVR"), key=error)
+
+
+def matching_svr(model: AnnealedRegressor) -> Standardised:
     """Return the SVR that `model` approximates: the same ε and RBF width, and the C of its encoding."""
-    return _scaled(SVR(C=float(model.encoding().high), epsilon=model.epsilon, gamma=model.gamma), model.scale)
+    return Standardised(SVR(C=model.encoding().high, epsilon=model.epsilon, gamma=model.gamma), model.scale)
 
 
-def tuned_svr(scale: bool = True) -> BaseEstimator:
-    grid = {"C": [0.3, 1, 10, 100], "gamma": ["scale", 0.01], "epsilon": [0.1]}
-    folds = KFold(3, shuffle=True, random_state=0)
-    return _scaled(GridSearchCV(SVR(), grid, cv=folds, scoring="neg_mean_squared_error"), scale)
+def tuned_svr(scale: bool = True, epsilon: float = 0.1) -> Standardised:
+    """Return an SVR that picks C and the RBF width by cross-validation within its training rows."""
+    return _CrossValidated(SVR(epsilon=epsilon), scale)
 
 
-def least_squares(scale: bool = True) -> BaseEstimator:
-    return _scaled(LinearRegression(), scale)
-
-
-def _scaled(model: Any, scale: bool) -> BaseEstimator:
-    if not scale:
-        return model
-    return TransformedTargetRegressor(make_pipeline(StandardScaler(), model), transformer=StandardScaler())
+def least_squares(scale: bool = True) -> Standardised:
+    return Standardised(LinearRegression(), scale)

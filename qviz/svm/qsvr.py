@@ -29,8 +29,9 @@ class AnnealedRegressor(RegressorMixin, AnnealedEstimator):
 
     K: int = 3
     B: float = 0.5
-    P: float = 0.0
-    xi: float = 0.01
+    P: float = -0.75
+    """Makes C about 1, as in scikit-learn's SVR. A larger C overfits noisy tables."""
+    xi: float = 0.1
     beta: float = 0.0
     epsilon: float = 0.1
     percentage_used: float = 0.25
@@ -58,6 +59,19 @@ class AnnealedRegressor(RegressorMixin, AnnealedEstimator):
             self._check_range(name, 0, above=True)
         if len(chains) > 1:
             raise ValueError(f"{' and '.join(chains)} each set the chain strength. Give only one.")
+
+    def check_size(self, rows: int, sampler: Any = "anneal") -> None:
+        """Raise `TooLarge` if `sampler` cannot anneal that many rows at once."""
+        variables = 2 * rows * self.K
+        try:
+            annealing.check_size(sampler, variables, (self.sampler_options or {}).get("prune"))
+        except annealing.TooLarge as error:
+            raise annealing.TooLarge(
+                f"{rows:,} rows at K = {self.K} need {variables:,} variables, but "
+                f"{annealing.describe(sampler).label} takes {error.largest:,}. Use a smaller K, at most "
+                f"{error.largest // (2 * self.K)} rows, or the ensemble (QSVREnsemble), which anneals blocks.",
+                error.largest,
+            ) from None
 
     def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Validate everything, learn the scaling, and return the scaled rows."""
@@ -99,13 +113,14 @@ class QSVR(AnnealedRegressor):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         self.formulate(X, y)
+        self.check_size(len(self._points), self.sampler)
         reads = self._anneal(self.problem_, self._generator(), chain_strength=self.chain_strength_)
         return self.adopt(reads)
 
     def formulate(self, X: ArrayLike, y: ArrayLike) -> "annealing.Problem":
         """Do the half of `fit` before the anneal, and return the problem. `adopt` does the half after it."""
         self._points, target = self._training_rows(X, y)
-        self._check_size(len(target))
+        self.check_size(len(target))
         self._rows = TrainingSet(gram(self._points, self._points, self.gamma_), target, self.epsilon, self.C_)
         square = self._rows.gram / 2 + self.xi
         cross = self.beta / 2 * np.eye(len(target)) - square
@@ -160,7 +175,3 @@ class QSVR(AnnealedRegressor):
         count = reads_used(self.combine, self.percentage_used, self.num_reads)
         alpha, alpha_hat = np.hsplit(self.reads_.lowest(count).values, 2)
         return alpha - alpha_hat
-
-    def _check_size(self, rows: int) -> None:
-        advice = "Use fewer rows, a smaller K, or QSVREnsemble, which anneals blocks of rows."
-        limits.check(2 * rows * self.K, limits.QUBO_VARIABLES, "binary variables (2 × rows × K)", advice)

@@ -43,8 +43,11 @@ class QSVREnsemble(AnnealedRegressor):
     block_size: int = 20
     shuffle: bool = True
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def check_parameters(self) -> None:
+        super().check_parameters()
         self._check_range("block_size", 2, whole=True)
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         features, target = self._training_rows(X, y)
         rng, count = self._generator(), len(target)
         order = rng.permutation(count) if self.shuffle else np.arange(count)

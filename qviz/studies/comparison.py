@@ -1,0 +1,141 @@
+"""Samplers, the random-bits control and classical baselines, compared on the same splits."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+from qviz.data.datasets import load_table
+from qviz.runtime import last, track
+from qviz.studies.experiment import CONTROL, Experiment, Fit, Run
+from qviz.studies.protocols import PROTOCOLS
+
+QUICK = ("anneal", "structured", CONTROL, "svr", "printed-svr", "least-squares")
+"""Methods that finish all their splits before the slower ones start."""
+
+
+class Difference(NamedTuple):
+    """A mean difference in R² and its 95% interval, from Student's t on the paired splits."""
+
+    mean: float
+    low: float
+    high: float
+    splits: int
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The runs that have finished so far."""
+
+    experiment: Experiment
+    runs: tuple[Run, ...] = ()
+    first: dict[str, Fit] = field(default_factory=dict)
+    """Each method's model and predictions on the first split."""
+    failures: dict[str, str] = field(default_factory=dict)
+    """Why a sampler stopped."""
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """A row for each split, method and rule."""
+        order = self.experiment.methods.index
+        return pd.DataFrame(
+            sorted(self.runs, key=lambda run: (run.split, order(run.sampler))), columns=Run._fields
+        )
+
+    def values(self, method: str, measure: str = "r2", rule: str | None = None) -> dict[int, float]:
+        """Return a field of `Run` by split, where it has a value. `rule` defaults to the model's own."""
+        rules = ("", rule or self.experiment.model.combine)
+        runs = (run for run in self.runs if run.sampler == method and run.rule in rules)
+        return {run.split: value for run in runs if np.isfinite(value := getattr(run, measure))}
+
+    def mean(self, method: str, measure: str = "r2", rule: str | None = None) -> float:
+        values = self.values(method, measure, rule)
+        return sum(values.values()) / len(values) if values else np.nan
+
+    def difference(self, method: str, other: str) -> Difference:
+        """Return `method`'s R² minus `other`'s, over the splits that both have finished."""
+        ours, theirs = self.values(method), self.values(other)
+        gaps = np.array([ours[split] - theirs[split] for split in ours if split in theirs])
+        count = len(gaps)
+        mean = gaps.mean() if count else np.nan
+        margin = stdtrit(count - 1, 0.975) * gaps.std(ddof=1) / np.sqrt(count) if count > 1 else np.nan
+        return Difference(mean, mean - margin, mean + margin, count)
+
+    @property
+    def references(self) -> list[str]:
+        """What differences are taken from: the first baseline, and the control."""
+        return [*self.experiment.baselines[:1], *([CONTROL] if self.experiment.samplers else [])]
+
+    def summary(self) -> pd.DataFrame:
+        """Return a row for each method: its means over splits, and its difference from each reference."""
+        rows = []
+        for method in self.experiment.methods:
+            scores = self.values(method)
+            row = {"sampler": method, "splits": len(scores), "r2": self.mean(method)}
+            for other in self.references:
+                gap = self.difference(method, other)[:3] if other != method else [np.nan] * 3
+                row |= dict(zip((f"minus_{other}{end}" for end in ("", "_low", "_high")), gap, strict=True))
+            row["max_r2"] = max(scores.values(), default=np.nan)
+            row |= {name: self.mean(method, name) for name in ("mse", "energy", "chain_breaks", "seconds")}
+            rows.append(row | {"note": self.failures.get(method, "")})
+        return pd.DataFrame(rows)
+
+
+def comparisons(experiment: Experiment) -> Iterator[Comparison]:
+    """Yield the comparison after each run. A sampler that fails says why, and the others go on."""
+    if experiment.samplers:
+        experiment.model.check_size(experiment.rows_annealed)
+    methods, indices = experiment.methods, range(len(experiment.splits))
+    stages = [m for m in methods if m in QUICK], [m for m in methods if m not in QUICK]
+    result = Comparison(experiment)
+    for index, method in track([(i, m) for stage in stages for i in indices for m in stage], "Comparing"):
+        if method in result.failures:
+            continue
+        try:
+            fit = experiment.run(method, index)
+        except (ValueError, OSError) as error:
+            # The control and the baselines take any problem, so the fault is in the data or the settings.
+            if method == CONTROL or method in experiment.baselines:
+                raise
+            failed = Run(index, method, note=str(error))
+            failures = result.failures | {method: failed.note}
+            result = replace(result, runs=(*result.runs, failed), failures=failures)
+        else:
+            first = result.first if index else result.first | {method: fit}
+            result = replace(result, runs=result.runs + fit.runs, first=first)
+        yield result
+
+
+def compare(
+    X: ArrayLike, y: ArrayLike, samplers: Any = ("anneal", "neal", "emulator"), **options: Any
+) -> pd.DataFrame:
+    """Score Q-SVR on each sampler, on random bits and against classical baselines, over paired splits.
+
+    Returns a row for each split and method. A sampler that could not run has its reason in `note`.
+
+    Parameters
+    ----------
+    samplers : names or dimod samplers, or a dictionary of them. The random-bits control is always added.
+    baselines : any of "svr" (the matching C), "tuned-svr", "least-squares" and "printed-svr".
+    groups : a label for each row; equal labels stay on one side of a split. Default: equal features do.
+    splits, train_size, test_size, protocol, random_state : see `qviz.studies.splits.Splits`.
+    rules : further combination rules to score from the same reads, each in rows of its own.
+    block_size : use `QSVREnsemble` with blocks of this many rows.
+    tune : let each split's validation rows pick ε and the RBF width, and the tuned SVR's C.
+    others : parameters of `QSVR`, such as K, B, xi and num_reads.
+    """
+    return last(comparisons(Experiment.of(X, y, samplers=samplers, **options))).frame
+
+
+def reproduce(name: str, **changes: Any) -> Comparison:
+    """Run one of the report's experiments in `PROTOCOLS`, with any `changes` to its options."""
+    if name not in PROTOCOLS:
+        raise ValueError(f"There is no protocol {name!r}. Choose from {', '.join(PROTOCOLS)}.")
+    table = load_table(PROTOCOLS[name].data)
+    X, y = table.frame[table.features], table.frame[table.target]
+    return last(comparisons(Experiment.of(X, y, table.groups, **PROTOCOLS[name].options | changes)))

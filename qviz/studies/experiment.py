@@ -1,0 +1,207 @@
+"""A regression experiment: which methods run on which splits, and how one run is scored."""
+
+import time
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qviz.annealing import describe
+from qviz.runtime import track
+from qviz.studies.protocols import BASELINES, PRINTED_C
+from qviz.studies.splits import Splits
+from qviz.svm import baselines as classical
+from qviz.svm.base import Scaling, rbf_width
+from qviz.svm.combining import check_rule
+from qviz.svm.qsvr import QSVR, AnnealedRegressor
+from qviz.svm.qsvr_ensemble import QSVREnsemble, r_squared
+
+CONTROL = "random"
+EPSILON_GRID = (0.02, 0.2)
+
+
+class Run(NamedTuple):
+    """One method's score on one split, under one rule."""
+
+    split: int
+    sampler: str
+    rule: str = ""
+    r2: float = np.nan
+    mse: float = np.nan
+    r2_swapped: float = np.nan
+    """R² with prediction and truth exchanged, as the RAISE report computed it."""
+    members_r2: float = np.nan
+    """The mean R² of an ensemble's members, each on its own."""
+    energy: float = np.nan
+    """Of the lowest read. For an ensemble, this and the next two are means over its members."""
+    mean_energy: float = np.nan
+    chain_breaks: float = np.nan
+    seconds: float = np.nan
+    """The sampler's time, or a baseline's time to fit."""
+    note: str = ""
+    """Why there is no score."""
+
+
+class Fit(NamedTuple):
+    model: Any
+    predicted: np.ndarray
+    runs: tuple[Run, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    splits: Splits
+    model: AnnealedRegressor
+    samplers: dict[str, Any]
+    baselines: tuple[str, ...]
+    rules: tuple[str, ...] = ()
+    """Rules to score besides the model's own."""
+    tune: bool = False
+
+    @classmethod
+    def of(cls, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, **options: Any) -> Self:
+        """Return the experiment that `qviz.compare` runs for these arguments."""
+        dividing = {name: options.pop(name) for name in Splits.OPTIONS if name in options}
+        return cls.on(Splits.of(X, y, groups, **dividing), **options)
+
+    @classmethod
+    def on(
+        cls,
+        splits: Splits,
+        samplers: Any = ("anneal",),
+        baselines: Sequence[str] = ("svr", "tuned-svr", "least-squares"),
+        rules: Sequence[str] = (),
+        tune: bool = False,
+        block_size: int | None = None,
+        **parameters: Any,
+    ) -> Self:
+        """Return an experiment on splits that are already made."""
+        known = [name for name in QSVR().get_params() if name not in ("sampler", "random_state")]
+        if unknown := parameters.keys() - set(known):
+            names = ", ".join(
+                [*known, *Splits.OPTIONS, "samplers", "baselines", "rules", "tune", "block_size"]
+            )
+            raise ValueError(f"There is no setting {min(unknown)!r}. Choose from {names}.")
+        if unknown := set(baselines) - BASELINES.keys():
+            raise ValueError(f"There is no baseline {min(unknown)!r}. Choose from {', '.join(BASELINES)}.")
+        model = QSVREnsemble(block_size=block_size, **parameters) if block_size else QSVR(**parameters)
+        model.check_parameters()
+        for rule in rules:
+            check_rule(rule)
+        named = _named(samplers)
+        if not named and not baselines:
+            raise ValueError("There is nothing to run. Choose a sampler or a baseline.")
+        return cls(splits, model, named, tuple(baselines), tuple(rules), tune)
+
+    @property
+    def methods(self) -> list[str]:
+        return [*self.samplers, *self.baselines]
+
+    @property
+    def rows_annealed(self) -> int:
+        """The most training rows in one anneal."""
+        rows = self.splits.train_size
+        return -(-rows // -(-rows // getattr(self.model, "block_size", rows)))
+
+    def label(self, method: str) -> str:
+        if method in self.baselines:
+            return BASELINES[method]
+        return describe(method).label if self.samplers[method] == method else method
+
+    def changed(self, **settings: Any) -> Self:
+        """Return this experiment with other parameters of the model, or another `train_size`."""
+        splits = self.splits
+        if "train_size" in settings:
+            splits = replace(splits, train_size=settings.pop("train_size"))
+        model = copy(self.model).set_params(**settings)
+        model.check_parameters()
+        return replace(self, splits=splits, model=model)
+
+    def estimator(self, method: str, index: int = 0) -> Any:
+        """Return the unfitted model of a method on a split."""
+        model = self.model
+        if method in self.samplers:
+            return replace(model, sampler=self.samplers[method], random_state=self.splits.seed(index))
+        if method == "least-squares":
+            return classical.least_squares(model.scale)
+        if method == "tuned-svr":
+            return classical.tuned_svr(model.scale, model.epsilon)
+        svr = classical.matching_svr(model)
+        return svr.set_params(regressor__C=PRINTED_C) if method == "printed-svr" else svr
+
+    def run(self, method: str, index: int, part: str = "test") -> Fit:
+        """Fit a method to a split's training rows and score it on the "test" or "validation" rows."""
+        if method not in ("tuned-svr", "least-squares"):
+            return self._run(method, index, part)
+        # Slower than an anneal, and unmoved by the knobs that people turn most.
+        memo, key = self.splits.memo, (method, index, part)
+        depends_on = self.model.scale, self.model.epsilon, self.tune
+        if key not in memo or memo[key][0] != depends_on:
+            memo[key] = depends_on, self._run(method, index, part)
+        return memo[key][1]
+
+    def _run(self, method: str, index: int, part: str) -> Fit:
+        X, y, split = self.splits.X, self.splits.y, self.splits[index]
+        start = time.perf_counter()
+        candidates = track(self._candidates(method, index, X[split.train]), "Fitting")
+        fitted = [model.fit(X[split.train], y[split.train]) for model in candidates]
+        model = fitted[0]
+        if len(fitted) > 1:
+            model = max(fitted, key=lambda each: each.score(X[split.validation], y[split.validation]))
+        run = Run(index, method, seconds=time.perf_counter() - start)
+        X, y = X[getattr(split, part)], y[getattr(split, part)]
+        if isinstance(model, AnnealedRegressor):
+            run = run._replace(**_sampling(getattr(model, "estimators_", [model])))
+        if isinstance(model, QSVREnsemble):
+            run = run._replace(members_r2=np.mean([r_squared(y, own) for own in model.predict_members(X)]))
+        predicted = {"": model.predict(X)}
+        if isinstance(model, QSVR):
+            others = (rule for rule in self.rules if rule != model.combine)
+            predicted = {model.combine: predicted[""]} | {r: model.recombined(r).predict(X) for r in others}
+        runs = (
+            run._replace(rule=rule, r2=r_squared(y, p), mse=np.mean((y - p) ** 2), r2_swapped=r_squared(p, y))
+            for rule, p in predicted.items()
+        )
+        return Fit(model, next(iter(predicted.values())), tuple(runs))
+
+    def _candidates(self, method: str, index: int, X: np.ndarray) -> list[Any]:
+        """Return the models among which the validation rows choose: one, unless `tune` is set."""
+        if not self.tune or method in ("least-squares", "printed-svr"):
+            return [self.estimator(method, index)]
+        width = rbf_width("scale", Scaling.fit(X, self.model.scale).apply(X))
+        grid = product(EPSILON_GRID, classical.WIDTH_FACTORS)
+        variants = [self.changed(epsilon=epsilon, gamma=factor * width) for epsilon, factor in grid]
+        if method == "tuned-svr":
+            pairs = product(variants, classical.C_GRID)
+            return [variant.estimator("svr").set_params(regressor__C=C) for variant, C in pairs]
+        return [variant.estimator(method, index) for variant in variants]
+
+
+def _named(samplers: Any) -> dict[str, Any]:
+    """Return names, dimod samplers or a dictionary of them by name, followed by the control."""
+    if isinstance(samplers, str) or hasattr(samplers, "sample"):
+        samplers = [samplers]
+    if not isinstance(samplers, dict):
+        pairs = [(each if isinstance(each, str) else describe(each).label, each) for each in samplers]
+        samplers = dict(pairs)
+        if any(samplers[name] != each for name, each in pairs):
+            raise ValueError("Two samplers have one name. Give a dictionary of them, with a name for each.")
+    for name, each in samplers.items():
+        describe(each)
+        if name in BASELINES or (name == CONTROL and each != CONTROL):
+            raise ValueError(f"The name {name!r} is taken. Choose another for this sampler.")
+    return samplers | {CONTROL: CONTROL} if samplers else {}
+
+
+def _sampling(models: list[QSVR]) -> dict[str, Any]:
+    reads = [model.reads_ for model in models]
+    return {
+        "energy": np.mean([each.energies.min() for each in reads]),
+        "mean_energy": np.mean([each.mean_energy for each in reads]),
+        "chain_breaks": np.array([each.chain_break_fraction for each in reads], float).mean(),
+        "seconds": sum(each.seconds for each in reads),
+    }

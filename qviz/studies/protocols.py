@@ -1,0 +1,78 @@
+"""The RAISE report's Q-SVR experiments, as arguments of `qviz.compare`. This module imports nothing heavy."""
+
+from typing import Any, NamedTuple
+
+from qviz.svm.rules import NUMBERED_RULES
+
+PRINTED_C = 67.61
+"""The C in the report's captions. Its encoding holds 1.756."""
+
+BASELINES = {
+    "svr": "SVR, matching C",
+    "tuned-svr": "SVR, tuned",
+    "least-squares": "Least squares",
+    "printed-svr": f"SVR, C = {PRINTED_C}",
+}
+
+
+class Protocol(NamedTuple):
+    title: str
+    data: str
+    options: dict[str, Any]
+    remark: str
+    """What the report found, and how our run differs from its."""
+
+
+SECTION_3 = {
+    **{"K": 3, "B": 0.5, "P": 0.005, "xi": 0.01, "beta": 0.0, "epsilon": 0.02, "gamma": 0.1, "scale": False},
+    **{"num_reads": 1000, "percentage_used": 0.004, "combine": "mse", "chain_mult": 10, "anneal_time": 20},
+}
+"""The parameters of the report's Q-SVR on MLPF."""
+
+_MLPF = {**SECTION_3, "protocol": "report", "random_state": 123, "baselines": ("svr",)}
+
+PROTOCOLS = {
+    "table1": Protocol(
+        "Table 1: chlorophyll, rules 1 to 6",
+        "chlorophyll",
+        {"samplers": ("anneal", "emulator"), "baselines": ("svr",), "rules": NUMBERED_RULES[:6]},
+        "The report's chlorophyll table is not public. NOMAD stands in, so errors are not comparable in value.",
+    ),
+    "figure4": Protocol(
+        "Figure 4: learning curves, 40 splits",
+        "curves",
+        {
+            **{"K": 3, "B": 2.0, "P": 0.005, "xi": 0.1, "chain_strength": 4, "splits": 40, "test_size": 20},
+            **{"samplers": ("anneal", "emulator", "hybrid"), "baselines": ("tuned-svr", "least-squares")},
+            **{"rules": ("pqsvr",), "tune": True},
+        },
+        "The report's mean R² on its ResNet18 curves, which are not public: SVR 0.73, QPU 0.65, pQSVR 0.68, "
+        "least squares 0.69, hybrid 0.73. Our own curves stand in, the emulator for the QPU, and dwave-hybrid "
+        "for Leap's solver.",
+    ),
+    "figure5": Protocol(
+        "Figure 5: classical SVR, 1,000 splits",
+        "mlpf",
+        {**_MLPF, "samplers": (), "baselines": ("printed-svr", "svr"), "splits": 1000},
+        "The report's mean is 0.890427, from R² with prediction and truth swapped; the standard R² is 0.891567.",
+    ),
+    "figure6": Protocol(
+        "Figure 6: simulated annealing, 100 splits",
+        "mlpf",
+        {**_MLPF, "samplers": ("anneal",), "rules": NUMBERED_RULES, "splits": 100},
+        "The report's mean is 0.9007 with R²'s arguments swapped, or about 0.91. Its splits were not recorded.",
+    ),
+    "figure7": Protocol(
+        "Figure 7: the QPU, emulated",
+        "mlpf",
+        {**_MLPF, "samplers": ("anneal", "emulator"), "rules": NUMBERED_RULES},
+        "On its own ten splits the real QPU's standard R² was 0.890, 0.886, 0.890, 0.891, 0.884, 0.836 and "
+        "0.845 under rules 1 to 7. The emulator is a classical simulation, run on other splits.",
+    ),
+    "figure8": Protocol(
+        "Figure 8: an ensemble on 80 rows",
+        "mlpf",
+        {**_MLPF, "samplers": ("anneal",), "random_state": 202831532, "train_size": 80, "block_size": 20},
+        "On the same splits the report's ensemble on a real QPU had a standard R² of 0.898.",
+    ),
+}

@@ -1,0 +1,155 @@
+"""A grid of Q-SVR settings, scored on validation rows so that the test score stays honest."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from hashlib import sha256
+from itertools import product
+from math import prod
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from qviz import __version__, limits
+from qviz.annealing import TooLarge, describe
+from qviz.runtime import last, track
+from qviz.studies.cluster import spread
+from qviz.studies.experiment import Experiment, Run
+from qviz.studies.journal import Journal
+from qviz.studies.splits import Splits
+
+Cell = tuple[Any, ...]
+"""A value for each swept setting."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """The cells that have finished so far."""
+
+    experiment: Experiment
+    grid: dict[str, list[Any]]
+    cells: dict[Cell, list[Run]]
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """A row for each cell, split and method, in the grid's order."""
+        rows = [(*cell, *run) for cell in product(*self.grid.values()) for run in self.cells.get(cell, ())]
+        return pd.DataFrame(rows, columns=[*self.grid, *Run._fields]).assign(scored_on="validation")
+
+    def means(self, method: str) -> np.ndarray:
+        """Return a method's mean validation R², with an axis for each setting and NaN where there is none."""
+
+        def mean(cell: Cell) -> float:
+            scores = [run.r2 for run in self.cells.get(cell, ()) if run.sampler == method]
+            return float(pd.Series(scores, dtype=float).mean())
+
+        shape = [len(values) for values in self.grid.values()]
+        return np.reshape([mean(cell) for cell in product(*self.grid.values())], shape)
+
+    def best(self, method: str) -> dict[str, Any] | None:
+        """Return the settings of the method's best cell, if any has a score."""
+        means = self.means(method)
+        if np.isnan(means).all():
+            return None
+        place = np.unravel_index(np.nanargmax(means), means.shape)
+        return {name: values[index] for (name, values), index in zip(self.grid.items(), place, strict=True)}
+
+
+def sweeps(
+    experiment: Experiment,
+    grid: Mapping[str, Sequence[Any]],
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    journal: str | PathLike[str] | None = None,
+) -> Iterator[Sweep]:
+    """Yield the sweep before the first cell and after each. The arguments are those of `sweep`."""
+    axes = _checked(experiment, grid)
+    if (jobs != 1 or scheduler) and any(describe(each).paid for each in experiment.samplers.values()):
+        raise ValueError("Paid samplers run in one process, under one budget. Leave out jobs and scheduler.")
+    saved = Journal(journal, _digest(experiment, list(axes))) if journal else None
+    done = {tuple(cell): [Run(*run) for run in runs] for cell, runs in (saved.entries if saved else ())}
+    todo = [cell for cell in product(*axes.values()) if cell not in done]
+    yield Sweep(experiment, axes, dict(done))
+    finished = spread(partial(_score, experiment, list(axes)), todo, jobs=jobs, scheduler=scheduler)
+    for _ in track(todo, "Sweeping"):
+        cell, done[cell] = next(finished)
+        if saved:
+            saved.add([cell, done[cell]])
+        yield Sweep(experiment, axes, dict(done))
+    # Lets joblib and Dask wind down in order.
+    next(finished, None)
+
+
+def sweep(
+    X: ArrayLike,
+    y: ArrayLike,
+    grid: Mapping[str, Sequence[Any]],
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    journal: str | PathLike[str] | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Score every combination of the values in `grid` on validation rows, which `compare` never tests on.
+
+    Returns a row for each cell, split and method. Only `seconds` depends on where the work ran.
+
+    Parameters
+    ----------
+    grid : the values to try, by parameter of `QSVR` or "train_size".
+    jobs : joblib's number of processes; -1 is one a core.
+    scheduler : the address of a Dask scheduler, to run there instead.
+    journal : a file that records each finished cell. Calling again with it does only the rest.
+    others : as for `compare`, with our annealer and the matching SVR as the defaults.
+    """
+    experiment = Experiment.of(X, y, **{"baselines": ("svr",)} | options)
+    return last(sweeps(experiment, grid, jobs=jobs, scheduler=scheduler, journal=journal)).frame
+
+
+def _checked(experiment: Experiment, grid: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
+    """Return the grid as lists of plain, distinct values, each of which the experiment accepts."""
+    fixed = ("sampler", "sampler_options", "random_state")
+    known = [*(name for name in experiment.model.get_params() if name not in fixed), "train_size"]
+    if not grid or not grid.keys() <= set(known):
+        raise ValueError(f"Cannot sweep {list(grid)}. Choose settings from {', '.join(known)}.")
+    if experiment.tune or experiment.rules:
+        raise ValueError("A sweep takes neither tune nor rules. Sweep epsilon, gamma or combine instead.")
+    for name, values in grid.items():
+        if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
+            raise ValueError(f"Give {name} a list of values to try, not {values!r}.")
+    limits.check(prod(map(len, grid.values())), limits.SWEEP_CELLS, "cells", "Use fewer values.")
+    axes = {
+        name: list(dict.fromkeys(v.item() if isinstance(v, np.generic) else v for v in values))
+        for name, values in grid.items()
+    }
+    for name, values in axes.items():
+        for value in values:
+            experiment.changed(**{name: value})
+    return axes
+
+
+def _score(experiment: Experiment, names: list[str], cell: Cell) -> list[Run]:
+    experiment = experiment.changed(**dict(zip(names, cell, strict=True)))
+    runs: list[Run] = []
+    for index, method in track(list(product(range(len(experiment.splits)), experiment.methods)), "Scoring"):
+        try:
+            runs += experiment.run(method, index, "validation").runs
+        except TooLarge as error:
+            runs.append(Run(index, method, note=str(error)))
+    return runs
+
+
+def _digest(experiment: Experiment, names: list[str]) -> str:
+    """Return a name for everything but the grid's values that a cell's scores depend on."""
+    splits = experiment.splits
+    samplers = {n: each if isinstance(each, str) else type(each) for n, each in experiment.samplers.items()}
+    dividing = [getattr(splits, name) for name in Splits.OPTIONS]
+    settings = __version__, names, experiment.model.get_params(), samplers, experiment.baselines, dividing
+    digest = sha256(repr(settings).encode())
+    for array in (splits.X, splits.y, splits.groups):
+        digest.update(array.tobytes())
+    return digest.hexdigest()
