@@ -129,10 +129,11 @@ class Scene:
         if isinstance(source, np.ndarray):
             part = resample(source[window], out_shape)[..., bands]
             gaps = np.ma.getmaskarray(part) | (self.nodata is not None and np.asarray(part) == self.nodata)
-            return np.asarray(part), ~gaps.any(axis=2)
+            return np.asarray(part), ~np.any(gaps, axis=2)
         if source.palette:
             (index,), valid = source.read(self.grid, [1], window, out_shape)
-            colours = np.array(list(source.palette.values()), np.uint8).take(index, axis=0, mode="clip")
+            palette = np.array(list(source.palette.values()), np.uint8)
+            colours: np.ndarray = palette[index.clip(max=len(palette) - 1)]
             return colours[..., bands], valid & (colours[..., 3] > 0)
         planes, valid = source.read(self.grid, bands, window, out_shape)
         return np.moveaxis(planes, 0, 2), valid

@@ -1,0 +1,131 @@
+"""Strokes that are computed from a label raster instead of being painted."""
+
+from collections.abc import Iterable
+from itertools import takewhile
+from pathlib import Path
+
+import numpy as np
+
+from qviz import limits
+from qviz.data.scenes import Scene, read_labels
+from qviz.data.strokes import MAX_CLASSES, Stroke
+from qviz.runtime import track
+
+MAX_RUNS = 40_000
+"""About 1 MB as text, which a browser can keep."""
+
+_DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
+
+
+def starter_strokes(
+    reference: np.ndarray, classes: Iterable[int], shape: tuple[int, int], per_class: int = 4
+) -> list[Stroke]:
+    """Return a few straight strokes well inside each class of `reference`, spread over the scene.
+
+    `reference` may be a reduced copy of a scene of `shape`.
+    """
+    from scipy.ndimage import distance_transform_edt
+
+    scale = np.divide(shape, reference.shape)
+    side = max(reference.shape)
+    strokes = []
+    for label in classes:
+        depth = distance_transform_edt(np.pad(reference == label, 1))[1:-1, 1:-1]
+        radius = float(np.clip(depth.max() / 2, 0.75, max(1.4, side / 140)))
+        inside = depth > radius + 0.2
+        spots = np.argwhere(inside)
+        apart = np.full(len(spots), float(side))
+        for _ in range(min(per_class, len(spots))):
+            spot = spots[np.argmax(apart * np.minimum(depth[inside], 2 * radius))]
+            apart = np.minimum(apart, np.hypot(*(spots - spot).T))
+            lines = (_line_through(inside, spot, np.array(step), side // 16) for step in _DIRECTIONS)
+            ends = max(lines, key=lambda line: np.abs(line[1] - line[0]).max())
+            points = ((ends + 0.5) * scale)[:, ::-1].round(1).ravel()
+            strokes.append(Stroke(label=label, radius=round(radius * scale.min(), 2), points=tuple(points)))
+    return strokes
+
+
+def _line_through(inside: np.ndarray, spot: np.ndarray, step: np.ndarray, reach: int) -> np.ndarray:
+    # The classes were padded before their depth was taken, but a thin one may still touch the border.
+    def fits(point: np.ndarray) -> bool:
+        return bool((point >= 0).all() and (point < inside.shape).all() and inside[tuple(point)])
+
+    walks = (takewhile(fits, (spot + sign * n * step for n in range(reach + 1))) for sign in (-1, 1))
+    return np.array([list(walk)[-1] for walk in walks])
+
+
+def reference_patches(
+    reference: np.ndarray, classes: Iterable[int], shape: tuple[int, int], share: float, seed: int
+) -> list[Stroke]:
+    """Return strokes that copy about `share` of each class of `reference`, in random square patches."""
+    random = np.random.default_rng(seed)
+    rows, columns = np.indices(reference.shape) // max(2, max(reference.shape) // 24)
+    patches = rows * (columns.max() + 1) + columns
+    copied = np.zeros_like(reference)
+    for label in classes:
+        present = np.unique(patches[reference == label])
+        chosen = random.choice(present, int(np.ceil(share * len(present))), replace=False)
+        copied[(reference == label) & np.isin(patches, chosen)] = label
+    runs = _thin(_runs(copied, 0), random)
+    # A cell of a reduced reference was read at its centre, which is all that is known of it.
+    if reference.shape != shape:
+        runs = np.array([(n, r, c, c + 1) for n, r, first, end in runs for c in range(first, end)])
+        runs = _thin(runs.reshape(-1, 4), random)
+        runs[:, 1:3] = (2 * runs[:, 1:3] + 1) * shape // (2 * np.array(reference.shape))
+        runs[:, 3] = runs[:, 2] + 1
+    return _as_strokes(runs)
+
+
+def import_strokes(
+    labels: str | Path | np.ndarray, scene: Scene, *, untrusted: bool = False
+) -> tuple[list[Stroke], float]:
+    """Return strokes that paint a label raster, and the share of its labelled pixels that they cover.
+
+    The share is below 1 only for labels of more than `MAX_RUNS` runs, whose commonest classes are thinned.
+    """
+    random = np.random.default_rng(0)
+    kept, keys, total = np.zeros((0, 4), np.int64), np.zeros(0), 0
+    for window in track(list(scene.select([0]).windows()), "Reading labels"):
+        runs = _runs(read_labels(labels, scene, window, untrusted=untrusted), window[0].start)
+        total += int((runs[:, 3] - runs[:, 2]).sum())
+        kept, keys = np.vstack([kept, runs]), np.r_[keys, random.random(len(runs))]
+        chosen = _lowest(kept[:, 0], keys)
+        kept, keys = kept[chosen], keys[chosen]
+    if not total:
+        raise ValueError(
+            "No labelled pixel lies on the scene. In a label raster, 0 and nodata are unlabelled."
+        )
+    return _as_strokes(kept), int((kept[:, 3] - kept[:, 2]).sum()) / total
+
+
+def _runs(labels: np.ndarray, top: int) -> np.ndarray:
+    """Return the class, row, first column and end column of each labelled run."""
+    rows, columns = np.nonzero(np.diff(labels, axis=1, prepend=0, append=0))
+    values = np.pad(labels, ((0, 0), (0, 1)))[rows, columns]
+    return np.column_stack([values, rows + top, columns, np.roll(columns, -1)])[values != 0]
+
+
+def _lowest(labels: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Return the indices of at most `MAX_RUNS` runs, taking each class's lowest keys in turn."""
+    order = np.lexsort((keys, labels))
+    _, firsts, counts = np.unique(labels[order], return_index=True, return_counts=True)
+    limits.check(len(counts), MAX_CLASSES, "classes", "Is this a band of the scene, and not its labels?")
+    ranks = np.arange(len(order)) - np.repeat(firsts, counts)
+    return np.sort(order[np.argsort(ranks, kind="stable")[:MAX_RUNS]])
+
+
+def _thin(runs: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    return runs[_lowest(runs[:, 0], random.random(len(runs)))]
+
+
+def _as_strokes(runs: np.ndarray, per_class: int = 6) -> list[Stroke]:
+    """Cut each class into a few strokes, between its patches if it has several, so some can be held out."""
+    strokes = []
+    for label in np.unique(runs[:, 0]):
+        own = runs[runs[:, 0] == label, 1:]
+        steps = np.diff(own[:, 0])
+        cuts = np.flatnonzero(steps > (1 if (steps > 1).any() else 0)) + 1
+        spread = len(cuts) * np.arange(1, per_class) // per_class
+        for part in np.split(own, np.unique(cuts[spread]) if len(cuts) else cuts):
+            strokes.append(Stroke(kind="runs", label=int(label), points=tuple(part.ravel().tolist())))
+    return strokes

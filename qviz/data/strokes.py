@@ -1,0 +1,190 @@
+"""Painted labels: an ordered list of strokes in scene coordinates, and the pixels they cover.
+
+Pixel (row, column) spans x from column to column + 1, and y from row to row + 1. A stroke covers it if it
+covers its centre. Coverage is kept as runs along rows, so its cost follows a stroke's outline and not its
+area or the scene's.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, Field, model_validator
+
+from qviz import limits
+
+MAX_CLASSES = 100
+MAX_STROKES = 10_000
+MAX_COORDINATES = 1_000_000
+MAX_ROWS_CROSSED = 5_000_000
+"""Rows × segments, over all strokes: what finding their pixels costs in time and memory."""
+
+ClassId = Annotated[int, Field(gt=-(2**31), lt=2**31)]
+Coordinate = Annotated[float, Field(ge=-1e7, le=1e7)]
+
+
+class LabelClass(BaseModel, frozen=True, extra="forbid"):
+    """A class. Its `id` never changes, and is its value in a reference map and in an exported map."""
+
+    id: ClassId
+    name: str = Field(max_length=80)
+    colour: str = Field(pattern="^#[0-9a-fA-F]{6}$")
+
+
+class Stroke(BaseModel, frozen=True, extra="forbid"):
+    """One mark. `label` is a class's id, or 0 to erase.
+
+    `points` is x, y, x, y, … for a brush's path or a polygon's corners, and row, first column, end column, …
+    for the runs of an imported raster.
+    """
+
+    kind: Literal["brush", "polygon", "runs"] = "brush"
+    label: ClassId
+    radius: float = Field(1.0, ge=0.5, le=5000)
+    points: tuple[Coordinate, ...] = Field(min_length=2, max_length=MAX_COORDINATES)
+
+    @model_validator(mode="after")
+    def _check_points(self) -> Self:
+        if len(self.points) % (3 if self.kind == "runs" else 2):
+            raise ValueError("A stroke's last point is incomplete.")
+        return self
+
+    @cached_property
+    def rows_crossed(self) -> float:
+        if self.kind == "runs":
+            return len(self.points) / 3
+        y = self.points[1::2]
+        return float(np.abs(y - np.roll(y, 1)).sum()) + len(y) * 2 * self.radius
+
+    def runs(self, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+        """Return where each covered run starts and ends, as row × width + column. Runs may overlap."""
+        if self.kind == "runs":
+            rows, left, right = np.reshape(self.points, (-1, 3)).T
+        elif self.kind == "polygon":
+            rows, left, right = _fill(np.reshape(self.points, (-1, 2)))
+        else:
+            rows, left, right = _sweep(np.reshape(self.points, (-1, 2)), self.radius)
+        first, end = (np.clip(np.ceil(x - 0.5), 0, shape[1]).astype(np.int64) for x in (left, right))
+        keep = (first < end) & (rows >= 0) & (rows < shape[0])
+        offset = rows[keep].astype(np.int64) * shape[1]
+        return offset + first[keep], offset + end[keep]
+
+
+class Painting(BaseModel, frozen=True, extra="forbid"):
+    """Classes and the strokes painted with them. Later strokes cover earlier ones."""
+
+    classes: tuple[LabelClass, ...] = Field((), max_length=MAX_CLASSES)
+    strokes: tuple[Stroke, ...] = Field((), max_length=MAX_STROKES)
+
+    @model_validator(mode="after")
+    def _check_whole(self) -> Self:
+        ids = {entry.id for entry in self.classes}
+        if len(ids - {0}) < len(self.classes):
+            raise ValueError("Each class needs an id of its own, other than 0.")
+        if not {stroke.label for stroke in self.strokes} <= ids | {0}:
+            raise ValueError("A stroke belongs to no class.")
+        advice = "Export the labels, clear the strokes and import the labels again."
+        limits.check(sum(len(s.points) for s in self.strokes), MAX_COORDINATES, "coordinates", advice)
+        limits.check(sum(s.rows_crossed for s in self.strokes), MAX_ROWS_CROSSED, "painted rows", advice)
+        return self
+
+    def cover(self, shape: tuple[int, int]) -> "Coverage":
+        """Return which stroke shows at each pixel of a scene."""
+        runs = [_merge(*stroke.runs(shape)) for stroke in self.strokes]
+        edges = np.unique(np.concatenate([[0, shape[0] * shape[1]], *(end for pair in runs for end in pair)]))
+        owners = np.full(len(edges) - 1, -1)
+        for index, (stroke, ends) in enumerate(zip(self.strokes, runs, strict=True)):
+            owners[_ranges(*np.searchsorted(edges, ends))[1]] = index if stroke.label else -1
+        shown = owners >= 0
+        labels = np.array([stroke.label for stroke in self.strokes], np.int32)
+        return Coverage(shape, edges[:-1][shown], edges[1:][shown], owners[shown], labels[owners[shown]])
+
+
+@dataclass(frozen=True, eq=False)
+class Coverage:
+    """Labelled pixels as sorted, disjoint runs within rows, each with its stroke's index and its class."""
+
+    shape: tuple[int, int]
+    starts: np.ndarray
+    ends: np.ndarray
+    strokes: np.ndarray
+    labels: np.ndarray
+
+    def counts(self) -> dict[int, int]:
+        """Return the number of pixels in each class that has any."""
+        lengths = self.ends - self.starts
+        return {int(label): int(lengths[self.labels == label].sum()) for label in np.unique(self.labels)}
+
+    def sample(self, most: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Return the rows, columns, classes and stroke indices of up to `most` pixels of each class."""
+        random = np.random.default_rng(seed)
+        chosen = [np.zeros((2, 0), np.int64)]
+        for label, count in self.counts().items():
+            runs = np.flatnonzero(self.labels == label)
+            passed = np.cumsum((self.ends - self.starts)[runs])
+            picks = np.sort(random.choice(count, min(count, most), replace=False))
+            at = np.searchsorted(passed, picks, "right")
+            chosen.append(np.stack([self.ends[runs[at]] - passed[at] + picks, runs[at]]))
+        flat, runs = np.hstack(chosen)
+        return flat // self.shape[1], flat % self.shape[1], self.labels[runs], self.strokes[runs]
+
+    def raster(self, rows: slice = slice(None)) -> np.ndarray:
+        """Return the classes of a strip of whole rows, with 0 for unlabelled."""
+        top, bottom, _ = rows.indices(self.shape[0])
+        width = self.shape[1]
+        inside = slice(*np.searchsorted(self.starts, [top * width, bottom * width]))
+        run, flat = _ranges(self.starts[inside], self.ends[inside])
+        strip = np.zeros((bottom - top, width), np.int32)
+        strip.flat[flat - top * width] = self.labels[inside][run]
+        return strip
+
+    def touched(self, shape: tuple[int, int]) -> np.ndarray:
+        """Return which cells of a coarser grid over the scene hold any part of a labelled pixel."""
+        height, width = self.shape
+        rows, first = np.divmod(self.starts, width)
+        left, right = first * shape[1] // width, -(-(first + self.ends - self.starts) * shape[1] // width)
+        steps = np.zeros((shape[0], shape[1] + 1), np.int32)
+        for cells in (rows * shape[0] // height, ((rows + 1) * shape[0] - 1) // height):
+            np.add.at(steps, (cells, left), 1)
+            np.add.at(steps, (cells, right), -1)
+        return steps.cumsum(axis=1)[:, :-1] > 0
+
+
+def _ranges(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return every integer of every range, after the index of the range that it is in."""
+    lengths = ends - starts
+    which = np.repeat(np.arange(len(lengths)), lengths)
+    return which, np.arange(len(which)) + (ends - lengths.cumsum())[which]
+
+
+def _merge(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Join overlapping runs. Those that only meet stay apart, so no run passes the end of a row."""
+    starts, ends = np.sort(starts), np.sort(ends)
+    breaks = starts[1:] >= ends[:-1]
+    return np.r_[starts[:1], starts[1:][breaks]], np.r_[ends[:-1][breaks], ends[-1:]]
+
+
+def _rows_between(top: np.ndarray, bottom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return _ranges(np.ceil(top - 0.5).astype(np.int64), np.ceil(bottom - 0.5).astype(np.int64))
+
+
+def _fill(corners: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the rows, left and right ends inside polygons (… × corners × 2), by the even-odd rule."""
+    (x0, y0), (x1, y1) = corners.reshape(-1, 2).T, np.roll(corners, 1, axis=-2).reshape(-1, 2).T
+    edge, rows = _rows_between(np.minimum(y0, y1), np.maximum(y0, y1))
+    x = x0[edge] + (rows + 0.5 - y0[edge]) * (x1 - x0)[edge] / (y1 - y0)[edge]
+    order = np.lexsort((x, rows, edge // corners.shape[-2]))
+    return rows[order[::2]], x[order[::2]], x[order[1::2]]
+
+
+def _sweep(path: np.ndarray, radius: float) -> tuple[np.ndarray, ...]:
+    """Return the rows, left and right ends under a disc at each point and a bar along each segment."""
+    point, rows = _rows_between(path[:, 1] - radius, path[:, 1] + radius)
+    half = np.sqrt(np.maximum(radius**2 - (rows + 0.5 - path[point, 1]) ** 2, 0))
+    start, end = path[:-1], path[1:]
+    angle = np.arctan2(*(end - start).T)
+    side = radius * np.column_stack([np.cos(angle), -np.sin(angle)])
+    bars = _fill(np.stack([start + side, end + side, end - side, start - side], axis=1))
+    discs = rows, path[point, 0] - half, path[point, 0] + half
+    return tuple(np.concatenate(parts) for parts in zip(discs, bars, strict=True))
