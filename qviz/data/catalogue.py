@@ -155,7 +155,7 @@ def _download(name: str, path: Path) -> None:
             downloader=pooch.HTTPDownloader(timeout=TIMEOUT, chunk_size=2**16),
         )
     except (OSError, ValueError) as error:
-        if isinstance(error, requests.HTTPError):
+        if isinstance(error, requests.HTTPError) and error.response is not None:
             cause = f"the server answered {error.response.status_code}"
         elif isinstance(error, requests.RequestException):
             cause = "the network did not answer"

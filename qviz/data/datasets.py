@@ -13,6 +13,8 @@ from qviz.data.catalogue import DATASETS, fetch
 if TYPE_CHECKING:
     import pandas as pd
 
+    from qviz.data.curves import Curves
+
 TABLES = ("curves", "mlpf", "chlorophyll")
 CURVES = ("curves", "mlpf")
 _BANDS = (411, 443, 489, 510, 555)
@@ -31,21 +33,11 @@ class Table:
     credit: str = ""
 
 
-@dataclass(frozen=True, eq=False)
-class Curves:
-    """Training runs: `scores[run, epoch]`, with NaN where a run gave no score."""
-
-    scores: np.ndarray
-    hyperparameters: pd.DataFrame
-    minimize: bool
-    title: str = ""
-    credit: str = ""
-    score_name: str = "score"
-
-
 def load_curves(name: str) -> Curves:
     """Return every run of "curves" (built in) or "mlpf" (downloaded)."""
     import pandas as pd
+
+    from qviz.data.curves import Curves
 
     if name == "curves":
         frame, score = pd.read_csv(Path(__file__).with_name("learning_curves.csv")), "accuracy"

@@ -1,0 +1,139 @@
+"""Learning curves in one checked form, from an array, lists or a table."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from qviz import limits
+from qviz.data.tables import read_table
+
+FEWEST_RUNS, FEWEST_EPOCHS = 5, 3
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Training runs: `scores[run, epoch]`, with NaN where a run gave no score and ±inf where it diverged."""
+
+    scores: np.ndarray
+    hyperparameters: pd.DataFrame = field(default_factory=pd.DataFrame)
+    minimize: bool = True
+    title: str = "Your curves"
+    credit: str = ""
+    score_name: str = "score"
+    ended_early: Any = False
+    """Whether a run whose scores stop was complete (one answer, or one a run). If not, it failed."""
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.minimize else -1
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """The epochs that each run takes in all. The epoch in which a run failed counts."""
+        epochs = self.scores.shape[1]
+        scored = (~np.isnan(self.scores) * np.arange(1, epochs + 1)).max(axis=1)
+        return np.clip(scored + np.logical_not(self.ended_early), 1, epochs)
+
+    @cached_property
+    def losses(self) -> np.ndarray:
+        """Each run's latest score at each epoch, signed so that lower is better; inf if it has none."""
+        losses = np.where(np.isinf(self.scores), np.inf, self.sign * self.scores)
+        runs, last = np.arange(len(losses)), self.lengths - 1
+        failed = np.isnan(losses[runs, last])
+        losses[runs[failed], last[failed]] = np.inf
+        return pd.DataFrame(losses).ffill(axis=1).fillna(np.inf).to_numpy()
+
+
+def as_curves(
+    source: Any,
+    minimize: bool | None = None,
+    hyperparameters: Any = None,
+    *,
+    score: str | None = None,
+    ended_early: bool | None = None,
+) -> Curves:
+    """Return checked `Curves` from `Curves`, runs × epochs, a list for each run, a table or a table's path.
+
+    A table has a row a run and numbered columns such as loss_1, loss_2, …; `score` picks among several such
+    families, and its other columns of numbers are hyperparameters. Without `minimize`, the direction is
+    that in which the scores move.
+    """
+    if isinstance(source, str | PathLike):
+        curves = replace(_from_table(read_table(source), score), title=Path(source).name)
+    elif isinstance(source, pd.DataFrame):
+        curves = _from_table(source, score)
+    else:
+        curves = source if isinstance(source, Curves) else _from_rows(source)
+    runs, epochs = curves.scores.shape
+    if runs < FEWEST_RUNS or epochs < FEWEST_EPOCHS:
+        raise ValueError(
+            f"A search needs at least {FEWEST_RUNS} runs (rows) of {FEWEST_EPOCHS} epochs (columns), "
+            f"not {runs} of {epochs}."
+        )
+    if minimize is None:
+        minimize = curves.minimize if isinstance(source, Curves) else _falls(curves.scores)
+    changes: dict[str, Any] = {} if minimize == curves.minimize else {"minimize": minimize}
+    if ended_early is not None:
+        changes["ended_early"] = ended_early
+    if hyperparameters is not None:
+        changes["hyperparameters"] = pd.DataFrame(hyperparameters)
+        if len(changes["hyperparameters"]) != runs:
+            raise ValueError(f"Give one row of hyperparameters for each of the {runs} runs.")
+    return replace(curves, **changes) if changes else curves
+
+
+def _from_rows(source: Any) -> Curves:
+    try:
+        lengths = np.array([len(run) for run in source], int)
+    except TypeError:
+        raise ValueError(
+            "Give the curves as runs × epochs: a 2-D array, or a list of scores a run."
+        ) from None
+    limits.check(len(lengths) * lengths.max(initial=0), limits.TABLE_CELLS, "scores", "Give fewer runs.")
+    scores = np.full((len(lengths), lengths.max(initial=0)), np.nan)
+    for row, run in enumerate(source):
+        scores[row, : len(run)] = run
+    # A list that simply stops has ended early; one that stops on NaN has failed.
+    whole = np.array(
+        [length > 0 and not np.isnan(row[length - 1]) for row, length in zip(scores, lengths, strict=True)]
+    )
+    return Curves(scores, ended_early=whole)
+
+
+def _from_table(frame: pd.DataFrame, score: str | None) -> Curves:
+    families: dict[str, dict[int, Any]] = {}
+    for name in frame:
+        if numbered := re.fullmatch(r"(.*?)[\s_.-]*(\d+)", str(name)):
+            families.setdefault(numbered[1], {})[int(numbered[2])] = name
+    longest = max([FEWEST_EPOCHS, *map(len, families.values())])
+    stems = [stem for stem, names in families.items() if len(names) >= max(longest / 2, FEWEST_EPOCHS)]
+    if not stems:
+        raise ValueError(
+            "No columns are numbered as epochs. Give a row a run, with loss_1, loss_2, loss_3, …."
+        )
+    if score not in stems and (score is not None or len(stems) > 1):
+        raise ValueError(f"The table has curves of {' and '.join(stems)}. Keep one, or name one as score=.")
+    stem = stems[0] if score is None else score
+    epochs = frame[[name for _, name in sorted(families[stem].items())]]
+    others = frame.drop(columns=[name for each in stems for name in families[each].values()])
+    scores = epochs.apply(pd.to_numeric, errors="coerce").to_numpy(float)
+    name = "score" if stem.lower() in ("", "e", "epoch", "step") else stem
+    return Curves(scores, others.select_dtypes("number"), score_name=name)
+
+
+def _falls(scores: np.ndarray) -> bool:
+    """Return whether scores fall as training starts, provided that at least two runs in three agree."""
+    finite = pd.DataFrame(np.where(np.isfinite(scores), scores, np.nan)).bfill(axis=1)
+    change = finite.iloc[:, 1 : 2 + scores.shape[1] // 2].median(axis=1) - finite[0]
+    falling, rising = (change < 0).sum(), (change > 0).sum()
+    if max(falling, rising) <= 2 * min(falling, rising):
+        raise ValueError("The scores neither clearly rise nor clearly fall. Say whether to minimize them.")
+    return bool(falling > rising)

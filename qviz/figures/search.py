@@ -1,0 +1,212 @@
+"""Figures of a hyperparameter search: its curves, its predictions, and what its epochs bought."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from qviz.figures import style
+from qviz.figures.style import Figure, axis
+
+if TYPE_CHECKING:
+    from qviz.studies.replay import Search
+    from qviz.studies.search import SearchComparison
+
+METHODS = {
+    "qsvr": ("Q-SVR", style.BLUE),
+    "ensemble": ("Q-SVR ensemble", style.SKY),
+    "pqsvr": ("pQSVR", style.SKY),
+    "svr": ("SVR", style.colour("classical")),
+    "least-squares": ("Least squares", style.PALETTE[9]),
+    "hybrid": ("Hybrid (local)", style.colour("hybrid")),
+    "random-bits": ("Random bits", style.colour("random")),
+    "last-value": ("Last value seen", style.RED),
+    "halving": ("Successive halving", style.ORANGE),
+    "random-search": ("Random search", style.PINK),
+}
+_RIVAL_DASHES = {"last-value": "dash", "halving": "dashdot", "random-search": "dot"}
+_MEASURES = {
+    "median_regret": "ends {0:.3g} short of the best score, and {2} {1:.3g}",
+    "mean_regret": "ends {0:.3g} short of the best score on average, and {2} {1:.3g}",
+    "found_at": "ends as well as {2}, but gets there in {0:,.0f} epochs against {1:,.0f}",
+}
+_MOST_CURVES, _MOST_EPOCHS, _MOST_POINTS = 300, 120, 2_000
+
+
+def label(method: str) -> str:
+    return METHODS[method][0]
+
+
+def curves_figure(search: Search) -> Figure:
+    """The report's Figure 2: every curve, fading where it was stopped."""
+    curves = search.curves
+    runs, epochs = curves.scores.shape
+    steps = np.union1d(np.linspace(1, epochs, _MOST_EPOCHS).round().astype(int), search.seen)
+
+    def lines(
+        name: str, rows: Any, span: np.ndarray, colour: str, opacity: float, width: float = 1
+    ) -> dict[str, Any]:
+        shown = curves.scores[np.ix_(rows[:_MOST_CURVES], span - 1)]
+        # One trace for many curves, parted by gaps, draws far faster than a trace each.
+        y = np.column_stack([shown, np.full(len(shown), np.nan)])
+        x = np.broadcast_to(np.append(span, np.nan), y.shape)
+        keep = np.isfinite(y) | np.isnan(x)
+        line = {"color": colour, "width": width}
+        return {
+            "name": name,
+            "x": x[keep],
+            "y": y[keep],
+            "mode": "lines",
+            "line": line,
+            "opacity": opacity,
+            "hoverinfo": "skip",
+        }
+
+    stopped = np.flatnonzero(search.paid <= search.seen)
+    finished = np.setdiff1d(np.flatnonzero(search.paid > search.seen), search.examples)
+    traces = [
+        lines("Never trained", stopped, steps[steps >= search.seen], style.GREY, 0.15, 0.7),
+        lines("Stopped", stopped, steps[steps <= search.seen], style.GREY, 0.6, 0.7),
+        lines("Examples", search.examples, steps, style.ORANGE, 0.8),
+        lines("Finished", finished, steps, style.BLUE, 0.7),
+        lines("Chosen", [search.best], steps, style.GREEN, 1, 3),
+    ]
+    place = "the best" if search.rank == 1 else f"number {search.rank}"
+    caption = (
+        f"{len(stopped):,} runs went no further than epoch {search.seen}. The search spent {search.epochs:,} "
+        f"epochs, saving {search.saved:.0%}, and chose {place} of {runs:,} runs."
+    ) + f" At most {_MOST_CURVES} of each kind are drawn." * (max(len(stopped), len(finished)) > _MOST_CURVES)
+    cut = {"type": "line", "x0": search.seen, "x1": search.seen, "yref": "paper", "y0": 0, "y1": 1}
+    return style.figure(
+        traces,
+        "Learning curves",
+        caption,
+        xaxis=axis("Epoch"),
+        yaxis=_score_axis(search, "{}", curves.losses[:, 0], 0.9),
+        shapes=[cut | {"line": {"color": style.GREY, "dash": "dot"}}],
+    )
+
+
+def _score_axis(search: Search, title: str, losses: np.ndarray, quantile: float) -> dict[str, Any]:
+    """Return an axis from the best final score to a quantile of `losses`, so that no wild run flattens it."""
+    curves = search.curves
+    best = curves.losses[:, -1].min()
+    worst = np.quantile(np.append(losses[np.isfinite(losses)], best), quantile)
+    margin = 0.06 * (worst - best)
+    span = {"range": sorted(curves.sign * np.array([best - margin, worst + margin]))} if margin > 0 else {}
+    return axis(title.format(style.plain(curves.score_name)).capitalize(), **span)
+
+
+def prediction_figure(search: Search) -> Figure:
+    """The report's Figure 3, for every run that the predictor judged."""
+    from scipy.stats import rankdata
+
+    assert search.predicted is not None
+    true, predicted = search.curves.sign * search.curves.losses[:, -1], search.predicted
+    judged, went_on = np.isfinite(true) & np.isfinite(predicted), search.paid > search.seen
+    traces = [diagonal(true[judged])]
+    for name, rows, colour in (("Stopped", ~went_on, style.GREY), ("Finished", went_on, style.BLUE)):
+        shown = np.flatnonzero(rows & judged)[:_MOST_POINTS]
+        traces.append(points(name, true[shown], predicted[shown], colour))
+    caption = "Too few runs with different results were left to judge the predictor by."
+    if judged.any():
+        ranks = rankdata(
+            [
+                true[judged],
+                predicted[judged],
+                search.curves.sign * search.curves.losses[judged, search.seen - 1],
+            ],
+            axis=1,
+        )
+        if ranks.std(axis=1).all():
+            _, ours, plain = np.corrcoef(ranks)[0]
+            caption = (
+                f"Only the order matters. Rank correlation with the truth is {ours:.3f} for the predictor, "
+                f"and {plain:.3f} for simply the last value seen."
+            )
+    final = search.curves.losses[:, -1]
+    return style.figure(
+        traces,
+        "Predicted against true",
+        caption,
+        xaxis=_score_axis(search, "True final {}", final, 0.97),
+        yaxis=_score_axis(search, "Predicted final {}", final, 0.97),
+    )
+
+
+def diagonal(values: np.ndarray) -> dict[str, Any]:
+    ends = np.array([values.min(), values.max()]) if len(values) else values
+    line = {"color": style.GREY, "dash": "dot", "width": 1}
+    return {"name": "Perfect", "x": ends, "y": ends, "mode": "lines", "line": line, "showlegend": False}
+
+
+def points(name: str, x: np.ndarray, y: np.ndarray, colour: str, **marker: Any) -> dict[str, Any]:
+    return {
+        "name": name,
+        "x": x,
+        "y": y,
+        "mode": "markers",
+        "marker": {"color": colour, "opacity": 0.75, **marker},
+    }
+
+
+def _steps(method: str, x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
+    line = {"color": METHODS[method][1], "shape": "hv", "dash": _RIVAL_DASHES.get(method, "solid")}
+    return {
+        "name": label(method),
+        "x": x,
+        "y": np.where(np.isfinite(y), y, np.nan),
+        "mode": "lines",
+        "line": line,
+    }
+
+
+def progress_figure(comparison: SearchComparison) -> Figure:
+    """The best final score found as the epochs are spent, for the first seed."""
+    first = {method: searches[0] for method, searches in comparison.searches.items()}
+    traces = [
+        _steps(method, *np.vstack([one.trace, [one.epochs, one.score]]).T) for method, one in first.items()
+    ]
+    one = next(iter(first.values()))
+    return style.figure(
+        traces,
+        "Epochs spent against the best result",
+        f"With this seed: {verdict(comparison)}",
+        xaxis=axis("Epochs spent, over all runs", rangemode="tozero"),
+        yaxis=_score_axis(one, "Best final {}", one.curves.losses[:, -1], 0.3),
+    )
+
+
+def regret_figure(comparison: SearchComparison) -> Figure:
+    """Each method's median distance from the best final score as the epochs are spent."""
+    searches = next(iter(comparison.searches.values()))
+    epochs = np.linspace(0, comparison.frame.epochs.max(), 400)
+    regrets = comparison.median_regret(epochs)
+    late = np.array([regret[len(epochs) // 20 :] for regret in regrets.values()])
+    top = late[np.isfinite(late)].max(initial=0)
+    return style.figure(
+        [_steps(method, epochs, regret) for method, regret in regrets.items()],
+        "Median regret against epochs",
+        f"Over {len(searches)} seed{'s' * (len(searches) > 1)}: {verdict(comparison)}",
+        xaxis=axis("Epochs spent, over all runs"),
+        yaxis=axis(
+            f"{style.plain(searches[0].curves.score_name).capitalize()} short of the best",
+            **({"range": [-0.04 * top, 1.1 * top]} if top else {}),
+        ),
+    )
+
+
+def verdict(comparison: SearchComparison) -> str:
+    """Return a sentence that sets the best predictor against the best rival."""
+    table = comparison.standings
+    is_rival = table.index.isin(_RIVAL_DASHES)
+    predictors = table[~is_rival]
+    ours = (predictors.drop("random-bits", errors="ignore") if len(predictors) > 1 else predictors).iloc[0]
+    rival = table[is_rival].iloc[0]
+    for measure, words in _MEASURES.items():
+        if ours[measure] != rival[measure]:
+            winner, loser = (rival, ours) if rival[measure] < ours[measure] else (ours, rival)
+            how = words.format(winner[measure], loser[measure], label(loser.name))
+            return f"{'a simple rival' if winner is rival else 'the predictor'} wins. {label(winner.name)} {how}."
+    return f"{label(ours.name)} and {label(rival.name)} tie, so the predictor adds nothing."

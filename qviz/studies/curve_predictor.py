@@ -1,0 +1,84 @@
+"""Predicting how training runs end from how they begin.
+
+Losses span orders of magnitude and diverge, and twenty examples cannot teach a regressor their scale. So
+everything is a rank among the runs begun so far, and the regressor learns only how far a run overtakes
+or falls behind between the last epoch seen and the end. Where no run overtakes, it ranks by the last value.
+"""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from qviz.svm.baselines import least_squares, matching_svr
+from qviz.svm.qsvr import QSVR
+from qviz.svm.qsvr_ensemble import QSVREnsemble
+
+PREDICTORS = ("qsvr", "ensemble", "svr", "least-squares", "random-bits")
+FEWEST_EXAMPLES = 2
+
+
+def regressor(predictor: Any, rows: int, **settings: Any) -> Any:
+    """Return an unfitted regressor for `rows` examples, from a name in `PREDICTORS` or any regressor.
+
+    `settings` go to the Q-SVR. The ensemble always has at least two blocks, or it would be the Q-SVR.
+    """
+    if not isinstance(predictor, str):
+        return clone(predictor)
+    models = {
+        "qsvr": lambda: QSVR(**settings),
+        "ensemble": lambda: QSVREnsemble(block_size=int(np.clip((rows + 1) // 2, 2, 20)), **settings),
+        "svr": lambda: matching_svr(QSVR()),
+        "least-squares": least_squares,
+        "random-bits": lambda: QSVR(**settings).set_params(sampler="random"),
+    }
+    if predictor not in models:
+        raise ValueError(f"There is no predictor {predictor!r}. Choose from {', '.join(PREDICTORS)}.")
+    return models[predictor]()
+
+
+def describe(partial: np.ndarray, hyperparameters: np.ndarray | None = None) -> np.ndarray:
+    """Return each partial curve's last loss, early loss and recent change, then its hyperparameters."""
+    seen = partial.shape[1]
+    with np.errstate(invalid="ignore", over="ignore"):
+        early = partial[:, : -(-seen // 4)].mean(axis=1)
+        change = partial[:, -1] - partial[:, (seen - 1) // 2]
+    extra = () if hyperparameters is None else (hyperparameters,)
+    features = np.column_stack([partial[:, -1], early, change, *extra])
+    return np.where(np.isnan(features), np.inf, features)
+
+
+class CurvePredictor:
+    """`model`, fitted to the `final` losses of rows `examples` of `features`, which come from `describe`.
+
+    The other rows only set the scale of the ranks. An infinite final loss is a run that failed later.
+    """
+
+    def __init__(self, model: Any, features: np.ndarray, examples: np.ndarray, final: np.ndarray) -> None:
+        self._sorted = np.sort(features, axis=0)
+        ranks = self._ranks(features[examples])
+        # The k-th best at the end takes the place that the k-th best holds now.
+        by_final = np.lexsort((ranks[:, 0], final))
+        places = np.empty(len(final))
+        places[by_final] = np.sort(ranks[:, 0])
+        self._model = model.fit(ranks, places - ranks[:, 0])
+        self._pairs = np.sort(features[examples, 0]), final[by_final]
+
+    def place(self, features: np.ndarray) -> np.ndarray:
+        """Return each run's predicted place at the end: about 0 for the best and 1 for the worst."""
+        ranks = self._ranks(features)
+        return ranks[:, 0] + self._model.predict(ranks)
+
+    def loss(self, places: np.ndarray) -> np.ndarray:
+        """Return the final loss that goes with each place, or NaN if no example ended with a loss."""
+        now, final = (losses[np.isfinite(self._pairs[1])] for losses in self._pairs)
+        if not len(final):
+            return np.full(len(places), np.nan)
+        alive = self._sorted[np.isfinite(self._sorted[:, 0]), 0]
+        current = np.interp(places * len(self._sorted) - 0.5, np.arange(len(alive)), alive)
+        return current + np.interp(current, now, final - now)
+
+    def _ranks(self, features: np.ndarray) -> np.ndarray:
+        pairs = zip(self._sorted.T, features.T, strict=True)
+        counts = [known.searchsorted(new, "left") + known.searchsorted(new, "right") for known, new in pairs]
+        return np.transpose(counts) / (2 * len(self._sorted))
