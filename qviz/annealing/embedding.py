@@ -104,6 +104,8 @@ def _descend(model: Ising, spins: np.ndarray) -> np.ndarray:
 
 def embed(model: Ising, graph: "Graph", prune: bool = False) -> Embedding:
     """Return a clique for the model or, with `prune`, several with its strongest couplers inside them."""
+    if prune not in (True, False):
+        raise ValueError(f"prune must be True or False, not {prune!r}.")
     n = len(model.h)
     if whole := cliques(graph, n, n):
         return whole

@@ -11,9 +11,9 @@ from .kernels import kernel
 from .problem import Problem
 from .reads import Draw
 
-_SWEEPS = 100
+_SWEEPS = 64
 _PARTNERS = 8
-_BLOCK = 8
+_BLOCK = 16
 _DRAWS = 2**12
 
 
@@ -22,11 +22,12 @@ def draw(problem: Problem, num_reads: int, seed: int | None = None) -> Draw:
     # The curvature along each pair's cancelling move. The flattest pairs are the partners worth trying.
     curvature = np.add.outer(H.diagonal(), H.diagonal()) - 2 * np.abs(H)
     np.fill_diagonal(curvature, np.inf)
-    partners = np.argsort(curvature, axis=1, kind="stable")[:, :_PARTNERS].copy()
+    partners = np.sort(np.argpartition(curvature, min(_PARTNERS, n) - 1, axis=1)[:, :_PARTNERS])
     span = levels[-1] - levels[0]
     step = span / max(len(levels) - 1, 1)
     stiffness = np.abs(H).max() or np.abs(problem.g).max() / (step or 1) or 1.0
-    reach = np.geomspace(span / 2 or 1, step / 30 or 1, _SWEEPS)
+    # How far a variable strays at each sweep's temperature: from a sixth of its range to well under a level.
+    reach = np.geomspace(span / 6 or 1, step / 20 or 1, _SWEEPS)
     temperatures = stiffness * reach**2
     strides = np.ceil(reach / (step or 1)).astype(np.int64)
     draws = -np.log((np.arange(_DRAWS) + 0.5) / _DRAWS)
@@ -38,7 +39,7 @@ def draw(problem: Problem, num_reads: int, seed: int | None = None) -> Draw:
         for done in range(0, _SWEEPS, sweeps_a_call):
             runtime.checkpoint()
             part = slice(done, done + sweeps_a_call)
-            dice = rng.integers(2**63, size=(_BLOCK, len(strides[part]), n))
+            dice = rng.bit_generator.random_raw((_BLOCK, len(strides[part]), n)).view(np.int64)
             _sweep(H, levels, partners, state, slopes, temperatures[part], strides[part], dice, draws)
         return state
 
@@ -67,9 +68,10 @@ def _sweep(
             for i in range(n):
                 die = dice[read, sweep, i]
                 stride = 1 + ((die >> 16 & 0xFFF) * strides[sweep] >> 12)
-                stride *= -1 if state[i] == top or (die & 1 and state[i]) else 1
+                stride *= 1 - 2 * ((state[i] == top) | (die & 1 & (state[i] > 0)))
                 pick = die >> 32 & 0xFFFF
-                j = partners[i, pick * partners.shape[1] >> 16] if die & 6 else pick * n >> 16
+                near, anyone = partners[i, pick * partners.shape[1] >> 16], pick * n >> 16
+                j = near if die & 6 else anyone
                 new_i = min(max(state[i] + stride, 0), top)
                 new_j = min(max(state[j] + (-stride if H[i, j] > 0 else stride), 0), top)
                 a = levels[new_i] - levels[state[i]]
@@ -82,5 +84,6 @@ def _sweep(
                         state[j] = new_j
                     else:
                         b = 0.0
+                    first, second = H[i], H[j]
                     for k in range(n):
-                        slopes[k] += 2 * a * H[i, k] + 2 * b * H[j, k]
+                        slopes[k] += 2 * a * first[k] + 2 * b * second[k]
