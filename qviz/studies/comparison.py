@@ -85,6 +85,25 @@ class Comparison:
             rows.append(row | {"note": self.failures.get(method, "")})
         return pd.DataFrame(rows)
 
+    def readable(self) -> pd.DataFrame:
+        """Return the heart of `summary` as text, for a screen."""
+
+        def shown(value: float, form: str) -> str:
+            return "" if np.isnan(value) else form.format(value)
+
+        rows, label = [], self.experiment.label
+        for method in self.experiment.methods:
+            row = {"Method": label(method), "Splits": str(len(self.values(method)))}
+            row["R²"] = shown(self.mean(method), "{:.3f}")
+            for other in self.references:
+                gap = self.difference(method, other)
+                text = shown(gap.mean, "{:+.3f}") + shown(gap.high - gap.mean, " ± {:.3f}")
+                row[f"vs {label(other)}"] = "" if other == method else text
+            row["Lowest energy"] = shown(self.mean(method, "energy"), "{:.2f}")
+            row["Broken chains"] = shown(self.mean(method, "chain_breaks"), "{:.1%}")
+            rows.append(row | {"Time": shown(1000 * self.mean(method, "seconds"), "{:,.1f} ms")})
+        return pd.DataFrame(rows)
+
 
 def comparisons(experiment: Experiment) -> Iterator[Comparison]:
     """Yield the comparison after each run. A sampler that fails says why, and the others go on."""

@@ -194,7 +194,8 @@ def _named(samplers: Any) -> dict[str, Any]:
         describe(each)
         if name in BASELINES or (name == CONTROL and each != CONTROL):
             raise ValueError(f"The name {name!r} is taken. Choose another for this sampler.")
-    return samplers | {CONTROL: CONTROL} if samplers else {}
+    others = {name: each for name, each in samplers.items() if name != CONTROL}
+    return others | {CONTROL: CONTROL} if samplers else {}
 
 
 def _sampling(models: list[QSVR]) -> dict[str, Any]:

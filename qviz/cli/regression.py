@@ -1,0 +1,190 @@
+"""`qviz compare` and `qviz sweep`."""
+
+import sys
+from ast import literal_eval
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from qviz.cli.progress import progress_bar
+from qviz.runtime import last
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from qviz.studies.experiment import Experiment
+
+Source = Annotated[
+    str, Argument(metavar="TABLE", help="A CSV, TSV or xlsx file, or one of curves, mlpf and chlorophyll.")
+]
+Target = Annotated[str | None, Option(help="The column to predict.")]
+Features = Annotated[
+    list[str] | None,
+    Option("--feature", help="A column to predict from; repeat it. Default: all numeric ones."),
+]
+Groups = Annotated[
+    list[str] | None,
+    Option(
+        "--group", help="Keep rows that agree in this column on one side of a split. Default: the features."
+    ),
+]
+Ungrouped = Annotated[bool, Option("--ungrouped", help="Let repeated rows fall on both sides of a split.")]
+Samplers = Annotated[str, Option(help="Names, separated by commas. Random bits are always added.")]
+Baselines = Annotated[str, Option(help="Any of svr, tuned-svr, least-squares and printed-svr, with commas.")]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="An argument of qviz.compare, such as K=4; repeat it."),
+]
+SplitCount = Annotated[int, Option(help="How many splits to score on.")]
+TrainSize = Annotated[int, Option(help="Training rows in each split.")]
+Seed = Annotated[int, Option(help="Decides the splits and the reads.")]
+PaidSeconds = Annotated[float, Option(help="Seconds of Leap time that paid samplers may spend.")]
+
+
+def compare(
+    table: Source,
+    target: Target = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A CSV file for every split's scores.")
+    ] = None,
+    feature: Features = None,
+    group: Groups = None,
+    ungrouped: Ungrouped = False,
+    samplers: Samplers = "anneal,neal,emulator",
+    baselines: Baselines = "svr,tuned-svr,least-squares",
+    settings: Settings = None,
+    splits: SplitCount = 10,
+    train_size: TrainSize = 20,
+    seed: Seed = 0,
+    budget: PaidSeconds = 0.0,
+) -> None:
+    """Compare Q-SVR's R² across samplers, beside random bits and classical baselines."""
+    from qviz.studies.comparison import comparisons
+
+    _check_output(output, table)
+    options = _options(samplers, baselines, settings, splits=splits, train_size=train_size, random_state=seed)
+    experiment = _experiment(table, target, feature, [] if ungrouped else group, options)
+    with _running(budget):
+        result = last(comparisons(experiment))
+    _report(result.readable(), result.frame, output)
+
+
+def sweep(
+    table: Source,
+    grid: Annotated[list[str], Option(metavar="NAME=A,B,…", help="A setting and its values; repeat it.")],
+    output: Annotated[Path, Option("--output", "-o", help="The CSV file to write.")],
+    target: Target = None,
+    feature: Features = None,
+    group: Groups = None,
+    ungrouped: Ungrouped = False,
+    samplers: Samplers = "anneal",
+    baselines: Baselines = "svr",
+    settings: Settings = None,
+    splits: SplitCount = 10,
+    train_size: TrainSize = 20,
+    seed: Seed = 0,
+    budget: PaidSeconds = 0.0,
+    jobs: Annotated[int, Option(help="Local worker processes; -1 is one a core.")] = 1,
+    scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler to run on.")] = None,
+) -> None:
+    """Score a grid of Q-SVR settings on validation rows. Run it again to resume after an interruption."""
+    from qviz.studies.sweeps import sweeps
+
+    _check_output(output, table)
+    options = _options(samplers, baselines, settings, splits=splits, train_size=train_size, random_state=seed)
+    experiment = _experiment(table, target, feature, [] if ungrouped else group, options)
+    axes = {name: [_value(each) for each in _listed(text)] for name, text in _pairs(grid).items()}
+    journal = output.with_name(output.name + ".journal")
+    with _running(budget):
+        steps = sweeps(experiment, axes, jobs=jobs, scheduler=scheduler, journal=journal)
+        start = next(steps)
+        if start.cells:
+            print(f"Resuming: {len(start.cells):,} cells are in {journal}.", file=sys.stderr)
+        result = last(chain([start], steps))
+    means = (
+        result.frame.groupby([*axes, "sampler"], sort=False, dropna=False)["r2"].mean().unstack(sort=False)
+    )
+    print("Mean R² on validation rows:")
+    _report(means.rename_axis(columns=None).reset_index(), result.frame, output)
+    journal.unlink()
+    for method in list(experiment.samplers)[:-1]:
+        if best := result.best(method):
+            print(f"Best for {method}: " + " ".join(f"{name}={value}" for name, value in best.items()))
+
+
+def _experiment(
+    source: str,
+    target: str | None,
+    features: list[str] | None,
+    group: list[str] | None,
+    options: dict[str, Any],
+) -> "Experiment":
+    from qviz.data.datasets import TABLES, load_table
+    from qviz.data.tables import read_table
+    from qviz.studies.columns import choose_columns
+    from qviz.studies.experiment import Experiment
+
+    built_in = source in TABLES and not Path(source).is_file()
+    rows = choose_columns(load_table(source) if built_in else read_table(source), target, features, group)
+    print(rows.description, file=sys.stderr)
+    return Experiment.of(rows.X, rows.y, rows.groups, **options)
+
+
+def _options(samplers: str, baselines: str, settings: list[str] | None, **others: int) -> dict[str, Any]:
+    lists = ("samplers", "baselines", "rules")
+    texts = {"samplers": samplers, "baselines": baselines} | _pairs(settings or [])
+    return others | {name: _listed(text) if name in lists else _value(text) for name, text in texts.items()}
+
+
+def _pairs(texts: list[str]) -> dict[str, str]:
+    pairs = {}
+    for text in texts:
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not equals or name in pairs:
+            raise ValueError(f"Cannot use {text!r}. Write NAME=VALUE, as in K=3, once for each name.")
+        pairs[name] = value
+    return pairs
+
+
+def _listed(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]
+
+
+def _value(text: str) -> Any:
+    try:
+        return literal_eval({"true": "True", "false": "False"}.get(text, text))
+    except (ValueError, SyntaxError):
+        return text
+
+
+def _check_output(output: Path | None, table: str) -> None:
+    """Refuse now what would otherwise fail, or destroy the table, after all the work."""
+    if output is None:
+        return
+    if output.is_dir() or not output.parent.is_dir():
+        raise OSError(f"Cannot write {output}. Name a file in a folder that exists.")
+    if output.exists() and Path(table).exists() and output.samefile(table):
+        raise ValueError(f"{output} is the input table. Choose another name for the output.")
+
+
+@contextmanager
+def _running(seconds: float) -> Iterator[None]:
+    from qviz.annealing import Budget
+
+    with Budget(seconds, "Allow it with --budget SECONDS.").active(), progress_bar():
+        yield
+
+
+def _report(summary: "pd.DataFrame", frame: "pd.DataFrame", output: Path | None) -> None:
+    from qviz.data.tables import to_csv
+
+    print(summary.to_string(index=False, na_rep="", float_format="{:.4g}".format))
+    for note in frame["note"].unique():
+        if note:
+            print(note, file=sys.stderr)
+    if output:
+        output.write_bytes(to_csv(frame))
