@@ -1,6 +1,6 @@
 """A classical model of a QPU: embedding, scaling, control error and temperature, but no quantum dynamics."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -59,11 +59,12 @@ def emulate(
     inside = embedding.owners[actual.rows] == embedding.owners[actual.cols]
     between, within = sparse_rows(actual.keeping(~inside)), sparse_rows(actual.keeping(inside))
 
-    def sweep(state: np.ndarray, keys: np.ndarray, heats: np.ndarray, done: int, age: int) -> int:
-        kernels.sweep_chains(h, between, within, embedding.starts, state, keys, heats, done * len(h))
-        return age
+    def sweep(spins: np.ndarray, keys: np.ndarray, parts: Iterator[tuple[np.ndarray, int]]) -> np.ndarray:
+        for part, step in parts:
+            kernels.sweep_chains(h, between, within, embedding.starts, spins, keys, part, step)
+        return spins
 
-    spins = run_reads(actual, sweep, heats, num_reads, sweeps)
+    spins = run_reads(sweep, len(h), len(actual.J), heats, num_reads, sweeps)
     info = {"chain_strength": strength, "scale": scale}
     return embedding.read(model, Draw(spins, info=info), chain_break, ties)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 if TYPE_CHECKING:
     import dimod
@@ -55,15 +56,18 @@ class Ising:
         """Return the model with only the chosen couplers."""
         return replace(self, rows=self.rows[couplers], cols=self.cols[couplers], J=self.J[couplers])
 
-    def beta_range(self, resolution: float = 1e-200) -> tuple[float, float]:
+    def beta_range(self, resolution: float = 1e-200, weights: ArrayLike = 1.0) -> tuple[float, float]:
         """Return dwave-neal's default: from even odds for any flip to 99 in 100 for the weakest bias.
 
-        A bias under `resolution` times the strongest field counts as that large.
+        A bias under `resolution` times the strongest field counts as that large. With positive `weights`,
+        the range is for the spins of variables that are such weighted sums.
         """
-        fields, couplers = np.abs(self.h), np.abs(self.J)
-        strongest = (fields + self.totals(couplers)).max(initial=0)
+        fields, couplers, least = np.abs(self.h), np.abs(self.J), np.min(weights)
+        strongest = np.max(weights) * (fields + np.sum(weights) * self.totals(couplers)).max(initial=0)
         if not strongest:
             return 0.1, 1.0
+        fields *= least
+        couplers *= least**2
         weakest = min(fields.min(initial=np.inf, where=fields > 0), couplers.min(initial=np.inf))
         ties = np.count_nonzero((fields == weakest) + self.keeping(couplers == weakest).totals())
         return np.log(2) / (2 * strongest), np.log(100 * ties) / (2 * max(weakest, resolution * strongest))

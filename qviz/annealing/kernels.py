@@ -57,44 +57,61 @@ def _pull(couplers: Rows, spins: np.ndarray, i: int) -> Lanes:
 
 @kernel
 def sweep_spins(
-    h: np.ndarray, couplers: Rows, state: np.ndarray, keys: np.ndarray, heats: np.ndarray, step: int, age: int
+    h: np.ndarray,
+    couplers: Rows,
+    own: np.ndarray,
+    weights: np.ndarray,
+    state: np.ndarray,
+    keys: np.ndarray,
+    heats: np.ndarray,
+    step: int,
+    age: int,
 ) -> int:
-    """Sweep once at each heat. `state` holds the spins and their fields.
+    """Sweep once at each heat. `state` holds the spins, then the variables, then the variables' fields.
 
-    While many spins move, summing a field when it is needed is cheapest. Once few do, the fields are
-    stored and a flip updates its neighbours'. `age` counts the flips since they were last summed, which
+    A variable is a sum of spins times `weights`, and `own` is its coupler to itself. Its spins share one
+    field, which saves a factor of len(weights)² over the same moves on the expanded model.
+
+    While many variables move, summing a field when it is needed is cheapest. Once few do, the fields are
+    stored and a move updates its neighbours'. `age` counts the moves since they were last summed, which
     bounds rounding error, or is −1 while they are not stored; the new age is returned.
     """
     starts, cols, J = couplers
-    spins, fields = state[0], state[1]
-    n = len(h)
+    n, width = len(h), len(weights)
+    spins, values, fields = state, state[n * width :], state[n * width + n :]
     zero = splat(0)
     for heat in heats:
         moves = 0
         for i in range(n):
-            if age < 0:
-                store(fields, i, splat(h[i]) + _pull(couplers, spins, i))
-            spin = load(spins, i)
-            cost = zero - spin * load(fields, i)
-            if not any_less(cost, splat(heat * np.float32(LARGEST_DRAW))):
-                continue
-            allowed = splat(heat) * exponential(keys, 0, step + i)
-            if not any_less(cost, allowed):
-                continue
-            change = if_less(cost, allowed, splat(-2) * spin, zero)
-            store(spins, i, spin + change)
-            moves += 1
-            if age >= 0:
-                for k in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
-                    store(fields, cols[k], load(fields, cols[k]) + splat(J[k]) * change)
-        step += n
+            field = splat(h[i]) + _pull(couplers, values, i) if age < 0 else load(fields, i)
+            value, moved = zero, False
+            for k in range(width):
+                row, weight = i * width + k, splat(weights[k])
+                spin = load(spins, row)
+                cost = splat(own[i] * weights[k] * weights[k]) - weight * spin * field
+                if any_less(cost, splat(heat * np.float32(LARGEST_DRAW))):
+                    allowed = splat(heat) * exponential(keys, 0, step + row)
+                    change = if_less(cost, allowed, splat(-2) * spin, zero)
+                    moved |= any_less(cost, allowed)
+                    field = field + splat(own[i] * weights[k]) * change
+                    spin = spin + change
+                    store(spins, row, spin)
+                value = value + weight * spin
+            if moved:
+                moves += 1
+                change = value - load(values, i)
+                store(values, i, value)
+                if age >= 0:
+                    for k in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
+                        store(fields, cols[k], load(fields, cols[k]) + splat(J[k]) * change)
+        step += n * width
         if 2 * moves > n:
             age = -1
         elif 0 <= age < 16 * n:
             age += moves
         else:
             for i in range(n):
-                store(fields, i, splat(h[i]) + _pull(couplers, spins, i))
+                store(fields, i, splat(h[i]) + _pull(couplers, values, i))
             age = 0
     return age
 
@@ -105,7 +122,7 @@ def sweep_chains(
     between: Rows,
     within: Rows,
     chains: np.ndarray,
-    state: np.ndarray,
+    spins: np.ndarray,
     keys: np.ndarray,
     heats: np.ndarray,
     step: int,
@@ -114,7 +131,6 @@ def sweep_chains(
 
     Chain c is qubits chains[c] to chains[c + 1]. The couplers `within` it cancel out of its own flip.
     """
-    spins = state[0]
     zero = splat(0)
     for heat in heats:
         for c in range(len(chains) - 1):

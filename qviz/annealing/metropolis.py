@@ -1,6 +1,6 @@
 """Simulated annealing on an Ising model, in blocks of reads on the shared thread pool."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -13,12 +13,18 @@ from .lanes import WIDTH
 from .problem import Problem
 from .reads import Draw
 
+_ONE_SPIN = np.ones(1)
 _CALL_WORK = 10_000_000
 """Couplers visited in one call of a kernel: some tens of milliseconds between checks for a cancel."""
 
 
 def draw(problem: Problem, **settings: Any) -> Draw:
-    return anneal(problem.ising, **settings)
+    """Anneal the problem's bits without expanding H into a QUBO."""
+    H, encoding = problem.H, problem.encoding
+    rows, cols = np.nonzero(np.triu(H != 0))
+    slopes = problem.g + (encoding.low + encoding.high) * H.sum(axis=1)
+    about_middle = Ising(slopes, rows, cols, H[rows, cols] * np.where(rows == cols, 1, 2))
+    return anneal(about_middle, weights=encoding.weights / 2, **settings)
 
 
 def anneal(
@@ -27,20 +33,35 @@ def anneal(
     seed: int | None = None,
     num_sweeps: int = 1000,
     beta_range: Sequence[float] | None = None,
+    weights: np.ndarray = _ONE_SPIN,
 ) -> Draw:
-    """Run `num_sweeps` Metropolis sweeps from random spins, with β rising geometrically over `beta_range`."""
+    """Run `num_sweeps` Metropolis sweeps from random spins, with β rising geometrically over `beta_range`.
+
+    With `weights`, each of the model's variables is that weighted sum of spins, and may couple to itself.
+    """
+    sizes = np.abs(weights[weights != 0]) if weights.any() else _ONE_SPIN
+    most = sizes.max()
     if beta_range is None:
         # Float32 cannot feel a weaker bias, and an RBF kernel's 1e-100 would leave nearly every sweep frozen.
-        beta_range = model.beta_range(resolution=1e-7)
-    # In units of the largest bias, any model is within float32's range.
-    unit = max(np.abs(model.h).max(initial=0), np.abs(model.J).max(initial=0)) or 1.0
+        beta_range = model.beta_range(resolution=1e-7, weights=sizes)
+    # In these units any model is within float32's range.
+    unit = max(np.abs(model.h).max(initial=0) * most, np.abs(model.J).max(initial=0) * most**2) or 1.0
     heats = schedule(beta_range, num_sweeps, unit)
-    h, couplers = (model.h / unit).astype(np.float32), sparse_rows(model, unit)
+    n, couplers = len(model.h), sparse_rows(model, unit / most**2)
+    own = model.keeping(model.rows == model.cols)
+    h, own_J, shares = (
+        part.astype(np.float32)
+        for part in (model.h * most / unit, own.totals(own.J) * most**2 / unit, weights / most)
+    )
 
-    def sweep(state: np.ndarray, keys: np.ndarray, heats: np.ndarray, done: int, age: int) -> int:
-        return kernels.sweep_spins(h, couplers, state, keys, heats, done * len(h), age)
+    def sweep(spins: np.ndarray, keys: np.ndarray, parts: Iterator[tuple[np.ndarray, int]]) -> np.ndarray:
+        values = np.einsum("k,ikr->ir", shares, spins.reshape(n, len(shares), WIDTH))
+        state, age = _aligned(np.concatenate([spins, values, values])), -1
+        for part, step in parts:
+            age = kernels.sweep_spins(h, couplers, own_J, shares, state, keys, part, step, age)
+        return state[: len(spins)]
 
-    spins = run_reads(model, sweep, heats, num_reads, seed)
+    spins = run_reads(sweep, n * len(weights), len(model.J), heats, num_reads, seed)
     return Draw(spins, info={"beta_range": [float(beta) for beta in beta_range]})
 
 
@@ -71,28 +92,26 @@ def sparse_rows(model: Ising, unit: float = 1.0) -> kernels.Rows:
 
 
 def run_reads(
-    model: Ising, sweep: Callable[..., int], heats: np.ndarray, num_reads: int, seed: Any
+    sweep: Callable[..., np.ndarray], n: int, couplers: int, heats: np.ndarray, num_reads: int, seed: Any
 ) -> np.ndarray:
-    """Return spins, reads × variables. A read's random numbers depend only on `seed` and its index."""
-    n = len(model.h)
-    sweeps_a_call = max(1, _CALL_WORK // (2 * len(model.J) + 16 * n + 1))
-    spins = np.empty((num_reads, n), np.int8)
+    """Return `n` spins for each read. A read's random numbers depend only on `seed` and its index.
 
-    def run(block: tuple[int, np.random.Generator]) -> None:
-        first, rng = block
-        keys = rng.integers(2**32, size=WIDTH, dtype=np.uint32)
-        state = _aligned(2, n, WIDTH)
-        state[0] = 2 * rng.integers(2, size=(n, WIDTH), dtype=np.int8) - 1
-        age = -1
+    `sweep` takes a block's random spins, its keys, and short parts of `heats`, each with its first step.
+    """
+    sweeps_a_call = max(1, _CALL_WORK // (2 * couplers + 16 * n + 1))
+
+    def parts() -> Iterator[tuple[np.ndarray, int]]:
         for done in range(0, len(heats), sweeps_a_call):
             runtime.checkpoint()
-            age = sweep(state, keys, heats[done : done + sweeps_a_call], done, age)
-        spins[first : first + WIDTH] = state[0].T[: num_reads - first]
+            yield heats[done : done + sweeps_a_call], done * n
 
-    firsts = range(0, num_reads, WIDTH)
-    streams = np.random.default_rng(seed).spawn(len(firsts))
-    runtime.run_blocks(run, list(zip(firsts, streams, strict=True)), "Annealing")
-    return spins
+    def run(rng: np.random.Generator) -> np.ndarray:
+        keys = rng.integers(2**32, size=WIDTH, dtype=np.uint32)
+        spins = _aligned(2 * rng.integers(2, size=(n, WIDTH), dtype=np.int8) - 1)
+        return sweep(spins, keys, parts()).T.astype(np.int8)
+
+    streams = np.random.default_rng(seed).spawn(-(-num_reads // WIDTH))
+    return np.concatenate(runtime.run_blocks(run, streams, "Annealing"))[:num_reads]
 
 
 def energies(model: Ising, spins: np.ndarray) -> np.ndarray:
@@ -107,8 +126,10 @@ def energies(model: Ising, spins: np.ndarray) -> np.ndarray:
     return np.concatenate(runtime.run_blocks(run, blocks, "Scoring reads"))
 
 
-def _aligned(*shape: int) -> np.ndarray:
-    """Return float32 zeros that start on a cache line; a vector that straddles two loads at half speed."""
-    buffer = np.zeros(np.prod(shape) + 16, np.float32)
+def _aligned(values: np.ndarray) -> np.ndarray:
+    """Return a float32 copy that starts on a cache line; a vector that straddles two loads at half speed."""
+    buffer = np.empty(values.size + 16, np.float32)
     start = -buffer.ctypes.data % 64 // 4
-    return buffer[start : start + np.prod(shape)].reshape(shape)
+    copy = buffer[start : start + values.size].reshape(values.shape)
+    copy[:] = values
+    return copy
