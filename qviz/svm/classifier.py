@@ -1,6 +1,8 @@
 """What the annealed classifiers share: labels of any type, and fast prediction from a kernel expansion."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qviz import limits
+from qviz.runtime import last
 from qviz.svm.base import AnnealedEstimator
 
 
@@ -29,6 +32,14 @@ def draw_evenly(
 class AnnealedClassifier(ClassifierMixin, AnnealedEstimator):
     """A classifier whose `fit` ends in `expansion_`, a `KernelExpansion` over the scaled features."""
 
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        last(self.staged_fit(X, y))
+        return self
+
+    def staged_fit(self, X: ArrayLike, y: ArrayLike) -> Iterator[Self]:
+        """Fit, and yield a usable copy of the model at each stage."""
+        raise NotImplementedError
+
     def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Learn the scaling and `classes_`, and return the scaled rows with their classes' indices."""
         self._check_range("num_reads", 1, limits.READS, whole=True)
@@ -41,7 +52,7 @@ class AnnealedClassifier(ClassifierMixin, AnnealedEstimator):
         return self._fit_features(features), labels
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """Return each class's score in float64; with two classes, how far the second's is above the first's."""
+        """Return each class's score in float64; with two classes, the second's less the first's."""
         features = self._features(X)
         scores = self.expansion_.decision(features)
         return scores[:, 1] - scores[:, 0] if scores.shape[1:] == (2,) else scores
@@ -54,6 +65,13 @@ class AnnealedClassifier(ClassifierMixin, AnnealedEstimator):
         check_is_fitted(self)
         index, lead = self.expansion_.winner(validate_data(self, X, reset=False), *self.scaling_)
         return self.classes_[index], lead
+
+    def compact(self) -> "AnnealedClassifier":
+        """Return only what predicts: no sampler and no reads, so that it is cheap to send to a worker."""
+        bare = AnnealedClassifier()
+        for name in ("classes_", "n_features_in_", "scaling_", "expansion_"):
+            setattr(bare, name, getattr(self, name))
+        return bare
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "expansion_")

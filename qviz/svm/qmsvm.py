@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qviz import annealing, limits
-from qviz.runtime import last, track
+from qviz.runtime import track
 from qviz.svm.classifier import AnnealedClassifier, draw_evenly
 from qviz.svm.expansion import KernelExpansion, gram
 from qviz.svm.stacking import Stack
@@ -28,6 +28,7 @@ SUBSET_SIZE = 60
 READS_USED = 100
 MOST_BITS = 8
 MOST_ROUNDS = 32
+MOST_KERNEL_VALUES = 500_000_000
 
 
 class Round(NamedTuple):
@@ -72,7 +73,8 @@ class QMSVM(AnnealedClassifier):
     combine : "stack" fits the reads' weights by log-loss; "softmax" weights them by accuracy, as published.
     rounds : the number of anneals. When stacking, each draws rows that the model so far gets wrong.
     C : the inverse strength of the stack's regularisation.
-    prune : drop couplers weaker than the strongest divided by this, so that a larger subset embeds.
+    prune : drop couplers weaker than the strongest divided by this, so that a larger subset embeds;
+        True drops the fewest that do. Each round's `reads.info["pruned"]` says what was dropped.
     sampler, num_reads, chain_strength, anneal_time, sampler_options, gamma, scale, random_state :
         see `qviz.svm.base.AnnealedEstimator`.
 
@@ -91,18 +93,16 @@ class QMSVM(AnnealedClassifier):
     combine: str = "stack"
     rounds: int = 8
     C: float = 100.0
-    prune: float | None = None
-
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        last(self.staged_fit(X, y))
-        return self
+    prune: float | bool | None = None
 
     def staged_fit(self, X: ArrayLike, y: ArrayLike) -> Iterator[Self]:
         """Fit, and after each round yield a usable copy of the model so far."""
         self._check_parameters()
         features, labels = self._training_rows(X, y)
-        size, rng = self._subset_size(len(labels)), self._generator()
-        stack = Stack(labels, len(self.classes_), self.C)
+        size, rng = self.subset_for(len(labels), len(self.classes_)), self._generator()
+        values = len(labels) * size * self.rounds
+        limits.check(values, MOST_KERNEL_VALUES, "kernel values (rows × subset × rounds)", "Use fewer rows.")
+        stack = Stack(labels, len(self.classes_), size * self.rounds, self.C)
         accuracy, unused = np.empty(0), np.ones(len(labels))
         self.rounds_: tuple[Round, ...] = ()
         for _ in track(range(self.rounds), "Annealing"):
@@ -154,15 +154,15 @@ class QMSVM(AnnealedClassifier):
         self, rows: np.ndarray, G: np.ndarray, labels: np.ndarray, rng: np.random.Generator
     ) -> Round:
         self.problem_ = self.formulate(G, labels, len(self.classes_))
-        reads = self._anneal(self.problem_, rng, **({} if self.prune is None else {"prune": self.prune}))
+        reads = self._anneal(self.problem_, rng, **({"prune": self.prune} if self.prune else {}))
         best = reads.lowest(READS_USED)
         self.rounds_ += (
             Round(rows, best.values.reshape(len(best.values), len(rows), -1), best.energies, reads),
         )
         return self.rounds_[-1]
 
-    def _subset_size(self, rows: int) -> int:
-        classes = len(self.classes_)
+    def subset_for(self, rows: int, classes: int) -> int:
+        """Return the rows in each anneal for a training set of this size, or say why none would fit."""
         fits = self.largest_subset(classes)
         size = min(rows, self.subset_size or max(min(SUBSET_SIZE, fits), classes))
         if size < classes:
@@ -186,5 +186,3 @@ class QMSVM(AnnealedClassifier):
         self._check_range("C", 0, above=True)
         if self.subset_size is not None:
             self._check_range("subset_size", 2, whole=True)
-        if self.prune is not None:
-            self._check_range("prune", 1)

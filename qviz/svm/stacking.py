@@ -16,36 +16,36 @@ from qviz.runtime import checkpoint
 
 RIDGE = 1e-3
 """Keeps large coefficients from cancelling each other, which float32 prediction could not follow."""
-CURVATURE_ROWS = 600
-"""About this many rows of each class's boundary go into the preconditioner."""
-TOL = 1e-4
+CURVATURE_ROWS = 400
+"""At most this many rows near each class's boundary go into the preconditioner."""
+STEPS = 20
 
 
 class Stack:
     """The reads of every round so far, and the model that their weights give.
 
-    The search runs in an orthonormal basis of each round's reads: a good sampler's reads are nearly
-    parallel. Tables have classes or points as their first axis, so that sums run along the rows.
+    The search runs in an orthonormal basis of each round's reads, because a good sampler's reads are
+    nearly parallel. Tables have the training rows as their last axis.
     """
 
-    def __init__(self, labels: np.ndarray, classes: int, C: float) -> None:
-        self.C = C
+    def __init__(self, labels: np.ndarray, classes: int, points: int, C: float) -> None:
+        """Start with no reads, and with room for `points` annealed rows in all."""
+        self.C, self.classes = C, classes
         self.truth = labels == np.arange(classes)[:, None]
         self.rows = np.empty(0, int)
-        self.kernel = np.empty((0, len(labels)), np.float32)
-        self.basis = np.empty((classes, 0, 0), np.float32)
+        self.kernel = np.empty((points, len(labels)), np.float32)
+        self.bases: list[np.ndarray] = []
+        """For each round, classes × directions × points."""
         self.to_weights = np.empty((0, 0))
-        self.parameters = np.log(self.truth.mean(axis=1))
-        """The biases, then the coordinates in `basis`."""
-        self.probabilities = np.outer(self.truth.mean(axis=1), np.ones(len(labels)))
-
-    @property
-    def bias(self) -> np.ndarray:
-        return self.parameters[: len(self.truth)]
+        self.penalty = np.empty((0, 0))
+        """‖f‖² / C as a quadratic form in the directions."""
+        shares = self.truth.mean(axis=1)
+        self.bias, self.coordinates = np.log(shares), np.empty(0)
+        self.probabilities = np.outer(shares, np.ones(len(labels)))
 
     @property
     def weights(self) -> np.ndarray:
-        return self.to_weights @ self.parameters[len(self.truth) :]
+        return self.to_weights @ self.coordinates
 
     @property
     def errors(self) -> np.ndarray:
@@ -56,61 +56,69 @@ class Stack:
         """Take in reads (reads × rows × classes) and the kernel from every training row to their `rows`."""
         left, sizes, right = svd(tau.reshape(len(tau), -1), full_matrices=False, lapack_driver="gesvd")
         kept = sizes > 1e-6 * sizes[0]
-        basis = right[kept].reshape(-1, *tau.shape[1:]).T.astype(np.float32)
-        self.basis = np.array([block_diag(*pair) for pair in zip(self.basis, basis, strict=True)])
+        basis = np.moveaxis(right[kept].reshape(-1, *tau.shape[1:]), 2, 0).copy()
+        old, new = len(self.coordinates), basis.shape[1]
+        self.bases.append(basis)
         self.to_weights = block_diag(self.to_weights, left[:, kept] / sizes[kept])
-        self.parameters = np.concatenate([self.parameters, np.zeros(kept.sum())])
+        self.coordinates = np.pad(self.coordinates, (0, new))
         self.rows = np.concatenate([self.rows, rows])
         # Denormal numbers would slow every product many times over.
-        self.kernel = np.concatenate([self.kernel, np.where(kernel > 1e-9, kernel, 0).T], dtype=np.float32)
+        self.kernel[len(self.rows) - len(rows) : len(self.rows)] = np.maximum(kernel, 1e-12).T
+        G = kernel[self.rows]
+        G[-len(rows) :] += RIDGE * np.eye(len(rows))
+        self.penalty = np.pad(self.penalty, (0, new))
+        self.penalty[:, old:] = sum(self._project(c, G) @ basis[c].T for c in range(self.classes)) / self.C
+        self.penalty[old:] = self.penalty[:, old:].T.copy()
 
-    def refit(self, steps: int = 20) -> None:
+    def refit(self) -> None:
         """Improve all weights by L-BFGS, in coordinates where the loss is nearly round."""
-        start, root = self.parameters, cholesky(self._curvature(), check_finite=False)
+        start = np.concatenate([self.bias, self.coordinates])
+        root = cholesky(self._curvature(), check_finite=False)
 
         def loss(step: np.ndarray) -> tuple[float, np.ndarray]:
             checkpoint()
             value, gradient = self._move_to(start + solve_triangular(root, step, check_finite=False))
             return value, solve_triangular(root, gradient, trans="T", check_finite=False)
 
-        options = {"maxiter": steps, "ftol": TOL}
-        r = minimize(loss, np.zeros(len(start)), jac=True, method="L-BFGS-B", options=options)
-        loss(r.x)
+        options = {"maxiter": STEPS, "ftol": 1e-4}
+        loss(minimize(loss, np.zeros(len(start)), jac=True, method="L-BFGS-B", options=options).x)
+
+    def _project(self, c: int, table: np.ndarray) -> np.ndarray:
+        """Turn a table with a row for each point into one with a row for each direction, for class `c`."""
+        parts = table.reshape(len(self.bases), -1, table.shape[1])
+        return np.vstack([basis[c] @ part for basis, part in zip(self.bases, parts, strict=True)])
 
     def _move_to(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        """Adopt `parameters`, and return the loss and its gradient there."""
-        self.parameters = parameters
-        classes, points, _ = self.basis.shape
-        basis = self.basis.reshape(classes * points, -1)
-        tau = (basis @ parameters[classes:].astype(np.float32)).reshape(classes, points)
-        scores = tau @ self.kernel
-        pull = (scores[:, self.rows] + RIDGE * tau) / np.float32(self.C)
-        scores = scores + self.bias[:, None]
+        """Adopt the biases and coordinates in `parameters`, and return the loss and its gradient."""
+        self.bias, self.coordinates = parameters[: self.classes], parameters[self.classes :]
+        kernel = self.kernel[: len(self.rows)]
+        parts = np.split(self.coordinates, np.cumsum([basis.shape[1] for basis in self.bases])[:-1])
+        tau = np.hstack(
+            [part @ basis for part, basis in zip(parts, self.bases, strict=True)], dtype=np.float32
+        )
+        scores = tau @ kernel + self.bias[:, None]
         scores -= scores.max(axis=0)
         odds = np.exp(np.maximum(scores, -30))
         total = odds.sum(axis=0)
         self.probabilities = odds / total
-        value = np.log(total).sum() - np.vdot(scores, self.truth) + np.vdot(pull, tau) / 2
+        pull = self.penalty @ self.coordinates
+        value = np.log(total).sum() - np.vdot(scores, self.truth) + pull @ self.coordinates / 2
         residual = (self.probabilities - self.truth).astype(np.float32)
-        slope = (self.kernel @ residual.T).T + pull
-        return value, np.concatenate([residual.sum(axis=1), slope.ravel() @ basis], dtype=float)
+        slopes = (kernel @ residual.T).reshape(len(self.bases), -1, self.classes)
+        along = [np.einsum("cdp,pc->d", *pair) for pair in zip(self.bases, slopes, strict=True)]
+        return value, np.concatenate([residual.sum(axis=1), np.concatenate(along) + pull])
 
     def _curvature(self) -> np.ndarray:
         """Return an estimate of the loss's Hessian, without the terms between classes."""
-        classes, points, size = self.basis.shape
-        penalty = (self.kernel[:, self.rows] + RIDGE * np.eye(points, dtype=np.float32)) / np.float32(self.C)
-        H = np.zeros((classes + size,) * 2)
-        for c, (basis, p) in enumerate(zip(self.basis, self.probabilities, strict=True)):
-            # Systematic sampling in proportion to each row's share of the curvature.
-            running = np.cumsum(p * (1 - p) + 1e-9)
+        H = block_diag(np.eye(self.classes) / self.C, self.penalty)
+        for c, p in enumerate(self.probabilities):
+            # Systematic sampling, in proportion to each row's share of the curvature.
+            running = np.cumsum(p * (1 - p))
             share = running[-1] / CURVATURE_ROWS
-            rows, counts = np.unique(
-                running.searchsorted(share * (np.arange(CURVATURE_ROWS) + 0.5)), return_counts=True
-            )
-            root = np.sqrt(share * counts, dtype=np.float32)
-            kernel = self.kernel[:, rows] * root
-            H[classes:, classes:] += basis.T @ ((kernel @ kernel.T + penalty) @ basis)
-            H[c, classes:] = H[classes:, c] = kernel @ root @ basis
-            H[c, c] = running[-1]
-        # Float32's rounding must not leave an eigenvalue below zero.
-        return H + 3e-7 * H.trace() * np.eye(len(H))
+            picks = running.searchsorted(share * (np.arange(CURVATURE_ROWS) + 0.5))
+            rows, counts = np.unique(picks, return_counts=True)
+            own_bias = np.outer(np.arange(self.classes) == c, np.ones(len(rows)))
+            slopes = np.vstack([own_bias, self._project(c, self.kernel[: len(self.rows), rows])])
+            slopes *= np.sqrt(share * counts)
+            H += slopes @ slopes.T
+        return H + 1e-12 * H.trace() * np.eye(len(H))

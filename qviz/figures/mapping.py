@@ -1,0 +1,206 @@
+"""Figures of a map and its accuracy. `names` and `colours` go by class value."""
+
+from base64 import b64encode
+from collections.abc import Mapping
+from io import BytesIO
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from qviz.figures.style import BLUE, GREY, ORANGE, SKY, Figure, axis, colour, figure, plain
+
+if TYPE_CHECKING:
+    from qviz.studies.accuracy import Comparison, Score, SizeCurve
+    from qviz.studies.mapping import ReadScores
+
+Names = Mapping[int, str]
+_COLOURS = {
+    "stacked": BLUE,
+    "annealed": BLUE,
+    "published": SKY,
+    "random": GREY,
+    "classical": colour("classical"),
+}
+_LEGEND = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
+
+
+def _name(value: int, names: Names | None) -> str:
+    return (names or {}).get(int(value)) or f"class {value}"
+
+
+def _class_axis(title: str, classes: np.ndarray, names: Names | None, **options: Any) -> dict[str, Any]:
+    # Positions, not categories: two classes may share a name.
+    text = [plain(_name(value, names)) for value in classes]
+    return axis(
+        title, tickvals=np.arange(len(text)), ticktext=text, showgrid=False, zeroline=False, **options
+    )
+
+
+def confusion_matrix(score: "Score", names: Names | None = None) -> Figure:
+    counts, classes = score.confusion, score.classes
+    heatmap = {
+        "type": "heatmap",
+        "z": counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
+        "text": counts.tolist(),
+        "texttemplate": "%{text}",
+        "hovertemplate": "%{text} pixels of %{y} mapped as %{x}: %{z:.1%}<extra></extra>",
+        "colorscale": [[0, "#EEF4F9"], [1, BLUE]],
+        "zmin": 0,
+        "zmax": 1,
+        "showscale": False,
+    }
+    mistakes = counts - np.diag(counts.diagonal())
+    true, mapped = np.unravel_index(mistakes.argmax(), counts.shape)
+    caption = f"Overall accuracy is {score.overall:.1%}, and balanced accuracy {score.balanced:.1%}."
+    if mistakes.any():
+        pair = f"{_name(classes[true], names)} mapped as {_name(classes[mapped], names)}"
+        caption += f" The commonest error is {pair} ({mistakes.max():,} pixels)."
+    return figure(
+        [heatmap],
+        "Confusion matrix",
+        caption,
+        xaxis=_class_axis("Mapped class", classes, names),
+        yaxis=_class_axis("True class", classes, names, autorange="reversed"),
+    )
+
+
+def class_f1(comparison: "Comparison", names: Names | None = None) -> Figure:
+    classes = np.unique(comparison.split.test.labels)
+    bars: list[dict[str, Any]] = [
+        {
+            "type": "bar",
+            "name": name,
+            "x": np.arange(len(classes)),
+            "y": score.f1[np.isin(score.classes, classes)],
+            "marker": {"color": _COLOURS[key]},
+        }
+        for key, (name, _, score) in comparison.entries.items()
+    ]
+    own = bars[0]["y"]
+    hardest = f"{_name(classes[own.argmin()], names)} ({own.min():.2f})"
+    return figure(
+        bars,
+        "F1 by class",
+        f"F1 is 1 for a class that is neither missed nor overused. The hardest for this model is {hardest}.",
+        xaxis=_class_axis("Class", classes, names),
+        yaxis=axis("F1", range=[0, 1]),
+        legend=_LEGEND,
+    )
+
+
+def read_weights(reads: "ReadScores") -> Figure:
+    dots = [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": name,
+            "x": reads.accuracy[chosen],
+            "y": reads.weight[chosen],
+            "customdata": np.column_stack([reads.round, reads.energy])[chosen].tolist(),
+            "hovertemplate": "round %{customdata[0]}, energy %{customdata[1]:.4g}<br>"
+            "accuracy %{x:.1%}, weight %{y:.3g}<extra></extra>",
+            "marker": {"color": shade, "size": 6, "opacity": 0.7},
+        }
+        for name, chosen, shade in (
+            ("Later rounds", reads.round > 1, ORANGE),
+            ("First round", reads.round == 1, BLUE),
+        )
+        if chosen.any()
+    ]
+    line = {"color": GREY, "dash": "dash"}
+    ends = np.array([min(reads.weight.min(), 0), reads.weight.max()])
+    combined = {"type": "scatter", "mode": "lines", "x": np.full(2, reads.combined), "y": ends, "line": line}
+    return figure(
+        [*dots, combined | {"name": "All combined"}],
+        "Each read's accuracy and weight",
+        f"Alone, the best of {len(reads.weight)} reads gets {reads.accuracy.max():.1%} of the training "
+        f"pixels right. Combined, they get {reads.combined:.1%}. Neither figure is a test score.",
+        xaxis=axis("Accuracy on the training pixels", tickformat=".0%"),
+        yaxis=axis("Weight in the model"),
+        legend=_LEGEND,
+    )
+
+
+def accuracy_by_size(curve: "SizeCurve") -> Figure:
+    ends = {point.method: point for point in curve.points}
+    own, svc = ends[curve.points[0].method], ends["classical"]
+    caption = (
+        f"With {own.size:,} training pixels, {own.name} scores {own.accuracy:.1%}, random bits "
+        f"{ends['random'].accuracy:.1%} and the SVC {svc.accuracy:.1%}. {curve.protocol}"
+    )
+    y = axis("Overall accuracy", tickformat=".0%")
+    return _by_size(curve, "accuracy", "Accuracy against training size", caption, y)
+
+
+def time_by_size(curve: "SizeCurve") -> Figure:
+    ends = {point.method: point for point in curve.points}
+    own, svc = ends[curve.points[0].method], ends["classical"]
+    caption = (
+        f"Fitting {own.size:,} pixels and classifying {curve.test_pixels:,} takes {own.seconds:.2g} s with "
+        f"{own.name}, and {svc.seconds:.2g} s with the SVC."
+    )
+    y = axis("Seconds to fit and classify", type="log")
+    return _by_size(curve, "seconds", "Time against training size", caption, y)
+
+
+def _by_size(curve: "SizeCurve", field: str, title: str, caption: str, yaxis: dict[str, Any]) -> Figure:
+    lines = [
+        {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "name": name,
+            "x": np.array([point.size for point in curve.points if point.method == key]),
+            "y": np.array([getattr(point, field) for point in curve.points if point.method == key]),
+            "line": {"color": _COLOURS[key], "dash": "dot" if key == "random" else "solid"},
+        }
+        for key, name in {point.method: point.name for point in curve.points}.items()
+    ]
+    xaxis = axis("Training pixels", type="log", dtick="D2")
+    return figure(lines, title, caption, xaxis=xaxis, yaxis=yaxis, legend=_LEGEND)
+
+
+def side_by_side(maps: Mapping[str, np.ndarray], names: Names, colours: Names, caption: str) -> Figure:
+    """Return titled maps of one area with linked zoom (the RAISE report's Figure 9). 0 is left clear."""
+    traces: list[dict[str, Any]] = []
+    layout: dict[str, Any] = {"legend": _LEGEND}
+    hidden = {"showticklabels": False, "showgrid": False, "zeroline": False, "showline": False, "ticks": ""}
+    for index, (title, labels) in enumerate(maps.items()):
+        n, linked = (str(index + 1), True) if index else ("", False)
+        traces.append(
+            {
+                "type": "image",
+                "source": _picture(labels, colours),
+                "xaxis": f"x{n}",
+                "yaxis": f"y{n}",
+                "hoverinfo": "skip",
+            }
+        )
+        domain = [(index + 0.02) / len(maps), (index + 0.98) / len(maps)]
+        layout[f"xaxis{n}"] = axis(plain(title), domain=domain, anchor=f"y{n}", **hidden) | (
+            {"matches": "x"} if linked else {}
+        )
+        layout[f"yaxis{n}"] = {"anchor": f"x{n}", **hidden} | ({"matches": "y"} if linked else {})
+    for value, shade in colours.items():
+        marker = {"color": shade, "symbol": "square", "size": 12}
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "x": [None],
+                "y": [None],
+                "name": plain(_name(value, names)),
+                "marker": marker,
+            }
+        )
+    return figure(traces, "Maps side by side", caption, showlegend=True, **layout)
+
+
+def _picture(labels: np.ndarray, colours: Names) -> str:
+    from PIL import Image, ImageColor
+
+    pixels = np.zeros((*labels.shape, 4), np.uint8)
+    for value, shade in colours.items():
+        pixels[labels == value] = ImageColor.getcolor(shade, "RGBA")
+    file = BytesIO()
+    Image.fromarray(pixels).save(file, "PNG")
+    return f"data:image/png;base64,{b64encode(file.getvalue()).decode()}"

@@ -1,0 +1,201 @@
+"""How good a map is, measured away from the pixels that trained it."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from qviz.data.scenes import Scene
+from qviz.runtime import last, track
+from qviz.studies.mapping import Fit, default_model, fit_stages, method_name, methods, predict_block
+from qviz.studies.pixels import TRAINING_PIXELS, Pixels
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+BUFFER = 3
+TEST_PIXELS = 10_000
+FEWEST_TEST_PIXELS = 30
+SIZES = (100, 200, 500, 1_000, 2_000, 5_000, 10_000, 20_000)
+
+
+class TooLittleToScore(ValueError):
+    """No honest accuracy can be given. The message says what would allow one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    classes: np.ndarray
+    confusion: np.ndarray
+    """Pixel counts, with a row for each true class and a column for each predicted one."""
+
+    @classmethod
+    def of(cls, truth: np.ndarray, predicted: np.ndarray) -> Self:
+        classes, index = np.unique([truth, predicted], return_inverse=True)
+        confusion = np.zeros((len(classes),) * 2, int)
+        np.add.at(confusion, tuple(index.reshape(2, -1)), 1)
+        return cls(classes, confusion)
+
+    @property
+    def overall(self) -> float:
+        return float(self.confusion.trace() / self.confusion.sum())
+
+    @property
+    def balanced(self) -> float:
+        """The mean recall of the classes that have test pixels."""
+        counts = self.confusion.sum(axis=1)
+        return float(np.mean(self.confusion.diagonal()[counts > 0] / counts[counts > 0]))
+
+    @property
+    def f1(self) -> np.ndarray:
+        """Each class's F1, or NaN if it has no test pixel."""
+        true, predicted = self.confusion.sum(axis=1), self.confusion.sum(axis=0)
+        return np.where(true > 0, 2 * self.confusion.diagonal() / (true + predicted), np.nan)
+
+
+class Split(NamedTuple):
+    training: Pixels
+    test: Pixels
+    protocol: str
+    """A sentence that says which pixels are scored."""
+
+
+class Entry(NamedTuple):
+    name: str
+    fit: Fit
+    score: Score
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Methods trained and tested on the same pixels, under the keys of `mapping.methods`."""
+
+    split: Split
+    entries: dict[str, Entry]
+
+    @property
+    def score(self) -> Score:
+        """The score of the model that was asked for."""
+        return next(iter(self.entries.values())).score
+
+    def table(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        rows = [(n, s.overall, s.balanced, fit.energy, fit.seconds) for n, fit, s in self.entries.values()]
+        columns = ["method", "overall accuracy", "balanced accuracy", "lowest energy", "seconds to fit"]
+        return pd.DataFrame(rows, columns=columns)
+
+
+def split_pixels(
+    scene: Scene,
+    painted: Pixels,
+    reference: Pixels | None = None,
+    *,
+    buffer: int = BUFFER,
+    most: int = TRAINING_PIXELS,
+    seed: int = 0,
+) -> Split:
+    """Choose test pixels more than `buffer` from all training paint: the reference's, or whole strokes.
+
+    Only classes that are trained on are scored. Raises `TooLittleToScore` if that leaves too few pixels.
+    """
+    if reference is None:
+        held = _hold_out(painted, seed)
+        painted, candidates = painted[~held], painted[held]
+        source = f"pixels of held-out strokes, more than {buffer} from the strokes that trained these models"
+        advice = "Paint at least two separate strokes of each class."
+    else:
+        candidates, source = reference, f"reference pixels, more than {buffer} from any painted pixel"
+        advice = (
+            "Use a smaller buffer, or paint classes that the reference has and leave some of it unpainted."
+        )
+    training = painted.read(scene, most, seed)
+    known = np.isin(candidates.labels, training.labels)
+    test = candidates[known].away_from(painted, buffer).read(scene, TEST_PIXELS, seed, rare=0)
+    scored, trained = len(np.unique(test.labels)), len(np.unique(training.labels))
+    if len(test) < FEWEST_TEST_PIXELS or scored < 2:
+        raise TooLittleToScore(
+            f"Too little to score: there are {len(test)} {source}. It takes {FEWEST_TEST_PIXELS}, "
+            f"from two classes. {advice}"
+        )
+    protocol = f"Scored on {len(test):,} {source}."
+    if scored < trained:
+        protocol += f" Only {scored} of the {trained} classes have such pixels."
+    if not known.all():
+        protocol += f" Classes that were not painted ({1 - known.mean():.0%} of the labels) are left out."
+    return Split(training, test, protocol)
+
+
+def _hold_out(painted: Pixels, seed: int) -> np.ndarray:
+    """Return a mask of a third of each class's strokes. A class's only stroke stays for training."""
+    rng, strokes, held = np.random.default_rng(seed), painted.patches(), np.zeros(len(painted), bool)
+    for label in np.unique(painted.labels):
+        members = painted.labels == label
+        own = rng.permutation(np.unique(strokes[members]))
+        held |= members & np.isin(strokes, own[: (len(own) + 1) // 3])
+    return held
+
+
+def compare_methods(split: Split, model: Any = None) -> Iterator[Comparison]:
+    """Fit and score `model`, the other way to combine its reads, the random-bits control and the SVC."""
+    entries: dict[str, Entry] = {}
+    for key, method in track(methods(model or default_model(), split.training).items(), "Comparing methods"):
+        fit = last(fit_stages(split.training, method))
+        predicted, _ = predict_block(fit.model, split.test.values, np.ones(len(split.test), bool))
+        entries = entries | {key: Entry(method_name(method), fit, Score.of(split.test.labels, predicted))}
+        yield Comparison(split, entries)
+
+
+class SizePoint(NamedTuple):
+    method: str
+    name: str
+    size: int
+    accuracy: float
+    seconds: float
+    """The time to fit, and to classify the test pixels."""
+
+
+@dataclass(frozen=True)
+class SizeCurve:
+    protocol: str
+    test_pixels: int
+    points: tuple[SizePoint, ...] = ()
+
+
+def size_curve(
+    scene: Scene,
+    reference: Pixels,
+    model: Any = None,
+    *,
+    sizes: Sequence[int] = SIZES,
+    buffer: int = BUFFER,
+    seed: int = 0,
+) -> Iterator[SizeCurve]:
+    """Measure accuracy and time against the number of training pixels (the RAISE report's Figure 10).
+
+    Thousands of scattered training pixels would leave no pixel outside their buffers, so they come from
+    the black squares of a chessboard, and test pixels from the white. Sizes stop at the pixels there are.
+    """
+    side = max(max(scene.shape) // 16, 4 * buffer, 1)
+    black = (reference.rows // side + reference.columns // side) % 2 == 0
+    pool, test, _ = split_pixels(
+        scene, reference[black], reference[~black], buffer=buffer, most=max(sizes), seed=seed
+    )
+    curve = SizeCurve(
+        f"Trained in the black squares of a chessboard of {side} pixels, and scored on {len(test):,} pixels "
+        f"of the white squares, more than {buffer} from any training pixel.",
+        len(test),
+    )
+    for size in track(sorted({min(size, len(pool)) for size in sizes}), "Growing the training set"):
+        training = pool.read(scene, size, seed, rare=1)
+        for key, method in track(methods(model or default_model(), training).items(), "Fitting"):
+            fit = last(fit_stages(training, method))
+            start = time.perf_counter()
+            accuracy = float(np.mean(fit.model.predict(test.values) == test.labels))
+            point = SizePoint(
+                key, method_name(method), size, accuracy, fit.seconds + time.perf_counter() - start
+            )
+            curve = replace(curve, points=(*curve.points, point))
+        yield curve

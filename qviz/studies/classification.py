@@ -1,0 +1,85 @@
+"""`classify`: from a scene and a label raster to a map on disk, in one call."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from qviz.data.rasters import Raster
+from qviz.data.scenes import Scene, read_scene
+from qviz.runtime import last
+from qviz.studies.accuracy import BUFFER, Comparison, TooLittleToScore, compare_methods, split_pixels
+from qviz.studies.export import check_output, write_map
+from qviz.studies.mapping import default_model, fit_stages
+from qviz.studies.pixels import HELD_POSITIONS, TRAINING_PIXELS, Pixels
+
+
+@dataclass(frozen=True, eq=False)
+class Classification:
+    path: Path
+    model: Any
+    training_pixels: int
+    counts: dict[int, int]
+    """The number of map pixels in each class."""
+    comparison: Comparison | None
+    scoring: str
+    """Which pixels `comparison` scored, or why there is none."""
+
+
+def classify(
+    scene: Scene | str | Path | Sequence[str | Path],
+    labels: str | Path | ArrayLike,
+    output: str | Path,
+    *,
+    model: Any = None,
+    score: bool = False,
+    reference: str | Path | ArrayLike | None = None,
+    buffer: int = BUFFER,
+    max_pixels: int = TRAINING_PIXELS,
+    random_state: int = 0,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    **parameters: Any,
+) -> Classification:
+    """Train on the labelled pixels of a scene, and write its map as a GeoTIFF or a PNG.
+
+    Parameters
+    ----------
+    scene : a `Scene`, a raster file, or one file for each band.
+    labels : a raster file on any grid, or an array on the scene's. 0 and nodata mean unlabelled.
+    model, parameters : an unfitted annealed classifier (QMSVM by default), and parameters to set on it.
+    score : whether to compare methods on held-out patches of `labels`.
+    reference : labels to compare methods on instead, more than `buffer` pixels from `labels`.
+    max_pixels : train on a random sample of this size, plus enough to keep every rare class.
+    jobs, scheduler : the number of processes, or the address of a Dask scheduler whose workers can
+        read the scene's files. One process already uses every core.
+    """
+    from sklearn.base import clone
+
+    if max_pixels < 2 or buffer < 0:
+        raise ValueError("max_pixels must be at least 2, and buffer at least 0.")
+    scene = scene if isinstance(scene, Scene) else read_scene(scene)
+    path = check_output(output, scene, labels, reference)
+    model = clone(model or default_model().set_params(random_state=random_state)).set_params(**parameters)
+    painted = Pixels.from_raster(labels, scene, random_state)
+    truth = None if reference is None else Pixels.from_raster(reference, scene, random_state + 1)
+    fit = last(fit_stages(painted.read(scene, max_pixels, random_state), model))
+    comparison, scoring = None, "Not scored: that was not asked for."
+    if score and truth is None and len(painted) >= HELD_POSITIONS:
+        scoring = "Not scored: there are too many labelled pixels to trace their patches. Give a reference."
+    elif score or truth is not None:
+        try:
+            split = split_pixels(scene, painted, truth, buffer=buffer, most=max_pixels, seed=random_state)
+            comparison, scoring = last(compare_methods(split, model)), split.protocol
+        except TooLittleToScore as error:
+            scoring = str(error)
+    counts = write_map(scene, fit.model, path, _own_colours(labels), jobs=jobs, scheduler=scheduler)
+    return Classification(path, fit.model, len(fit.pixels), counts, comparison, scoring)
+
+
+def _own_colours(labels: Any) -> dict[int, str]:
+    """Return a label file's colour table, if it has one."""
+    palette = Raster.inspect(labels, untrusted=False).palette if isinstance(labels, str | Path) else None
+    return {value: f"#{bytes(colour[:3]).hex()}" for value, colour in (palette or {}).items()}

@@ -1,0 +1,145 @@
+"""Writing a map: a scene of any size is classified by window, and the file appears whole or not at all."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from qviz.data.rasters import Raster, Window
+from qviz.data.scenes import Scene
+from qviz.palette import class_colour
+from qviz.runtime import checkpoint, track
+from qviz.studies.cluster import spread
+from qviz.studies.mapping import predict_block
+from qviz.svm.classifier import AnnealedClassifier
+
+Blocks = Iterable[tuple[Window, np.ndarray]]
+Colours = dict[int, tuple[int, ...]]
+
+
+def check_output(output: str | Path, scene: Scene, *inputs: Any) -> Path:
+    """Refuse, before any work, a path that cannot take a map or that is one of the inputs."""
+    path = Path(output)
+    if path.suffix.lower() not in (".tif", ".tiff", ".png"):
+        raise ValueError(f"A map is written as .tif or .png, so {path.name!r} will not do.")
+    if not path.parent.is_dir() or path.is_dir():
+        raise FileNotFoundError(f"Cannot write {path}: give a file's name in a folder that exists.")
+    sources = [source.path for source, _ in scene.sources if isinstance(source, Raster)]
+    files = [Path(each) for each in (*sources, *inputs) if isinstance(each, str | Path)]
+    if path.exists() and any(file.exists() and path.samefile(file) for file in files):
+        raise ValueError(f"{path} is one of the inputs. Give the map another name.")
+    return path
+
+
+def write_map(
+    scene: Scene,
+    model: Any,
+    output: str | Path,
+    colours: Mapping[int, str] | None = None,
+    names: Mapping[int, str] | None = None,
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+) -> dict[int, int]:
+    """Classify the whole scene into a GeoTIFF or a PNG, and return the number of pixels in each class.
+
+    `colours` ("#rrggbb") and `names` go by class value. `jobs` and `scheduler` are as for `cluster.spread`.
+    """
+    from PIL.ImageColor import getrgb
+
+    path, classes = check_output(output, scene), model.classes_
+    if (
+        classes.dtype.kind not in "iuf"
+        or not np.array_equal(classes, classes.astype(np.int32))
+        or 0 in classes
+    ):
+        raise ValueError(
+            "A map's classes must be whole numbers other than 0, which marks pixels without data."
+        )
+    counts = dict.fromkeys(map(int, classes), 0)
+    table: Colours = {
+        value: getrgb((colours or {}).get(value) or class_colour(n))[:3] for n, value in enumerate(counts)
+    }
+    windows = list(scene.windows())
+    work = partial(_classify, scene, model.compact() if isinstance(model, AnnealedClassifier) else model)
+
+    def blocks() -> Blocks:
+        results = spread(work, windows, jobs=jobs, scheduler=scheduler)
+        for window, block in track(results, "Classifying", len(windows)):
+            for value in counts:
+                counts[value] += int(np.count_nonzero(block == value))
+            yield window, block
+
+    with TemporaryDirectory(dir=path.parent, prefix=".qviz-") as folder:
+        draft = Path(folder, path.name)
+        if path.suffix.lower() == ".png":
+            _write_png(draft, scene, blocks(), table)
+        else:
+            _write_geotiff(draft, scene, blocks(), table, names or {})
+        draft.replace(path)
+    # GDAL would take an earlier map's overviews, mask and statistics for this one's.
+    for sidecar in (".ovr", ".msk", ".aux.xml"):
+        Path(f"{path}{sidecar}").unlink(missing_ok=True)
+    return counts
+
+
+def _classify(scene: Scene, model: Any, window: Window) -> np.ndarray:
+    return predict_block(model, *scene.read(window))[0].astype(_dtype(model.classes_))
+
+
+def _dtype(classes: Iterable[int]) -> str:
+    low, high = min(classes), max(classes)
+    return "int32" if low < 0 or high >= 2**16 else "uint16" if high >= 2**8 else "uint8"
+
+
+def _write_png(path: Path, scene: Scene, blocks: Blocks, colours: Colours) -> None:
+    from PIL import Image
+
+    # A palette has 256 entries, so larger values are replaced by their rank.
+    small = _dtype(colours) == "uint8"
+    entries = {value: value if small else rank for rank, value in enumerate(colours, 1)}
+    picture, palette = np.zeros(scene.shape, np.uint8), np.zeros((256, 3), np.uint8)
+    palette[list(entries.values())] = list(colours.values())
+    for window, block in blocks:
+        for value, entry in entries.items():
+            picture[window][block == value] = entry
+    image = Image.fromarray(picture)
+    image.putpalette(palette.tobytes())
+    image.save(path, transparency=0)
+
+
+def _write_geotiff(
+    path: Path, scene: Scene, blocks: Blocks, colours: Colours, names: Mapping[int, str]
+) -> None:
+    import rasterio
+
+    dtype, (height, width) = _dtype(colours), scene.shape
+    own = scene.nodata
+    fits = own is not None and np.iinfo(dtype).min <= own <= np.iinfo(dtype).max and own % 1 == 0
+    nodata = int(own) if own and fits and own not in colours else 0
+    layout = {"tiled": True, "compress": "deflate", "zlevel": 1, "bigtiff": "if_safer"}
+    place = {"crs": scene.crs, "transform": scene.transform, "nodata": nodata}
+    with warnings.catch_warnings(), rasterio.Env(GDAL_CACHEMAX=64 * 2**20):
+        warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
+        written = 0
+        with rasterio.open(path, "w", "GTiff", width, height, 1, dtype=dtype, **place, **layout) as file:
+            if dtype != "int32":
+                file.write_colormap(1, {nodata: (0, 0, 0, 0), **colours})
+            file.update_tags(1, **{f"CLASS_{value}": names[value] for value in colours if value in names})
+            for (rows, _), block in blocks:
+                written += np.count_nonzero(block)
+                block = np.where(block == 0, block.dtype.type(nodata), block)
+                file.write(block, 1, window=((rows.start, rows.stop), (0, width)))
+        # GDAL only logs a failure to flush the last blocks, as on a full disk.
+        with rasterio.open(path) as file:
+            for rows, _ in scene.windows():
+                checkpoint()
+                written -= np.count_nonzero(
+                    file.read(1, window=((rows.start, rows.stop), (0, width))) != nodata
+                )
+    if written:
+        raise OSError(f"{path.name} could not be written in full. Is the disk full?")

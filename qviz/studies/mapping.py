@@ -1,0 +1,121 @@
+"""From labelled pixels to models, and from a model to a map."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+
+from qviz import annealing
+from qviz.studies.pixels import Pixels
+from qviz.svm.classifier import AnnealedClassifier
+from qviz.svm.one_versus_one import one_versus_one, vote
+from qviz.svm.qmsvm import PUBLISHED, QMSVM
+
+
+class ReadScores(NamedTuple):
+    """One entry for each read that a QMSVM combined."""
+
+    round: np.ndarray
+    energy: np.ndarray
+    accuracy: np.ndarray
+    weight: np.ndarray
+    combined: float
+    """The whole model's accuracy on the same training pixels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A fitted model with the pixels that trained it. Until it is `final`, a better one will follow."""
+
+    model: Any
+    pixels: Pixels
+    seconds: float
+    final: bool = True
+
+    @property
+    def annealed(self) -> Pixels:
+        """The pixels that reached the sampler."""
+        return self.pixels[np.unique(self.model.support_)]
+
+    @property
+    def energy(self) -> float | None:
+        """A QMSVM's lowest energy in its first round, whose problem is the same for every sampler."""
+        return float(self.model.rounds_[0].energies[0]) if isinstance(self.model, QMSVM) else None
+
+    def read_scores(self) -> ReadScores:
+        X, y, rounds = self.pixels.values, self.pixels.labels, self.model.rounds_
+        number = np.concatenate([np.full(len(each.tau), n) for n, each in enumerate(rounds, 1)])
+        energy = np.concatenate([each.energies for each in rounds])
+        accuracy = self.model.score_reads(X, y)
+        return ReadScores(number, energy, accuracy, self.model.read_weights_, self.model.score(X, y))
+
+
+def default_model() -> QMSVM:
+    return QMSVM(random_state=0)
+
+
+def fit_stages(pixels: Pixels, model: Any = None) -> Iterator[Fit]:
+    """Fit a copy of `model` on pixels that were read. A QMSVM of several rounds yields its first early."""
+    if len(np.unique(pixels.labels)) < 2:
+        found = f"only class {pixels.labels[0]} is" if len(pixels) else "nothing is"
+        raise ValueError(f"A map needs two classes, but {found} labelled where the scene has data.")
+    model = default_model() if model is None else clone(model)
+    start = time.perf_counter()
+    if not isinstance(model, QMSVM):
+        yield Fit(model.fit(pixels.values, pixels.labels), pixels, time.perf_counter() - start)
+        return
+    for done, stage in enumerate(model.staged_fit(pixels.values, pixels.labels), 1):
+        if done in (1, model.rounds):
+            seconds = time.perf_counter() - start
+            yield Fit(stage, pixels, seconds, done == model.rounds)
+            start = time.perf_counter() - seconds
+
+
+def methods(model: AnnealedClassifier, pixels: Pixels) -> dict[str, Any]:
+    """Return `model` and what it is judged against, unfitted, with `model` itself first.
+
+    A QMSVM gives "stacked" and "published", another model "annealed"; then come "random" and "classical".
+    """
+    if isinstance(model, QMSVM):
+        # The control must not take a larger subset than the sampler could.
+        size = model.subset_for(len(pixels), len(np.unique(pixels.labels)))
+        model = clone(model).set_params(subset_size=size)
+        if model.combine == "stack":
+            own = {"stacked": model, "published": clone(model).set_params(**PUBLISHED)}
+        else:
+            own = {"published": model, "stacked": clone(model).set_params(combine="stack")}
+    else:
+        own = {"annealed": model}
+    return own | {"random": clone(model).set_params(sampler="random"), "classical": one_versus_one()}
+
+
+def method_name(model: Any) -> str:
+    """Return what to call one of `methods` in a table."""
+    if not isinstance(model, AnnealedClassifier):
+        return "One-versus-one SVC"
+    stacked = getattr(model, "combine", None) == "stack"
+    if model.sampler == "random":
+        return "Random bits with classical stacking" if stacked else "Random bits, combined the same way"
+    name = type(model).__name__
+    if isinstance(model, QMSVM):
+        name += " with classical stacking" if stacked else ", published rule"
+    return name if model.sampler == "anneal" else f"{name} on {annealing.describe(model.sampler).label}"
+
+
+def predict_block(model: Any, values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the class (0 where invalid) and uncertainty of each pixel in a block from `Scene.read`.
+
+    Uncertainty runs from 0 to 1, a tie: for a stacked model it is 1 − (p₁ − p₂) / (p₁ + p₂) over the two
+    likeliest classes. It is 0 for the baseline, which only votes.
+    """
+    labels, uncertainty = np.zeros(valid.shape, np.int32), np.zeros(valid.shape, np.float32)
+    X = values.reshape(-1, values.shape[-1]) if valid.all() else values[valid]
+    if len(X) and isinstance(model, AnnealedClassifier):
+        labels[valid], lead = model.predict_with_lead(X)
+        uncertainty[valid] = 1 - np.tanh(lead / 2)
+    elif len(X):
+        labels[valid] = vote(model, X)
+    return labels, uncertainty

@@ -1,0 +1,143 @@
+"""The binary quantum SVM (Willsch et al. 2020) and its ensemble (Cavallaro et al. 2020).
+
+With labels y = ±1 and α_n = Σ_k B^(k − P) a_nk, the sampler minimises
+
+    E = ½ Σ α_n α_m y_n y_m G_nm − Σ α_n + (ξ/2) (Σ α_n y_n)²          f(x) = Σ α_n y_n k(x_n, x) + b
+"""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qviz import annealing, limits
+from qviz.runtime import run_blocks
+from qviz.svm.classifier import AnnealedClassifier
+from qviz.svm.expansion import KernelExpansion, gram
+
+READS_AVERAGED = 20
+MOST_BITS = 12
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class BinaryClassifier(AnnealedClassifier):
+    """The parameters and the anneal that `QSVC` and `QSVCEnsemble` share."""
+
+    K: int = 2
+    B: float = 2.0
+    P: float = 0.0
+    xi: float = 1.0
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def _signed_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """Validate everything, and return the scaled rows with labels ±1."""
+        self._check_range("xi", 0)
+        self._encoding = self._power_encoding()
+        features, labels = self._training_rows(X, y)
+        if len(self.classes_) > 2:
+            count = len(self.classes_)
+            raise ValueError(f"Only binary classification is supported. For {count} classes, use QMSVM.")
+        return features, 2.0 * labels - 1
+
+    def _power_encoding(self) -> "annealing.Encoding":
+        self._check_range("K", 1, MOST_BITS, whole=True)
+        self._check_range("B", 0.01, 100)
+        self._check_range("P", -MOST_BITS, MOST_BITS)
+        return annealing.Encoding(float(self.B) ** (np.arange(self.K) - self.P))
+
+    def _train(
+        self, points: np.ndarray, signs: np.ndarray, rng: np.random.Generator
+    ) -> tuple[KernelExpansion, "annealing.Reads"]:
+        advice = "Use fewer rows, a smaller K, or QSVCEnsemble, which anneals subsets of the rows."
+        limits.check(len(signs) * self.K, limits.QUBO_VARIABLES, "binary variables (rows × K)", advice)
+        G = gram(points, points, self.gamma_)
+        H = np.outer(signs, signs) * (G + self.xi) / 2
+        reads = self._anneal(annealing.Problem(H, -np.ones(len(signs)), self._encoding), rng)
+        best = reads.lowest(READS_AVERAGED)
+        alpha = np.average(best.values, axis=0, weights=best.counts)
+        freedom = alpha * (self._encoding.high - alpha)
+        bias = np.average(signs - G @ (alpha * signs), weights=freedom if freedom.max() > 1e-9 else None)
+        return KernelExpansion(points, alpha * signs, self.gamma_, float(bias)), reads
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class QSVC(BinaryClassifier):
+    """A two-class SVM with an RBF kernel, trained as one QUBO of rows × K bits.
+
+    Parameters
+    ----------
+    K, B, P : each α is K bits, of which bit k is worth B^(k − P). Their sum is the SVM's C.
+    xi : the penalty on (Σ α y)².
+    sampler, num_reads, chain_strength, anneal_time, sampler_options, gamma, scale, random_state :
+        see `qviz.svm.base.AnnealedEstimator`.
+
+    Attributes
+    ----------
+    problem_, reads_ : what was annealed and what came back; `bqm_` and `sampleset_` give them to dimod.
+    """
+
+    def staged_fit(self, X: ArrayLike, y: ArrayLike) -> Iterator[Self]:
+        features, signs = self._signed_rows(X, y)
+        self.expansion_, self.reads_ = self._train(features, signs, self._generator())
+        self.problem_, self.support_ = self.reads_.problem, np.arange(len(signs))
+        yield copy(self)
+
+    @property
+    def bqm_(self) -> Any:
+        return self.problem_.bqm
+
+    @property
+    def sampleset_(self) -> Any:
+        return self.reads_.sampleset
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class QSVCEnsemble(BinaryClassifier):
+    """The mean decision of Q-SVMs, each annealed on its own subset of the rows.
+
+    Subsets are disjoint and hold the classes in their natural proportion, except that a rare class is
+    reused to fill a quarter of each: a member that never saw it could only vote against it.
+
+    Parameters
+    ----------
+    subset_size : the most rows in one anneal.
+    members : the most anneals. Rows beyond members × subset_size are left out, at random.
+    others : as for `QSVC`.
+
+    Attributes
+    ----------
+    subsets_ : each member's training rows; `support_` is all of them in order.
+    """
+
+    subset_size: int = 40
+    members: int = 50
+
+    def staged_fit(self, X: ArrayLike, y: ArrayLike) -> Iterator[Self]:
+        self._check_range("subset_size", 2, whole=True)
+        self._check_range("members", 1, whole=True)
+        features, signs = self._signed_rows(X, y)
+        rng = self._generator()
+        self.subsets_ = self._deal(signs, rng)
+        jobs = list(zip(self.subsets_, rng.spawn(len(self.subsets_)), strict=True))
+        members = run_blocks(
+            lambda job: self._train(features[job[0]], signs[job[0]], job[1])[0], jobs, "Annealing"
+        )
+        self.support_ = np.concatenate(self.subsets_)
+        coefficients = np.concatenate([member.coefficients for member in members]) / len(members)
+        bias = float(np.mean([member.bias for member in members]))
+        self.expansion_ = KernelExpansion(features[self.support_], coefficients, self.gamma_, bias)
+        yield copy(self)
+
+    def _deal(self, signs: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+        size = min(self.subset_size, len(signs))
+        count = min(len(signs) // size, self.members)
+        rare, common = sorted((rng.permutation(np.flatnonzero(signs == sign)) for sign in (-1, 1)), key=len)
+        share = min(max(size * len(rare) // len(signs), size // 4, 1), len(rare))
+        return list(np.hstack([np.resize(rare, (count, share)), np.resize(common, (count, size - share))]))
