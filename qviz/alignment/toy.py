@@ -45,6 +45,11 @@ def period(n: int) -> float:
     return 2 * np.pi * (n - 1)
 
 
+def toy_kernel(x: np.ndarray, gamma: float) -> np.ndarray:
+    """Return the Gram matrix cos²(γ(x − x′)/2) of the map H · RZ(γx) · H."""
+    return np.cos(gamma * np.subtract.outer(x, x) / 2) ** 2
+
+
 def toy_landscape(n: int, gammas: ArrayLike) -> np.ndarray:
     """Return `landscape(*toy_data(n), gammas)` in O(1) for each γ: the sums are Dirichlet kernels."""
 

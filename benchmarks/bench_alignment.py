@@ -1,0 +1,77 @@
+"""The alignment landscape and circuits, beside the direct ways of computing them."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pennylane as qml
+
+from benchmarks.harness import Row, best_time
+from qviz.alignment import circuit_landscape, landscape
+
+MILLION = """
+import numpy as np, qviz
+rng = np.random.default_rng(0)
+qviz.alignment.landscape(rng.random(10**6), rng.choice([-1, 1], 10**6), np.linspace(0, 6000, 8000))
+print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
+"""
+
+
+def landscapes(rng):
+    def by_gram(gamma):
+        kernel = np.cos(gamma * half_differences) ** 2
+        return y @ kernel @ y / (len(y) * np.linalg.norm(kernel))
+
+    x, y, gammas = rng.random(1000), rng.choice([-1.0, 1.0], 1000), np.linspace(0, 6000, 8000)
+    half_differences = np.subtract.outer(x, x) / 2
+    ours, values = best_time(lambda: landscape(x, y, gammas), 20)
+    theirs, expected = best_time(lambda: [by_gram(gamma) for gamma in gammas[::200]])
+    note = f"Peer timed on 1 γ in 200; largest difference {np.abs(values[::200] - expected).max():.0e}"
+    peer = "a NumPy Gram matrix for each γ"
+    yield Row("Landscape of 1,000 points at 8,000 even γ", ours, peer, 200 * theirs, 10_000, note=note)
+    uneven = rng.uniform(0, 6000, 8000)
+    ours, _ = best_time(lambda: landscape(x, y, uneven))
+    yield Row("The same at uneven γ", ours, peer, 200 * theirs, None)
+    peak = int(subprocess.check_output([sys.executable, "-c", MILLION])) / 1024
+    yield Row("Peak memory for a million points", peak, "the allowance", 1024, 1, "MiB")
+
+
+def circuits(rng):
+    def feature_map(x, gamma):
+        for _ in range(2):
+            for wire in range(4):
+                qml.RY(gamma * x[..., wire], wire)
+            for wire in range(4):
+                qml.CNOT([wire, (wire + 1) % 4])
+
+    @qml.qnode(qml.device("default.qubit", wires=4))
+    def overlap(a, b):
+        feature_map(a, 2.0)
+        qml.adjoint(feature_map)(b, 2.0)
+        return qml.probs()
+
+    def by_pairs():
+        return qml.kernels.target_alignment(
+            X[:20],
+            y[:20],
+            lambda a, b: overlap(a, b)[0],
+            assume_normalized_kernel=True,
+            rescale_class_labels=False,
+        )
+
+    X, y = rng.random((100, 4)), rng.choice([-1, 1], 100)
+    theirs, expected = best_time(by_pairs, 2)
+    difference = abs(circuit_landscape(feature_map, X[:20], y[:20], [2.0])[0] - expected)
+    note = f"Peer timed on 190 of 4,950 pairs; difference {difference:.0e}"
+    for what, broadcast in (
+        ("An entangling four-qubit map on 100 points", False),
+        ("The same with `broadcast=True`", True),
+    ):
+        ours, _ = best_time(lambda on=broadcast: circuit_landscape(feature_map, X, y, [2.0], broadcast=on), 5)
+        yield Row(what, ours, "`qml.kernels.target_alignment`", theirs * 4950 / 190, 100, note=note)
+
+
+def run():
+    rng = np.random.default_rng(0)
+    yield from landscapes(rng)
+    yield from circuits(rng)

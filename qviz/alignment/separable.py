@@ -1,0 +1,47 @@
+"""The separable map, K = Π cos²(γ_q Δx_q / 2), with one qubit and one angle for each feature.
+
+Each factor is the dot product of two vectors (1, cos γx, sin γx)/√2, so K = ΦᵀΦ with 3^Q rows in Φ. That
+makes the alignment, its gradient and an SVM's prediction linear in the number of points. Points are indexed
+[..., point, qubit] and angles [..., qubit]; leading axes are independent runs.
+"""
+
+from functools import reduce
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qviz import limits
+
+QUBITS = 6
+
+
+def _factors(X: np.ndarray, gammas: ArrayLike) -> list[np.ndarray]:
+    limits.check(X.shape[-1], QUBITS, "qubits", "Keep the first few principal components.")
+    angles = np.moveaxis(X * np.atleast_1d(gammas)[..., None, :], -1, 0)
+    return [np.stack([np.ones_like(a), np.cos(a), np.sin(a)], axis=-2) * 0.5**0.5 for a in angles]
+
+
+def _tensor(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return (left[..., :, None, :] * right[..., None, :, :]).reshape(*left.shape[:-2], -1, left.shape[-1])
+
+
+def separable_features(X: np.ndarray, gammas: ArrayLike) -> np.ndarray:
+    """Return a row for each point, such that the dot product of two rows is their kernel value."""
+    return reduce(_tensor, _factors(X, gammas)).mT
+
+
+def alignment_gradient(X: np.ndarray, y: np.ndarray, gammas: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """Return T and its derivative by each angle, for labels ±1."""
+    phi = separable_features(X, gammas).mT
+    count = y.shape[-1]
+    signed, moments = phi @ y[..., None], phi @ phi.mT
+    norm = np.linalg.norm(moments, axis=(-2, -1), keepdims=True)
+    value = signed.mT @ signed / (count * norm)
+    by_phi = 2 / (count * norm) * signed * y[..., None, :] - 2 * value / norm**2 * moments @ phi
+    slopes = []
+    for qubit in range(X.shape[-1]):
+        # Turning one qubit sends its cosine rows to minus its sine rows, and its sine rows to the cosines.
+        shape = (*phi.shape[:-2], 3**qubit, 3, -1, count)
+        (_, cos, sin), (_, by_cos, by_sin) = (np.moveaxis(a.reshape(shape), -3, 0) for a in (phi, by_phi))
+        slopes.append(((by_sin * cos - by_cos * sin).sum(axis=(-3, -2)) * X[..., qubit]).sum(axis=-1))
+    return value[..., 0, 0], np.stack(slopes, axis=-1)

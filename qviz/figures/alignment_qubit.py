@@ -1,0 +1,143 @@
+"""The toy model as a circuit: its states, its kernel matrix, and their estimate from shots."""
+
+from typing import Any
+
+import numpy as np
+
+from qviz.alignment.toy import period, toy_data, toy_kernel
+from qviz.figures.alignment_toy import ALIGNMENT_AXIS, GAMMA_TITLE, dots, line
+from qviz.figures.style import BLUE, GREY, ORANGE, RED, Figure, axis, figure
+from qviz.studies.alignment_training import Shots
+
+SHOWN = 64
+
+
+def _shown(n: int) -> tuple[np.ndarray, np.ndarray, str]:
+    """Return at most `SHOWN` points, and a note if some are left out.
+
+    They are neighbouring pairs spread over the whole set. Evenly spaced points could all be of one class.
+    """
+    x, y = toy_data(n)
+    if n <= SHOWN:
+        return x, y, ""
+    rows = (2 * np.linspace(0, n // 2 - 1, SHOWN // 2, dtype=int)[:, None] + [0, 1]).ravel()
+    return x[rows], y[rows], f" Showing {SHOWN} of {n:,} points."
+
+
+def _label(x: float, y: float, text: str) -> dict[str, Any]:
+    return {"x": x, "y": y, "text": text, "showarrow": False}
+
+
+def bloch_figure(n: int, gamma: float) -> Figure:
+    """Draw the circuit and each point's state (the paper's Figure 1), seen along the axis of rotation."""
+    x, y, note = _shown(n)
+    across, up = -np.sin(gamma * x), np.cos(gamma * x)
+    turn = np.linspace(0, 2 * np.pi, 73)
+    guide: dict = {"width": 1, "hoverinfo": "skip", "showlegend": False}
+    gates = [("H", -0.95, -0.6), ("RZ(γx)", -0.4, 0.6), ("H", 0.8, 1.15)]
+    level, stroke = -1.6, {"color": GREY, "width": 1.5}
+    wires = zip((-1.15, -0.6, 0.6, 1.15), (-0.95, -0.4, 0.8, 1.35), strict=True)
+    return figure(
+        [
+            line(
+                np.cos(turn),
+                np.sin(turn),
+                "Sphere",
+                GREY,
+                fill="toself",
+                fillcolor="rgba(138,143,152,0.1)",
+                **guide,
+            ),
+            line(np.cos(turn), 0.25 * np.sin(turn), "Equator", GREY, "dot", **guide),
+            dots(across[y > 0], up[y > 0], "Class +1", BLUE, 14),
+            dots(across[y < 0], up[y < 0], "Class −1", ORANGE, 9, "diamond"),
+        ],
+        "The Bloch sphere (Figure 1)",
+        f"Neighbours are {360 * gamma / period(n):.1f}° apart. At 180° each class has a pole.{note}",
+        xaxis=axis("⟨Y⟩", range=[-1.5, 1.5], visible=False, fixedrange=True),
+        yaxis=axis("⟨Z⟩", range=[-1.85, 1.35], visible=False, fixedrange=True, scaleanchor="x"),
+        margin={"l": 0, "r": 0, "b": 0},
+        annotations=[
+            *(_label(0, 1.2, "|0⟩"), _label(0, -1.2, "|1⟩"), _label(-1.35, level, "|0⟩")),
+            *(_label((a + b) / 2, level, name) for name, a, b in gates),
+        ],
+        shapes=[
+            *(
+                {"type": "rect", "x0": a, "x1": b, "y0": level - 0.17, "y1": level + 0.17, "line": stroke}
+                for _, a, b in gates
+            ),
+            *({"type": "line", "x0": a, "x1": b, "y0": level, "y1": level, "line": stroke} for a, b in wires),
+        ],
+    )
+
+
+def kernel_figure(n: int, gamma: float) -> Figure:
+    """Draw the Gram matrix beside the ideal one."""
+    x, y, note = _shown(n)
+    kernel, same = toy_kernel(x, gamma), np.equal.outer(y, y)
+    caption = (
+        f"K averages {kernel[same].mean():.2f} within a class and {kernel[~same].mean():.2f} between.{note}"
+    )
+    return _matrices(
+        {"Kernel K": kernel, "Ideal yyᵀ": np.outer(y, y)}, y, "The kernel and its target", caption
+    )
+
+
+def _matrices(matrices: dict[str, np.ndarray], y: np.ndarray, title: str, caption: str) -> Figure:
+    by_class = np.ix_(*[np.argsort(-y, kind="stable")] * 2)
+    traces = [
+        {"type": "heatmap", "z": z[by_class], "name": name, "coloraxis": "coloraxis", "xaxis": side}
+        for (name, z), side in zip(matrices.items(), ("x", "x2"), strict=True)
+    ]
+    bare = {
+        "showticklabels": False,
+        "showgrid": False,
+        "zeroline": False,
+        "fixedrange": True,
+        "constrain": "domain",
+    }
+    left, right = matrices
+    colours = [[0, ORANGE], [0.5, "#F4F4F4"], [1, BLUE]]
+    return figure(
+        traces,
+        title,
+        caption,
+        xaxis=axis(left, domain=[0, 0.48], **bare),
+        xaxis2=axis(right, domain=[0.52, 1], **bare),
+        yaxis=axis("Points, by class", autorange="reversed", scaleanchor="x", **bare),
+        coloraxis={
+            "cmin": -1,
+            "cmax": 1,
+            "colorscale": colours,
+            "colorbar": {"thickness": 10, "outlinewidth": 0},
+        },
+    )
+
+
+def shots_figure(result: Shots) -> Figure:
+    """Draw the landscape that finite shots give, over the exact one."""
+    blur = np.sqrt(np.mean((result.estimated - result.exact) ** 2))
+    return figure(
+        [
+            line(result.gammas, result.exact, "Exact", BLUE),
+            dots(result.gammas, result.estimated, f"From {result.shots:,} shots a pair (simulated)", RED, 4),
+        ],
+        "Finite shots blur the landscape",
+        f"At N = {result.n}, shot noise moves T by {blur:.2g} (RMS). "
+        "The peak stays sharp: there, every shot agrees.",
+        xaxis=axis(GAMMA_TITLE),
+        yaxis={**ALIGNMENT_AXIS, "range": [-0.15, 0.8]},
+    )
+
+
+def shot_kernel_figure(result: Shots) -> Figure:
+    """Draw the Gram matrix that finite shots give, beside the exact one."""
+    x, y = toy_data(result.n)
+    exact = toy_kernel(x, result.gamma)
+    return _matrices(
+        {"Exact": exact, "From shots": result.kernel},
+        y,
+        f"The kernel at γ = {result.gamma:.2f}",
+        f"PennyLane's state vectors give cos²(γΔx/2) to {result.error:.0e}. With {result.shots:,} "
+        f"shots a pair, the worst entry is off by {np.abs(result.kernel - exact).max():.2g}.",
+    )

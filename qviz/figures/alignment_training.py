@@ -1,0 +1,116 @@
+"""Why training gets harder with more data: the mean alignment's decay, and gradient ascent's success."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from qviz.alignment.target import Curve
+from qviz.alignment.toy import period, toy_curve, toy_landscape
+from qviz.figures.alignment_toy import ALIGNMENT_AXIS, GAMMA_TITLE, dots, line
+from qviz.figures.style import BLUE, GREEN, GREY, ORANGE, PINK, RED, Figure, axis, figure, plain
+from qviz.studies.alignment_scaling import Scaling
+from qviz.studies.alignment_training import Climb
+
+GROWTHS = {
+    None: ("All points at once", RED),
+    "adjacent": ("Grown from adjacent points", GREEN),
+    "random": ("Grown from random points", PINK),
+}
+_LOG = {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
+_MEAN_AXIS = axis("Mean alignment ⟨T⟩", **_LOG)
+
+
+def _strands(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Join the rows of x and y into one trace, with a gap after each."""
+    xs, ys = (np.column_stack([a, np.full(len(a), np.nan)]).ravel() for a in np.broadcast_arrays(x, y))
+    return xs, ys
+
+
+def scaling_figure(result: Scaling) -> Figure:
+    """Draw the mean alignment against N with its power law (the paper's Figure 2b)."""
+    exponent, constant = result.power_law
+    sizes, ends = result.sizes, result.sizes[[0, -1]]
+    return figure(
+        [
+            dots(sizes, result.means[0], "Mean over a period", BLUE, 6),
+            line(ends, constant * ends**exponent, "Power law", GREY, "dash"),
+        ],
+        "A random γ is worth 1/N (Figure 2b)",
+        f"From N = {ends[0]:,} to {ends[1]:,} the fitted exponent is {exponent:.3f}, and N·⟨T⟩ ends at "
+        f"{ends[1] * result.means[0, -1]:.4f}.",
+        xaxis=axis("Points N", **_LOG),
+        yaxis=_MEAN_AXIS,
+    )
+
+
+def gradual_figure(results: Sequence[Scaling], pool: int) -> Figure:
+    """Draw each run of points introduced gradually (the paper's Figure 2c), for the toy and real data."""
+    exponents = " and ".join(f"{result.power_law[0]:.2f} ({result.name})" for result in results)
+    return figure(
+        [
+            line(*_strands(result.sizes, result.means), plain(result.name), colour, width=1, opacity=0.7)
+            for result, colour in zip(results, (BLUE, ORANGE), strict=False)
+        ],
+        "Points introduced gradually (Figure 2c)",
+        f"With γ from 0 to {period(pool):,.0f}, the exponents are {exponents}. They depend on that window, "
+        "which the paper does not state.",
+        xaxis=axis("Points introduced", **_LOG),
+        yaxis=_MEAN_AXIS,
+    )
+
+
+def pixel_landscape_figure(curve: Curve, name: str) -> Figure:
+    """Draw real data's one-qubit landscape."""
+    best = [curve.values.argmax()]
+    return figure(
+        [line(*curve, "T(γ)", ORANGE), dots(curve.gammas[best], curve.values[best], "Best", RED, 10)],
+        f"One qubit on {name}",
+        f"On the first principal component, T is highest at γ = {curve.gammas[best][0]:.2f}, where it is "
+        f"{curve.values.max():.3f}. The toy reaches 0.707.",
+        xaxis=axis(GAMMA_TITLE),
+        yaxis=axis("Alignment T", rangemode="tozero"),
+        showlegend=False,
+    )
+
+
+def climb_figure(result: Climb) -> Figure:
+    """Draw where each start ends on the landscape, above the path that it took."""
+    n, (name, colour), reached = result.n, GROWTHS[result.grow], result.reached
+    paths, costs = result.ascent.gammas[..., 0].T, result.ascent.costs / n
+    # Show each path in the period where it ends.
+    paths = paths - paths[:, -1:] // period(n) * period(n)
+    ends = paths[:, -1]
+    below: dict = {"width": 1, "yaxis": "y2", "hoverinfo": "skip"}
+    return figure(
+        [
+            line(*toy_curve(n, 0.0, period(n)), "T(γ)", BLUE, width=1.5),
+            dots(ends[~reached], toy_landscape(n, ends[~reached]), "Stuck", GREY, 6),
+            dots(ends[reached], toy_landscape(n, ends[reached]), "At the peak", colour, 11),
+            line(*_strands(paths[~reached], costs), "Paths that stuck", GREY, opacity=0.5, **below),
+            line(*_strands(paths[reached], costs), "Paths to the peak", colour, **below),
+        ],
+        name,
+        f"{reached.sum()} of {len(reached)} starts reach the peak, using {result.ascent.costs[-1]:,} point "
+        "gradients each.",
+        xaxis=axis(GAMMA_TITLE, range=[0, period(n)], anchor="y2"),
+        yaxis={**ALIGNMENT_AXIS, "title": {"text": "T"}, "range": [-0.05, 0.8], "domain": [0.58, 1]},
+        yaxis2=axis("Passes", domain=[0, 0.54], rangemode="tozero"),
+        showlegend=False,
+    )
+
+
+def success_figure(results: Sequence[Climb]) -> Figure:
+    """Draw the share of starts that reach the peak against N, for each way of growing the set."""
+    traces, finals = [], []
+    for grow, (name, colour) in GROWTHS.items():
+        sizes, rates = np.array([(run.n, 100 * run.reached.mean()) for run in results if run.grow == grow]).T
+        traces.append(line(sizes, rates, name, colour, mode="lines+markers"))
+        finals.append(f"{name.lower()}, {rates[-1]:.0f}%")
+    return figure(
+        traces,
+        "Pre-training helps only in the right order",
+        f"At N = {results[-1].n:,} and equal cost: {'; '.join(finals)}. Adjacent points span a short "
+        "range of x, so their peak is wide; random points span all of it.",
+        xaxis=axis("Points N", type="log", tickvals=sizes),
+        yaxis=axis("Starts that succeed (%)", range=[-5, 105]),
+    )

@@ -1,0 +1,138 @@
+"""Cloud detection: a trained quantum kernel in an SVM, scored on held-out blocks beside classical kernels."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qviz.alignment.separable import alignment_gradient, separable_features
+from qviz.alignment.training import Ascent, ascend, balanced_sample
+from qviz.runtime import last, track
+from qviz.studies.alignment_pixels import Pixels, fit_inputs
+
+QUBITS, FOLDS, PENALTY = 4, 4, 10.0
+SCORED = 5_000
+"""The most held-out rows that a fold is scored on."""
+SCALES = 2 ** np.linspace(-5, 5, 21)
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    inputs: Callable[[np.ndarray], np.ndarray]
+    X: np.ndarray
+    y: np.ndarray
+    held_out: np.ndarray
+    test_X: np.ndarray
+    test_y: np.ndarray
+    ascent: Ascent
+
+    @property
+    def gammas(self) -> np.ndarray:
+        """The trained angles."""
+        return self.ascent.gammas[-1, 0]
+
+    def predict(self, gammas: ArrayLike, inputs: np.ndarray) -> np.ndarray:
+        """Fit an SVM with the quantum kernel at these angles, and label `inputs`."""
+        from sklearn.svm import SVC
+
+        model = SVC(kernel="linear", C=PENALTY).fit(separable_features(self.X, gammas), self.y)
+        # One product with the weights, where `predict` would visit every support vector.
+        return np.where(separable_features(inputs, gammas) @ model.coef_[0] + model.intercept_ > 0, 1, -1)
+
+    def score(self, gammas: ArrayLike) -> tuple[float, float]:
+        """Return the training alignment and the held-out accuracy at these angles."""
+        alignment, _ = alignment_gradient(self.X, self.y, gammas)
+        return float(alignment), float(np.mean(self.predict(gammas, self.test_X) == self.test_y))
+
+    def classical(self, kernel: str) -> float:
+        """Return the held-out accuracy of a classical SVM on the same inputs, standardised."""
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import StandardScaler
+        from sklearn.svm import SVC
+
+        model = make_pipeline(StandardScaler(), SVC(kernel=kernel, C=PENALTY))
+        return model.fit(self.X, self.y).score(self.test_X, self.test_y)
+
+
+class Trial(NamedTuple):
+    scale: float
+    alignment: float
+    accuracy: float
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    pixels: Pixels
+    folds: tuple[Fold, ...]
+    accuracy: dict[str, np.ndarray]
+    """Each fold's held-out accuracy, for "trained", "untrained" (every γ = 1), "rbf" and "linear"."""
+    sweep: tuple[Trial, ...] = ()
+
+    @property
+    def alignment(self) -> np.ndarray:
+        """The mean training alignment before each step, and after the last."""
+        return np.mean([fold.ascent.values[:, 0] for fold in self.folds], axis=0)
+
+    def trial(self, scale: float) -> Trial:
+        """Return the folds' mean scores with every trained angle multiplied by `scale`."""
+        return Trial(scale, *np.mean([fold.score(scale * fold.gammas) for fold in self.folds], axis=0))
+
+    def mask(self, scale: float = 1.0) -> np.ndarray:
+        """Return ±1 for every row of `pixels`, each from the fold that did not train on its block."""
+        labels = np.zeros(len(self.pixels.X), int)
+        for fold in track(self.folds, "Mapping"):
+            labels[fold.held_out] = fold.predict(
+                scale * fold.gammas, fold.inputs(self.pixels.X[fold.held_out])
+            )
+        return labels
+
+
+def detections(
+    pixels: Pixels, size: int = 500, steps: int = 150, random_state: int = 0
+) -> Iterator[Detection]:
+    """Train a qubit for each input on `size` balanced pixels in each fold, then sweep the angles' scale."""
+    pixels, rng = pixels.pair(), np.random.default_rng(random_state)
+    folds = tuple(_train(pixels, held, size, steps, rng) for held in track(_split(pixels, rng), "Training"))
+    accuracy = {
+        "trained": [fold.score(fold.gammas)[1] for fold in folds],
+        "untrained": [fold.score(1.0)[1] for fold in folds],
+        "rbf": [fold.classical("rbf") for fold in folds],
+        "linear": [fold.classical("linear") for fold in folds],
+    }
+    result = Detection(pixels, folds, {name: np.array(scores) for name, scores in accuracy.items()})
+    yield result
+    yield replace(result, sweep=tuple(result.trial(scale) for scale in track(SCALES, "Moving γ")))
+
+
+def detect(pixels: Pixels, **options: int) -> Detection:
+    """Return the fullest result of `detections`."""
+    return last(detections(pixels, **options))
+
+
+def _split(pixels: Pixels, rng: np.random.Generator) -> list[np.ndarray]:
+    """Deal the groups to the folds, kind by kind, so that each class is spread over them."""
+    present, groups = np.unique(pixels.groups, return_inverse=True)
+    first, second = (np.bincount(groups[pixels.codes == code], minlength=len(present)) > 0 for code in (0, 1))
+    for name, count in zip(pixels.classes, (first.sum(), second.sum()), strict=True):
+        if count < FOLDS:
+            what = "distinct rows" if pixels.image is None else "blocks of the scene"
+            raise ValueError(
+                f"Class {name!r} is in {count} {what}, and holding some out needs {FOLDS}. "
+                "Choose a larger class."
+            )
+    order = np.lexsort((rng.random(len(present)), second.astype(int) - first))
+    fold_of = np.argsort(order)[groups] % FOLDS
+    return [fold_of == fold for fold in range(FOLDS)]
+
+
+def _train(pixels: Pixels, held: np.ndarray, size: int, steps: int, rng: np.random.Generator) -> Fold:
+    labels, held_out = pixels.y, np.flatnonzero(held)
+    rows = np.flatnonzero(~held)[balanced_sample(labels[~held], size, rng)]
+    scored = rng.permutation(held_out)[:SCORED]
+    inputs = fit_inputs(pixels.X[rows], QUBITS)
+    X, y = inputs(pixels.X[rows]), labels[rows]
+    # Correlated bands make a long narrow ridge, which plain ascent takes thousands of steps to follow.
+    ascent = ascend(X, y, np.ones(X.shape[1]), steps, momentum=0.9)
+    return Fold(inputs, X, y, held_out, inputs(pixels.X[scored]), labels[scored], ascent)

@@ -1,0 +1,141 @@
+"""Real data for the alignment studies: labelled pixels of a scene, or rows of a table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qviz import limits
+from qviz.alignment.target import finite
+
+if TYPE_CHECKING:
+    from qviz.data.builtin_scenes import LabelledScene
+
+CLASSES = 100
+SIDE = 512
+"""A larger scene is resampled to this many pixels along its longer side."""
+BLOCKS = 8
+"""Blocks along each side of a scene. A block is trained on or scored on, never both."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pixels:
+    X: np.ndarray
+    codes: np.ndarray
+    """Each row's index into `classes`."""
+    classes: tuple[str, ...]
+    bands: tuple[str, ...]
+    groups: np.ndarray
+    """Rows that stay on one side of a split: a scene's block, or a table's equal rows."""
+    title: str
+    note: str = ""
+    """The data's credit, or what was left out."""
+    image: np.ndarray | None = None
+    """A scene's red, green and blue values."""
+    positions: np.ndarray | None = None
+    """Each row's flat index into `image`."""
+
+    def __post_init__(self) -> None:
+        limits.check(len(self.classes), CLASSES, "classes", "Choose the column that holds the class.")
+        if len(self.classes) < 2:
+            raise ValueError(f"Alignment needs two classes, and these labels have {len(self.classes)}.")
+        if not np.ptp(self.X, axis=0).any():
+            raise ValueError("Every feature is constant. Choose columns or bands that vary.")
+
+    @classmethod
+    def from_arrays(
+        cls, X: ArrayLike, y: ArrayLike, bands: Sequence[str] = (), title: str = "Your data", note: str = ""
+    ) -> "Pixels":
+        features, labels = finite(X, "X"), np.asarray(y)
+        if features.ndim not in (1, 2) or labels.shape != features.shape[:1] or not features.size:
+            raise ValueError(f"X has shape {features.shape} and y {labels.shape}. Give a label for each row.")
+        features = features.reshape(len(labels), -1)
+        classes, codes = np.unique(
+            finite(y, "y") if labels.dtype.kind == "f" else labels, return_inverse=True
+        )
+        names = tuple(bands) or tuple(f"feature {index + 1}" for index in range(features.shape[1]))
+        groups = np.unique(features, axis=0, return_inverse=True)[1]
+        return cls(features, codes, tuple(map(str, classes)), names, groups, title, note)
+
+    @classmethod
+    def from_table(
+        cls, frame: Any, label: str, features: Sequence[str] = (), title: str = "Your table"
+    ) -> "Pixels":
+        """Take classes from the column `label`. By default every other column of numbers is a feature."""
+        from qviz.data.tables import numeric_rows
+
+        if label not in frame:
+            raise ValueError(f"The table has no column {label!r}. Choose the column that holds the class.")
+        names = [name for name in features or frame.select_dtypes("number") if name != label]
+        if not names:
+            raise ValueError("The table needs a column of numbers besides the class.")
+        rows, _ = numeric_rows(frame[frame[label].notna()], names)
+        note = f"{len(rows):,} rows; {len(frame) - len(rows):,} left out for a missing value"
+        return cls.from_arrays(
+            rows[names], rows[label].astype(str), list(map(str, names)), title=title, note=note
+        )
+
+    @classmethod
+    def from_scene(cls, source: "str | LabelledScene") -> "Pixels":
+        """Take the valid, labelled pixels of a scene, or of the built-in scene of that name."""
+        from qviz.data.builtin_scenes import load_scene
+        from qviz.data.scenes import resample, shrink
+
+        labelled = load_scene(source) if isinstance(source, str) else source
+        height, width = shape = shrink(labelled.scene.shape, SIDE)
+        values, valid = labelled.scene.read(out_shape=shape)
+        reference = resample(labelled.reference, shape)
+        rows, columns = np.nonzero(valid & (reference != 0))
+        present, codes = np.unique(reference[rows, columns], return_inverse=True)
+        return cls(
+            values[rows, columns],
+            codes,
+            tuple(labelled.class_names.get(value, f"class {value}") for value in present),
+            labelled.scene.band_names,
+            rows * BLOCKS // height * BLOCKS + columns * BLOCKS // width,
+            labelled.title,
+            labelled.credit,
+            np.where(valid[..., None], values[..., list(labelled.rgb)], np.nan),
+            rows * width + columns,
+        )
+
+    def pair(self, *names: str) -> "Pixels":
+        """Return the rows of two classes: those named, or else the two largest."""
+        if names and (len(names) != 2 or len(set(names) & set(self.classes)) != 2):
+            raise ValueError(f"Choose two different classes from: {', '.join(self.classes)}.")
+        if not names and len(self.classes) == 2:
+            return self
+        first, second = map(self.classes.index, names) if names else np.argsort(-np.bincount(self.codes))[:2]
+        keep = np.isin(self.codes, (first, second))
+        return replace(
+            self,
+            X=self.X[keep],
+            codes=(self.codes[keep] == second).astype(int),
+            classes=(self.classes[first], self.classes[second]),
+            groups=self.groups[keep],
+            positions=None if self.positions is None else self.positions[keep],
+        )
+
+    @property
+    def y(self) -> np.ndarray:
+        """A pair's labels as ±1."""
+        return 2.0 * self.codes - 1
+
+
+def fit_inputs(X: np.ndarray, qubits: int) -> Callable[[np.ndarray], np.ndarray]:
+    """Return the map from bands to circuit inputs in [0, 1], fitted on X.
+
+    The inputs are the bands, or their first principal components if there are more bands than qubits. Values
+    beyond X's range are clipped, since the kernel is periodic and would wrap them round.
+    """
+    X = X.astype(float)
+    mean, axes = X.mean(axis=0), np.eye(X.shape[1])
+    if X.shape[1] > qubits:
+        _, strengths, directions = np.linalg.svd(X - mean, full_matrices=False)
+        # Scaling would blow a component of pure rounding error up into an input.
+        axes = directions[:qubits].T * (strengths[:qubits] > 1e-9 * strengths[0])
+    projected = (X - mean) @ axes
+    low, span = projected.min(axis=0), np.ptp(projected, axis=0)
+    return lambda rows: (((rows - mean) @ axes - low) / np.where(span > 0, span, np.inf)).clip(0, 1)
