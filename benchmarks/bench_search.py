@@ -17,7 +17,7 @@ from benchmarks.harness import Row, best_time
 from qviz.data.curves import as_curves
 from qviz.data.datasets import load_curves
 from qviz.figures.search import METHODS
-from qviz.studies.extrapolation import PUBLISHED_MEANS, extrapolation
+from qviz.studies.extrapolation import extrapolation
 from qviz.studies.pruner import QSVRPruner, replay_pruner
 from qviz.studies.search import SearchComparison, compare_searches
 
@@ -52,10 +52,12 @@ def run():
     mlpf = load_curves("mlpf")
     frame = compare_searches(mlpf, seeds=50, predictor="qsvr", fraction=0.05, train=10, finish=20).frame
     near = (frame.regret <= 0.001 * mlpf.scores[:, -1].min()).groupby(frame.method).mean()
-    note = f"Within 0.1% of the best loss in {near['qsvr']:.0%} of 50 seeds; random search {near['random-search']:.0%}"
+    note = "Within 0.1% of the best loss in {qsvr:.0%} of 50 seeds; random search {random-search:.0%}".format(
+        **near
+    )
     yield Row(
         "Search of MLPF",
-        frame.epochs.max(),
+        int(frame.epochs.max()),
         "finishing every run",
         mlpf.scores.size,
         1 / 0.15,
@@ -65,10 +67,10 @@ def run():
 
     unseen = unseen_curves()
     frame = compare_searches(unseen, seeds=50, predictor="qsvr").frame.query("method == 'qsvr'")
-    note = f"Among the best three in {(frame['rank'] <= 3).mean():.0%} of 50 seeds; median rank {frame['rank'].median():g}"
+    note = f"Among the best three in {(frame['rank'] <= 3).mean():.0%} of 50 seeds"
     yield Row(
         "Default search of unseen curves",
-        frame.epochs.max(),
+        int(frame.epochs.max()),
         "finishing every run",
         unseen.scores.size,
         2.5,
@@ -125,8 +127,4 @@ if __name__ == "__main__":
     show("MLPF, loss", regret_table(load_curves("mlpf")), ".2f")
     standings = compare_searches(unseen_curves(), seeds=50).standings
     show("Unseen curves", standings[["top_three", "mean_regret"]], ".2f")
-    scores = extrapolation().frame.groupby("method", sort=False)
-    table = scores.r2.agg(["mean", "median", "max"]).assign(
-        energy=scores.energy.mean(), report=pd.Series(PUBLISHED_MEANS)
-    )
-    show("R²", table, ".2f")
+    show("R²", extrapolation().summary, ".2f")

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Sequence
+from itertools import islice, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ def _spelling(mark: str, groups: str) -> re.Pattern[str]:
 
 
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+_TWO_READINGS = "may have decimals or thousands. Save it without thousands separators, or pass decimal="
 _MISSING = re.compile(r"|[-–—?.]+|-?nan|na|n/a|null|none|#.*[!?]|#n/?[av]", re.I)
 
 
@@ -39,11 +40,25 @@ def kind(cell: str) -> str:
     return "number" if _marks(cell.strip("()-")) else "word"
 
 
-def decimal_mark(rows: Iterable[Iterable[object]]) -> str | None:
-    """Return the mark of most cells that can be read in only one way: 1,5 tells, and 1,500 does not."""
-    typed = (cell.strip() for row in rows for cell in row if isinstance(cell, str))
-    votes = [marks[0] for marks in map(_marks, islice(typed, 5_000)) if len(marks) == 1]
-    return max(_SPELLINGS, key=votes.count) if votes else None
+def decimal_mark(rows: Sequence[Sequence[object]], doubtful: str) -> str | None:
+    """Return the mark of most cells that can be read in only one way: 1,5 tells, and 1,500 does not.
+
+    A `doubtful` mark is refused if some column looks like 53, 1,122 and 6,037, as thousands would.
+    """
+    columns = islice(zip_longest(*rows), 50)
+    typed = [
+        {cell.strip(): _marks(cell.strip()) for cell in column if isinstance(cell, str)} for column in columns
+    ]
+    votes = [marks[0] for column in typed for marks in column.values() if len(marks) == 1]
+    if not votes:
+        return None
+    mark = max(_SPELLINGS, key=votes.count)
+    for column in typed if mark in doubtful else ():
+        marked = [cell for cell, marks in column.items() if marks and mark in cell]
+        small = any(re.fullmatch(r"[1-9]\d{0,2}", cell) for cell in column)
+        if small and len(marked) > 2 and all(len(column[cell]) == 2 for cell in marked):
+            raise ValueError(f"{marked[0]!r} {_TWO_READINGS}.")
+    return mark
 
 
 def parse_column(column: pd.Series, mark: str | None, doubtful: str) -> pd.Series:
@@ -58,7 +73,7 @@ def parse_column(column: pd.Series, mark: str | None, doubtful: str) -> pd.Serie
     filled = column.dropna()
     kinds = [kind(text(cell)) for cell in filled.iloc[:: len(filled) // 1000 + 1]]
     if kinds.count("number") < kinds.count("word"):
-        return filled.map(text).astype(str).reindex(column.index)
+        return filled.map({cell: text(cell) for cell in filled.unique()}).astype(str).reindex(column.index)
     spelling = _SPELLINGS[mark or "."]
     to_python = str.maketrans({"'": "", " ": "", ".": "", ",": "", mark or ".": "."})
 
@@ -67,7 +82,7 @@ def parse_column(column: pd.Series, mark: str | None, doubtful: str) -> pd.Serie
             return cell
         number = _plain(str(cell)).strip()
         if mark is None and any(sign in number for sign in doubtful) and len(_marks(number)) == 2:
-            fault = "may have decimals or thousands. Save it without thousands separators, or pass decimal="
+            fault = _TWO_READINGS
         elif spelling.fullmatch(number):
             return float(number.translate(to_python))
         elif _MISSING.fullmatch(number) or not re.search(r"\d", number):
@@ -76,4 +91,11 @@ def parse_column(column: pd.Series, mark: str | None, doubtful: str) -> pd.Serie
             fault = f"is not a number like -12{mark or '.'}5. Correct the cell, or empty it"
         raise ValueError(f"Line {line}, column {column.name!r}: {number[:40]!r} {fault}.")
 
-    return pd.Series([parse(*item) for item in filled.items()], filled.index, float).reindex(column.index)
+    # pandas reads the plainly written cells many times faster, which leaves only the odd ones to `parse`.
+    plain = filled.astype(str)
+    if mark == "," or (mark is None and "." in doubtful):
+        plain = plain.str.replace(".", "?").str.replace(",", "." if mark else "?")
+    numbers = pd.to_numeric(plain, errors="coerce").astype(float)
+    odd = numbers.isna()
+    numbers[odd] = np.array([parse(line, cell) for line, cell in filled[odd].items()], float)
+    return numbers.reindex(column.index)

@@ -79,7 +79,7 @@ def as_curves(
             f"not {runs} of {epochs}."
         )
     if minimize is None:
-        minimize = curves.minimize if isinstance(source, Curves) else _falls(curves.scores)
+        minimize = curves.minimize if isinstance(source, Curves) else scores_fall(curves.scores)
     changes: dict[str, Any] = {} if minimize == curves.minimize else {"minimize": minimize}
     if ended_early is not None:
         changes["ended_early"] = ended_early
@@ -108,28 +108,39 @@ def _from_rows(source: Any) -> Curves:
     return Curves(scores, ended_early=whole)
 
 
-def _from_table(frame: pd.DataFrame, score: str | None) -> Curves:
+def table_curves(frame: pd.DataFrame) -> dict[str, Curves]:
+    """Return the curves in each family of numbered columns, such as "loss" for loss_1, loss_2, …."""
     families: dict[str, dict[int, Any]] = {}
     for name in frame:
         if numbered := re.fullmatch(r"(.*?)[\s_.-]*(\d+)", str(name)):
-            families.setdefault(numbered[1], {})[int(numbered[2])] = name
-    longest = max([FEWEST_EPOCHS, *map(len, families.values())])
-    stems = [stem for stem, names in families.items() if len(names) >= max(longest / 2, FEWEST_EPOCHS)]
-    if not stems:
+            stem = "score" if numbered[1].lower() in ("", "e", "epoch", "step") else numbered[1]
+            families.setdefault(stem, {})[int(numbered[2])] = name
+    # A short family, such as units_1 to units_3, holds hyperparameters.
+    fewest = max([FEWEST_EPOCHS, *(len(names) / 2 for names in families.values())])
+    epochs = {
+        stem: [names[n] for n in sorted(names)] for stem, names in families.items() if len(names) >= fewest
+    }
+    if not epochs:
         raise ValueError(
-            "No columns are numbered as epochs. Give a row a run, with loss_1, loss_2, loss_3, …."
+            "No columns are numbered as epochs. Give a row a run, with loss_1, loss_2, and so on."
         )
-    if score not in stems and (score is not None or len(stems) > 1):
-        raise ValueError(f"The table has curves of {' and '.join(stems)}. Keep one, or name one as score=.")
-    stem = stems[0] if score is None else score
-    epochs = frame[[name for _, name in sorted(families[stem].items())]]
-    others = frame.drop(columns=[name for each in stems for name in families[each].values()])
-    scores = epochs.apply(pd.to_numeric, errors="coerce").to_numpy(float)
-    name = "score" if stem.lower() in ("", "e", "epoch", "step") else stem
-    return Curves(scores, others.select_dtypes("number"), score_name=name)
+    others = frame.drop(columns=[name for names in epochs.values() for name in names]).select_dtypes("number")
+    return {
+        stem: Curves(
+            frame[names].apply(pd.to_numeric, errors="coerce").to_numpy(float), others, score_name=stem
+        )
+        for stem, names in epochs.items()
+    }
 
 
-def _falls(scores: np.ndarray) -> bool:
+def _from_table(frame: pd.DataFrame, score: str | None) -> Curves:
+    found = table_curves(frame)
+    if score not in found and (score is not None or len(found) > 1):
+        raise ValueError(f"The table has curves of {' and '.join(found)}. Keep one, or name one as score=.")
+    return found[score or next(iter(found))]
+
+
+def scores_fall(scores: np.ndarray) -> bool:
     """Return whether scores fall as training starts, provided that at least two runs in three agree."""
     finite = pd.DataFrame(np.where(np.isfinite(scores), scores, np.nan)).bfill(axis=1)
     change = finite.iloc[:, 1 : 2 + scores.shape[1] // 2].median(axis=1) - finite[0]

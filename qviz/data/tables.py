@@ -76,8 +76,8 @@ def _read_text(data: bytes, decimal: str | None) -> pd.DataFrame:
     width = max(map(len, top), default=0)
     _check_size(lines, width)
     header = layout.find_header(top)
-    mark = decimal or cells.decimal_mark(top[header + 1 :])
     doubtful = ",." if separator == ";" else ","
+    mark = decimal or cells.decimal_mark(top[header + 1 :], doubtful)
     head = first_rows(header + 1)[-1]  # This leaves the stream at the first row of data.
     try:
         body = pd.read_csv(
@@ -127,7 +127,7 @@ def _read_workbook(data: bytes, sheet: str | None, decimal: str | None) -> pd.Da
         raise ValueError(f"The sheets {', '.join(tables)} all hold tables. Save one alone, or pass sheet=.")
     [(rows, header)] = tables.values()
     body = pd.DataFrame(rows[header + 1 :], dtype=object)
-    mark = decimal or cells.decimal_mark(rows[header + 1 : 300])
+    mark = decimal or cells.decimal_mark(rows[header + 1 : 300], ",.")
     return layout.tidy(rows[header], body.mask(body == "").infer_objects(), header, mark, ",.")
 
 

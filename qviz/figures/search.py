@@ -208,5 +208,6 @@ def verdict(comparison: SearchComparison) -> str:
         if ours[measure] != rival[measure]:
             winner, loser = (rival, ours) if rival[measure] < ours[measure] else (ours, rival)
             how = words.format(winner[measure], loser[measure], label(loser.name))
-            return f"{'a simple rival' if winner is rival else 'the predictor'} wins. {label(winner.name)} {how}."
+            side = "a simple rival" if winner is rival else "the predictor"
+            return f"{side} wins. {label(winner.name)} {how}."
     return f"{label(ours.name)} and {label(rival.name)} tie, so the predictor adds nothing."

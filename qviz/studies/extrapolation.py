@@ -36,7 +36,13 @@ class Extrapolation:
     """A row a split and method: `r2`, the lowest `energy`, and the test rows' `true` and `predicted`."""
 
     frame: pd.DataFrame
-    sampler: Any
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """A row a method: mean, median and maximum R², mean lowest energy, and the report's mean R²."""
+        groups = self.frame.groupby("method", sort=False)
+        scores = groups.r2.agg(["mean", "median", "max"])
+        return scores.assign(energy=groups.energy.mean(), published=pd.Series(PUBLISHED_MEANS))
 
 
 def extrapolation_study(
@@ -54,7 +60,7 @@ def extrapolation_study(
         settings = REPORT_SETTINGS | {"num_reads": num_reads, "random_state": random_state + split}
         chosen = np.random.default_rng(random_state + split).permutation(len(y))[: 3 * ROWS].reshape(3, ROWS)
         rows += [{"split": split} | row for row in _split(X, y, chosen, sampler, settings)]
-        yield Extrapolation(pd.DataFrame(rows), sampler)
+        yield Extrapolation(pd.DataFrame(rows))
 
 
 def extrapolation(**settings: Any) -> Extrapolation:

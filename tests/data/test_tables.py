@@ -81,6 +81,7 @@ FAULTS = {
     "Line 3, column 'y': '<0.1'": "x,y\n1,2\n2,<0.1\n3,4\n",
     "'1.234' may have decimals or thousands": "x;y\n1.234;2\n5.678;3\n",
     "'1,234' may have decimals or thousands": 'x,y\n"1,234",2\n"5,678",3\n',
+    "'1,122' may have decimals or thousands": "x;y\n0,5;53\n1,5;1,122\n2,5;6,037\n3,5;5,540\n",
     "'3.5' is not a number like -12,5": "x;y\n1,5;2,5\n3.5;4,5\n",
     "Line 2 holds units": "x,y\nm,kg\n1,2\n3,4\n",
     "Line 5 is a total": CLEAN + "Total,8.375,7212\n",

@@ -1,0 +1,58 @@
+"""Every predictor against the simple rivals, over many seeds."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from qviz.figures import search as figures
+from qviz.pages.search.inputs import SearchView, open_curves, workflow
+from qviz.pages.search.settings import SearchSettings
+from qviz.studies.search import SearchComparison, Workflow, comparison_study
+from qviz.widgets.plot import Plot
+from qviz.widgets.text import Table, column
+
+
+def _compare(source: Any, plan: Workflow, seeds: range) -> Iterator[SearchComparison]:
+    return comparison_study(open_curves(*source), plan, seeds)
+
+
+class MethodsView(SearchView):
+    search_controls = ("sampler", "use_hyperparameters", "num_reads", "seeds", "seed")
+    hints: ClassVar = {
+        "Give everyone few epochs": {"fraction": 0.02, "train": 5, "finish": 3},
+        "See the last value win on MLPF": {"dataset": "mlpf", "fraction": 0.01, "train": 5, "finish": 2},
+    }
+
+    def build(self) -> Any:
+        self.regret, self.table = Plot(height=230), Table()
+        return column(self.regret, self.table)
+
+    def update(self, settings: SearchSettings) -> None:
+        self.page.describe("sampler", note="")
+        plan = replace(workflow(settings), predictor="qsvr")
+        seeds = range(settings.seed, settings.seed + settings.seeds)
+        self.run(self.draw, _compare, self.source(settings), plan, seeds, dim=[self.regret, self.table])
+
+    def draw(self, comparison: SearchComparison) -> None:
+        search = comparison.searches["random-search"][0]
+        self.describe_curves(search.curves)
+        self.regret.show(figures.regret_figure(comparison))
+        standings = comparison.standings
+        forms = {
+            "median_regret": "{:.3g}",
+            "mean_regret": "{:.3g}",
+            "top_three": "{:.0%}",
+            "found_at": "{:,.0f}",
+            "epochs": "{:,.0f}",
+        }
+        rows = [
+            [figures.label(name), *(form.format(row[key]) for key, form in forms.items())]
+            for name, row in standings.iterrows()
+        ]
+        self.table.show(
+            ["Method", "Median regret", "Mean regret", "Among the best three", "Found after", "Epochs spent"],
+            [*rows, *([figures.label(name), why] for name, why in comparison.skipped.items())],
+            title="At equal epochs, from the best",
+            caption="Regret is how far the chosen run ends from the best of all. Every epoch counts.",
+            colours=[figures.METHODS[name][1] for name in (*standings.index, *comparison.skipped)],
+        )
