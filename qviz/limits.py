@@ -1,6 +1,8 @@
 """The sizes past which qviz refuses work before it starts. docs/own-data.md lists them."""
 
 UPLOAD_BYTES = 500 * 2**20
+UPLOAD_FILES = 300
+SAVED_STATE_MIB = 64
 UPLOAD_VALUES = 1_000_000_000
 """Pixels × bands of an uploaded scene. A scene opened by path is read by window and has no limit."""
 TABLE_ROWS = 1_000_000

@@ -1,10 +1,13 @@
 """Fixtures for every test. No test reaches the network or the user's own folders."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests import driving
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -37,3 +40,26 @@ def shared():
     """The folder of real data beside the checkout."""
     require(SHARED.is_dir(), "needs the real data sets in ../shared")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def browser():
+    require(shutil.which("chromium"), "needs chromium on PATH")
+    with driving.chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def server(browser, private_environment):
+    with driving.serving() as process:
+        yield process
+
+
+@pytest.fixture
+def visitor(browser, server):
+    """A tab on the served explorer. The test fails on a console error or a request to another host."""
+    visitor = driving.Visitor(browser, server.link)
+    yield visitor
+    problems = list(visitor.problems)
+    visitor.close()
+    assert problems == []

@@ -8,25 +8,30 @@ backgrounds and grid lines are left to the widget, which follows the page's them
 from html import escape
 from typing import Any
 
+from qviz.palette import BLUE, GREEN, ORANGE, PALETTE, PINK, RED, SKY
+
+__all__ = [
+    "BLUE",
+    "GREEN",
+    "GREY",
+    "INK",
+    "ORANGE",
+    "PALETTE",
+    "PINK",
+    "RED",
+    "SKY",
+    "Figure",
+    "axis",
+    "colour",
+    "figure",
+    "plain",
+]
+
 Figure = dict[str, Any]
 
-# Okabe and Ito's colour-blind-safe palette, then Paul Tol's muted one. All read on light and on dark.
-BLUE, ORANGE, GREEN, PINK, SKY, RED = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"
 GREY = "#8A8F98"
-PALETTE = (
-    BLUE,
-    ORANGE,
-    GREEN,
-    PINK,
-    SKY,
-    RED,
-    "#DDCC77",
-    "#AA4499",
-    "#44AA99",
-    "#999933",
-    "#7766CC",
-    "#CC6677",
-)
+INK = "#222222"
+"""For lines and marks in the colour of text: the widget swaps it for a light one on a dark theme."""
 
 _METHODS = (
     *("anneal", "neal", "classical", "emulator", "structured", "qpu"),

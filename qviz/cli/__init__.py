@@ -1,0 +1,20 @@
+"""The `qviz` command. Commands import their libraries when they run, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from qviz.cli import classify, data, regression, serve
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.callback(invoke_without_command=True)(serve.serve)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(serve.lab)
+for command in (regression.compare, regression.sweep, classify.classify, data.data):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except (ValueError, OSError) as error:
+        sys.exit(f"qviz: {error}")

@@ -1,0 +1,129 @@
+// One builder for each kind of control. Each returns its nodes and a function that shows (spec, value).
+
+const LOG_STEPS = 240;
+
+function number(set) {
+  const slider = element("input", { type: "range" });
+  const entry = element("input", { type: "number", step: "any", placeholder: "auto" });
+  const marks = element("div", { className: "qviz-marks" });
+  let spec, value, timer, dragged;
+  const play = button("▶", "Play", () => {
+    timer = timer ? clearInterval(timer) : setInterval(advance, 40);
+    play.textContent = timer ? "❚❚" : "▶";
+  });
+
+  function advance() {
+    if (!slider.offsetParent) return play.click();
+    const next = value + (spec.high - spec.low) / 300;
+    set(next > spec.high || next < spec.low ? spec.low : next);
+  }
+
+  function sliderValue() {
+    const { low, high, log, whole, step } = spec;
+    const exact = log ? low * (high / low) ** (slider.value / LOG_STEPS) : +slider.value;
+    const unit = step ?? 1;
+    const round = whole ? Math.round(exact / unit) * unit : +exact.toPrecision(log ? 3 : 10);
+    return Math.min(Math.max(round, low), high);
+  }
+
+  slider.oninput = () => set((dragged = sliderValue()));
+  entry.onchange = () => set(entry.value === "" ? null : +entry.value);
+
+  function show(newSpec, newValue) {
+    const changed = JSON.stringify(spec) !== JSON.stringify(newSpec);
+    [spec, value] = [newSpec, newValue];
+    const { low, high, log, whole, step } = spec;
+    if (changed) {
+      slider.hidden = spec.slider === false || low === null || high === null;
+      play.hidden = !spec.play;
+      slider.ariaLabel = spec.label;
+      entry.ariaLabel = `${spec.label}, exact value`;
+      const linear = { min: low, max: high, step: step ?? (whole ? 1 : (high - low) / 1000) };
+      Object.assign(slider, log ? { min: 0, max: LOG_STEPS, step: 1 } : linear);
+      marks.replaceChildren(...Object.entries(spec.marks ?? {}).map(([name, at]) => button(name, "", () => set(at))));
+    }
+    // Moving the thumb to a rounded value would undo small steps of the keyboard.
+    if (value !== dragged || (changed && !log)) {
+      slider.value = log ? (LOG_STEPS * Math.log((value ?? low) / low)) / Math.log(high / low) : (value ?? low);
+      dragged = undefined;
+    }
+    slider.ariaValueText = `${value ?? "automatic"}`;
+    const typing = document.activeElement === entry && entry.dataset.typing;
+    if (!typing) entry.value = value === null ? "" : whole ? value : +value.toPrecision(value > 999 ? 7 : 4);
+  }
+  entry.oninput = () => (entry.dataset.typing = "yes");
+  entry.addEventListener("change", () => delete entry.dataset.typing);
+  return { beside: [entry], below: [element("div", { className: "qviz-track" }, play, slider), marks], show };
+}
+
+function menu(set) {
+  const select = element("select");
+  let shown;
+  function show({ choices, label }, value) {
+    const options = choices.some(([choice]) => choice === value) ? choices : [[value, `${value}`], ...choices];
+    if (shown !== (shown = JSON.stringify(options))) {
+      select.replaceChildren(...options.map(([, text]) => element("option", {}, text)));
+    }
+    select.ariaLabel = label;
+    select.selectedIndex = options.findIndex(([choice]) => choice === value);
+    select.onchange = () => set(options[select.selectedIndex][0]);
+  }
+  return { below: [select], show };
+}
+
+function toggle(set) {
+  const box = element("input", { type: "checkbox", onchange: () => set(box.checked) });
+  return { beside: [box], show: (_, value) => (box.checked = value) };
+}
+
+function many(set) {
+  const list = element("div", { className: "qviz-many" });
+  let shown;
+  function show({ choices }, value) {
+    if (shown !== (shown = JSON.stringify(choices))) {
+      list.replaceChildren(...choices.map(([, text]) => element("label", {}, element("input", { type: "checkbox" }), text)));
+    }
+    const boxes = list.querySelectorAll("input");
+    choices.forEach(([choice], index) => (boxes[index].checked = value.includes(choice)));
+    list.onchange = () => set(choices.filter((_, index) => boxes[index].checked).map(([choice]) => choice));
+  }
+  return { below: [list], show };
+}
+
+function file(send) {
+  const input = element("input", { type: "file", hidden: true });
+  const bar = element("progress", { hidden: true });
+  const pick = button("", "", () => input.click());
+  input.onchange = async () => {
+    const files = [...input.files];
+    input.value = "";
+    if (!files.length) return;
+    bar.hidden = false;
+    await send(files, (fraction) => (bar.value = fraction)).finally(() => (bar.hidden = true));
+  };
+  function show({ label, accept, multiple }) {
+    Object.assign(input, { accept, multiple });
+    pick.textContent = label;
+  }
+  return { below: [pick, input, bar], show, unlabelled: true };
+}
+
+// `set` takes a new value or, for a file control, the chosen files.
+function control({ id, kind }, set) {
+  const { beside = [], below = [], show, unlabelled } = { number, menu, switch: toggle, many, file }[kind](set);
+  const name = element("span");
+  const note = element("small");
+  const head = unlabelled ? [] : [element("label", {}, name, ...beside)];
+  const node = element("fieldset", { className: "qviz-control" }, ...head, ...below, note);
+  node.dataset.control = id;
+  return {
+    node,
+    show(spec, value) {
+      name.textContent = node.ariaLabel = spec.label;
+      note.textContent = spec.note ?? "";
+      node.title = spec.help ?? "";
+      node.disabled = Boolean(spec.disabled);
+      show(spec, value);
+    },
+  };
+}

@@ -1,0 +1,24 @@
+// Helpers for every widget. Text always enters the page as text, never as markup.
+
+function element(tag, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+function button(text, title, onclick) {
+  return element("button", { type: "button", title, onclick }, text);
+}
+
+// Calls handlers[message.type] for each message from the kernel; returns a function that stops it.
+function listen(model, handlers) {
+  const receive = (message, buffers) => handlers[message.type]?.(message, buffers);
+  model.on("msg:custom", receive);
+  return () => model.off("msg:custom", receive);
+}
+
+function download({ name }, buffers) {
+  const href = URL.createObjectURL(new Blob(buffers));
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -1,0 +1,127 @@
+// The browser side of panel.py.
+
+const CHUNK = 2 ** 21; // the server refuses messages over 10 MiB
+const PING_MS = 2000;
+const SILENT_PINGS = 5;
+
+function render({ model, el }) {
+  let state = {}, layout, pending = {}, sending = {}, silence = 0;
+  const waiting = new Map();
+  const controls = new Map();
+
+  function ask(message, buffers) {
+    const request = Math.floor(Math.random() * 2 ** 48);
+    model.send({ ...message, request }, undefined, buffers);
+    el.ariaBusy = true;
+    return new Promise((resolve) => waiting.set(request, resolve)).finally(() => {
+      waiting.delete(request);
+      el.ariaBusy = waiting.size > 0;
+    });
+  }
+
+  async function set(name, value) {
+    pending[name] = value;
+    if (Object.keys(sending).length) return show();
+    while (Object.keys(pending).length) {
+      [sending, pending] = [pending, {}];
+      const answer = ask({ type: "set", changes: sending });
+      show();
+      await answer;
+    }
+    sending = {};
+    show();
+  }
+
+  async function upload(role, files, report) {
+    const sizes = files.map((item) => item.size);
+    let sent = 0;
+    if (!(await ask({ type: "begin", names: files.map((item) => item.name), sizes }))) return;
+    for (const [index, item] of files.entries()) {
+      for (let start = 0; start < item.size; start += CHUNK) {
+        const chunk = await item.slice(start, start + CHUNK).arrayBuffer();
+        if (!(await ask({ type: "chunk", index }, [chunk]))) return;
+        report((sent += chunk.byteLength) / sizes.reduce((a, b) => a + b));
+      }
+    }
+    await ask({ type: "end", role });
+  }
+
+  const choose = (name) => ask({ type: "choose", name });
+  const presets = element("select", { ariaLabel: "Presets" });
+  presets.onchange = () => {
+    choose(presets.value);
+    presets.selectedIndex = 0;
+  };
+  const groups = element("div");
+  const hints = element("div", { className: "qviz-hints" });
+  const open = control({ id: "open", kind: "file" }, (files, report) => upload("open", files, report));
+  open.show({ label: "Open work…", accept: ".qviz", multiple: false });
+  const save = button("Save work", "Download the settings, data and labels as one file", () => ask({ type: "save" }));
+  const share = sharing();
+  const lost = element("div", { className: "qviz-lost", role: "alert", hidden: true });
+  el.append(element("div", { className: "qviz-panel" }, lost,
+    element("div", { className: "qviz-pair" }, presets, button("Reset", "Return to the opening settings", () => choose("Reset"))),
+    groups, hints, share.node, element("div", { className: "qviz-pair" }, save, open.node)));
+
+  function arrange() {
+    const folds = new Map([...groups.children].map((group) => [group.firstChild.textContent, group.open]));
+    const sections = new Map();
+    for (const spec of state.controls) {
+      const { id, field, kind, group, folded } = spec;
+      const send = kind === "file" ? (files, report) => upload(id, files, report) : (value) => set(field, value);
+      if (!controls.has(id)) controls.set(id, control(spec, send));
+      const title = group || (folded ? "More settings" : "Settings");
+      if (!sections.has(title)) {
+        sections.set(title, element("details", { open: folds.get(title) ?? !folded }, element("summary", {}, title)));
+      }
+      sections.get(title).append(controls.get(id).node);
+    }
+    groups.replaceChildren(...sections.values());
+    const names = ["Presets…", ...state.presets];
+    presets.replaceChildren(...names.map((name, index) => element("option", { hidden: !index }, name)));
+    hints.replaceChildren(...(state.hints.length ? [element("h4", {}, "Try this")] : []),
+      ...state.hints.map((name) => button(name, "", () => choose(name))));
+  }
+
+  function show() {
+    if (layout !== (layout = JSON.stringify([state.controls.map((spec) => spec.id), state.presets, state.hints]))) arrange();
+    const values = { ...state.values, ...sending, ...pending };
+    for (const spec of state.controls) controls.get(spec.id).show(spec, values[spec.field]);
+    share.show(state);
+  }
+
+  const stop = listen(model, {
+    state(changed) {
+      state = { ...state, ...changed };
+      if (state.controls) show();
+    },
+    answer: ({ request, done }) => waiting.get(request)?.(done),
+    pong() {
+      if (!lost.hidden) {
+        // Answers may have been lost with the connection.
+        for (const resolve of waiting.values()) resolve(false);
+        model.send({ type: "hello" });
+      }
+      silence = 0;
+      lost.hidden = true;
+    },
+  });
+  const watch = setInterval(() => {
+    const remedy = state.link ? "reload the page: settings and painted labels come back." : "run its cell again.";
+    lost.textContent = `This page has lost its kernel, or the kernel is busy. If this message stays, ${remedy}`;
+    lost.hidden = ++silence <= SILENT_PINGS;
+    try {
+      model.send({ type: "ping" });
+    } catch {
+      silence = SILENT_PINGS; // sending throws once the kernel is known to be dead
+    }
+  }, PING_MS);
+  model.send({ type: "hello" });
+
+  return () => {
+    stop();
+    clearInterval(watch);
+  };
+}
+
+export default { initialize: ({ model }) => listen(model, { download }), render };

@@ -1,0 +1,147 @@
+// The browser side of plot.py.
+
+const ARRAYS = { f4: Float32Array, f8: Float64Array, u1: Uint8Array };
+const INK = "#222222"; // figures.style.INK, drawn in the theme's text colour
+const CONFIG = { displayModeBar: false, doubleClick: "reset", showTips: false };
+
+function mapLeaves(value, change) {
+  if (Array.isArray(value)) return value.map((item) => mapLeaves(item, change));
+  if (value?.constructor !== Object || "dtype" in value) return change(value);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapLeaves(item, change)]));
+}
+
+function nest(flat, [rows, ...rest]) {
+  if (!rest.length) return flat;
+  const size = flat.length / rows;
+  return Array.from({ length: rows }, (_, row) => nest(flat.subarray(row * size, (row + 1) * size), rest));
+}
+
+function unpack(value, buffers) {
+  if (!value?.dtype) return value;
+  const { buffer, byteOffset, byteLength } = buffers[value.buffer];
+  return nest(new ARRAYS[value.dtype](buffer.slice(byteOffset, byteOffset + byteLength)), value.shape);
+}
+
+// The served page has plotly.js already; in a notebook the first plot fetches it from the kernel.
+function loadPlotly(model) {
+  return (window.qvizPlotly ??= new Promise((resolve) => {
+    listen(model, {
+      plotly(_, buffers) {
+        // Hiding `define` keeps the bundle from registering with a notebook's module loader.
+        new Function("define", new TextDecoder().decode(buffers[0]))();
+        resolve(window.Plotly);
+      },
+    });
+    model.send({ type: "plotly" });
+  }));
+}
+
+function theme(el) {
+  const { color, fontFamily } = getComputedStyle(el);
+  const faint = "rgba(128,128,128,0.18)";
+  const axis = { gridcolor: faint, zerolinecolor: "rgba(128,128,128,0.4)", automargin: true, title: { standoff: 6 } };
+  return {
+    font: { color, family: fontFamily, size: 12 },
+    paper_bgcolor: "rgba(0,0,0,0)",
+    plot_bgcolor: "rgba(0,0,0,0)",
+    margin: { l: 52, r: 14, t: 10, b: 40 },
+    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
+    hovermode: "closest",
+    xaxis: axis,
+    yaxis: axis,
+  };
+}
+
+function render({ model, el }) {
+  const title = element("h3");
+  const caption = element("figcaption");
+  const graph = element("div", { className: "qviz-graph" });
+  const fileName = () => title.textContent.replace(/[^\p{L}\p{N}]+/gu, "-").toLowerCase() || "plot";
+  const header = element("header", {}, title,
+    button("PNG", "Download as an image", savePicture),
+    button("CSV", "Download the plotted values", () => model.send({ type: "csv", name: `${fileName()}.csv` })));
+  el.append(element("figure", { className: "qviz-plot" }, header, graph, caption));
+
+  let parts = {}, dirty = false, visible = false, drawing = false;
+
+  function assemble(look) {
+    const figure = { data: [], layout: { uirevision: 1 }, widget: {} };
+    for (const [key, part] of Object.entries(parts)) {
+      const [owner, name] = key.split("/");
+      // Plotly writes into what it is given, so it gets a copy of all but the arrays.
+      (figure[owner] ?? (figure.data[owner] ??= {}))[name] = mapLeaves(part, (v) => (v === INK ? look.font.color : v));
+    }
+    Object.assign(figure.layout, { template: { layout: look }, width: graph.clientWidth, height: figure.widget.height });
+    return figure;
+  }
+
+  async function draw() {
+    if (drawing || !dirty || !visible) return;
+    drawing = true;
+    try {
+      const Plotly = await loadPlotly(model);
+      dirty = false;
+      const { data, layout, widget } = assemble(theme(graph));
+      graph.style.height = `${widget.height}px`;
+      graph.classList.toggle("qviz-clickable", widget.clickable);
+      title.textContent = graph.ariaLabel = layout.meta?.title ?? "";
+      caption.textContent = layout.meta?.caption ?? "";
+      if (!data.length) layout.xaxis = layout.yaxis = { visible: false };
+      const first = !graph.data;
+      await Plotly.react(graph, data, layout, CONFIG);
+      if (first) connect();
+    } finally {
+      drawing = false;
+    }
+    draw();
+  }
+
+  function connect() {
+    graph.on("plotly_click", ({ points: [{ x, y, curveNumber, pointNumber, customdata }] }) =>
+      model.send({ type: "click", x, y, trace: curveNumber, point: pointNumber, customdata }));
+    graph.on("plotly_relayout", (change) => {
+      if (!Object.keys(change).some((key) => key.startsWith("xaxis."))) return;
+      model.send({ type: "zoom", span: "xaxis.range[0]" in change ? graph.layout.xaxis.range : null });
+    });
+  }
+
+  async function savePicture() {
+    const look = theme(graph);
+    const { data, layout } = assemble(look);
+    for (const key in graph.layout) if (/^[xy]axis/.test(key)) layout[key] = structuredClone(graph.layout[key]);
+    look.paper_bgcolor = getComputedStyle(graph).getPropertyValue("--jp-layout-color0").trim() || "white";
+    const { width, height } = layout;
+    (await loadPlotly(model)).downloadImage({ data, layout }, { filename: fileName(), width, height, scale: 2 });
+  }
+
+  function redraw() {
+    dirty = "widget/height" in parts;
+    draw();
+  }
+
+  const stop = listen(model, {
+    parts({ keys, changed }, buffers) {
+      const fresh = mapLeaves(changed, (value) => unpack(value, buffers));
+      parts = Object.fromEntries(keys.map((key) => [key, key in fresh ? fresh[key] : parts[key]]));
+      redraw();
+    },
+  });
+  const resized = new ResizeObserver(() => {
+    visible = graph.clientWidth > 0;
+    if (visible && graph.clientWidth !== graph.layout?.width) redraw();
+    else draw();
+  });
+  resized.observe(graph);
+  const themed = new MutationObserver(redraw);
+  themed.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
+  model.send({ type: "hello" });
+
+  return () => {
+    stop();
+    resized.disconnect();
+    themed.disconnect();
+    window.Plotly?.purge(graph);
+  };
+}
+
+export default { initialize: ({ model }) => listen(model, { download }), render };

@@ -1,0 +1,86 @@
+"""A background thread on which the newest request wins."""
+
+import threading
+from collections.abc import Callable, Generator, Hashable
+from contextvars import Context
+from dataclasses import dataclass, field
+
+from qviz.runtime import Cancelled, Job, checkpoint, watch
+
+
+@dataclass
+class _Task:
+    job: Job
+    steps: Generator[None, None, None]
+    context: Context = field(default_factory=Context)
+
+
+class Worker:
+    """Runs generators a step at a time, in turn, so that a long one does not hold up a short one.
+
+    A request replaces the one with the same key, which is stopped at its next checkpoint. The thread
+    lives only while there is work. Requests handle their own errors.
+    """
+
+    def __init__(self, on_idle: Callable[[], None] = lambda: None) -> None:
+        self._on_idle = on_idle
+        self._lock = threading.Lock()
+        self._jobs: dict[Hashable, Job] = {}
+        self._queue: list[_Task] = []
+        self._running = False
+        self.idle = threading.Event()
+        self.idle.set()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._jobs)
+
+    def submit(self, key: Hashable, job: Job, steps: Generator[None, None, None]) -> None:
+        with self._lock:
+            if key in self._jobs:
+                self._jobs[key].cancelled.set()
+            self._jobs[key] = job
+            self._queue.append(_Task(job, self._watched(key, job, steps)))
+            self.idle.clear()
+            if not self._running:
+                self._running = True
+                threading.Thread(target=self._run, name="qviz-worker", daemon=True).start()
+
+    def cancel(self, key: Hashable | None = None) -> list[Hashable]:
+        """Stop the request under `key`, or all of them, and return the keys of those stopped."""
+        with self._lock:
+            keys = [other for other in self._jobs if key in (None, other)]
+            for other in keys:
+                self._jobs.pop(other).cancelled.set()
+        return keys
+
+    def _watched(
+        self, key: Hashable, job: Job, steps: Generator[None, None, None]
+    ) -> Generator[None, None, None]:
+        with watch(job):
+            try:
+                checkpoint()
+                for _ in steps:
+                    yield
+                    checkpoint()
+            except Cancelled:
+                pass
+            finally:
+                steps.close()
+                with self._lock:
+                    if self._jobs.get(key) is job:
+                        del self._jobs[key]
+
+    def _run(self) -> None:
+        while True:
+            if not self._queue:
+                self._on_idle()
+            with self._lock:
+                if not self._queue:
+                    self._running = False
+                    self.idle.set()
+                    return
+                task = self._queue.pop(0)
+            if task.context.run(next, task.steps, StopIteration) is not StopIteration:
+                with self._lock:
+                    self._queue.append(task)

@@ -1,0 +1,143 @@
+"""Start qviz and drive it in Chromium, for the tests and the benchmarks."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from urllib.parse import urlencode, urlsplit
+
+from playwright.sync_api import sync_playwright
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+TIMEOUT = 120_000
+BUSY = ".qviz-page:not(.qviz-hidden) .qviz-busy:has-text('Cancel'), .qviz-opening, [aria-busy=true]"
+QVIZ = [sys.executable, "-c", "from qviz.cli import main; main()"]
+
+
+@contextmanager
+def running(command, **options):
+    """Run a server that prints its link, and stop it as Ctrl-C would. The process gets `.link`."""
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options)
+    try:
+        links = (found[0] for line in process.stdout if (found := re.search(r"http://127\S+token=\w+", line)))
+        process.link = next(links)
+        yield process
+    finally:
+        process.send_signal(signal.SIGINT)
+        try:
+            process.communicate(timeout=60)
+        finally:
+            process.kill()
+
+
+def serving(*options, app=None, **popen):
+    """Run `qviz` on a free loopback port; with `app`, serve that notebook in the explorer's place."""
+    if app is None:
+        return running([*QVIZ, "--no-browser", "--port", "0", *options], **popen)
+    code = (
+        "import pathlib, sys; from qviz.serving import address, server;"
+        "server.serve(pathlib.Path(sys.argv[1]), address.choose_address('127.0.0.1', 0, None, '/'),"
+        "max_sessions=9, allow_qpu=False, open_browser=False)"
+    )
+    return running([sys.executable, "-c", code, os.fspath(app)], **popen)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        yield browser
+        browser.close()
+
+
+class Visitor:
+    """A browser tab that records console errors, and blocks and records requests to other hosts."""
+
+    def __init__(self, browser, link, size=(1280, 720), **context):
+        self.link, self.problems = link, []
+        self.context = browser.new_context(viewport={"width": size[0], "height": size[1]}, **context)
+        self.context.route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), self._block)
+        self.page = self.context.new_page()
+        self.page.set_default_timeout(TIMEOUT)
+        self.page.on(
+            "console", lambda message: message.type == "error" and self.problems.append(message.text)
+        )
+        self.page.on("pageerror", lambda error: self.problems.append(str(error)))
+
+    def _block(self, route):
+        self.problems.append(f"request to {urlsplit(route.request.url).netloc}")
+        route.abort()
+
+    def open(self, page="", **query):
+        """Open a page with settings, as in `open("alignment", n=10)`; `theme` and `hide` pass unchanged."""
+        query = {key if key in ("theme", "hide") else f"{page}.{key}": value for key, value in query.items()}
+        self.page.goto(f"{self.link}&{urlencode({'page': page, **query})}")
+        self.page.locator(".qviz-control").first.wait_for()
+        return self.settle()
+
+    def settle(self):
+        """Wait until the page has nothing left to compute."""
+        quiet, deadline = 0, time.monotonic() + TIMEOUT / 1000
+        while quiet < 4:
+            assert time.monotonic() < deadline, "the page is still computing"
+            self.page.wait_for_timeout(80)
+            busy = self.page.locator(BUSY).count()
+            quiet = 0 if busy else quiet + 1
+        return self
+
+    def control(self, name):
+        return self.page.locator(f"[data-control='{name}']:visible")
+
+    def drag(self, name, fraction, steps=5):
+        """Drag a slider with the mouse to a fraction of its track."""
+        slider = self.control(name).locator("[type=range]")
+        slider.scroll_into_view_if_needed()
+        box, at = slider.bounding_box(), slider.evaluate("s => (s.value - s.min) / (s.max - s.min)")
+        start, end = (box["x"] + 8 + part * (box["width"] - 16) for part in (at, fraction))
+        self.page.mouse.move(start, box["y"] + box["height"] / 2)
+        self.page.mouse.down()
+        self.page.mouse.move(end, box["y"] + box["height"] / 2, steps=steps)
+        self.page.mouse.up()
+        return self.settle()
+
+    def enter(self, name, value):
+        self.control(name).locator("[type=number]").fill(str(value))
+        self.page.keyboard.press("Enter")
+        return self.settle()
+
+    def value(self, name):
+        """Return a slider's setting at full precision."""
+        return float(self.control(name).locator("[type=range]").get_attribute("aria-valuetext"))
+
+    def click(self, text):
+        """Press a button, tab or hint."""
+        self.page.get_by_role("button", name=text, exact=True).locator("visible=true").first.click()
+        return self.settle()
+
+    def upload(self, role, *paths):
+        self.control(role).locator("[type=file]").set_input_files(paths)
+        return self.settle()
+
+    def plot(self, title):
+        return (
+            self.page.locator(".qviz-plot:visible").filter(has=self.page.locator("h3", has_text=title)).first
+        )
+
+    def traces(self, title):
+        """Return the traces that Plotly has drawn in the plot whose title contains `title`."""
+        graph = self.plot(title).locator(".js-plotly-plot")
+        plain = "(_, v) => ArrayBuffer.isView(v) ? Array.from(v) : v"
+        return graph.evaluate(f"graph => JSON.parse(JSON.stringify(graph.data, {plain}))")
+
+    def error(self):
+        """Return the message in the page's error boundary."""
+        return "".join(self.page.locator(".qviz-error:visible").all_inner_texts()).strip()
+
+    def close(self):
+        # Leaving the page, as closing a tab does, is what ends its kernel.
+        self.page.goto("about:blank")
+        self.context.close()
