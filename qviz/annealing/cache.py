@@ -5,19 +5,22 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Self
+from typing import Any, Self
 
+import numpy as np
+
+from .problem import Problem
 from .reads import Reads
 
 current_cache: ContextVar["ReadCache | None"] = ContextVar("read_cache", default=None)
 
 
 class ReadCache:
-    """Holds the most recently used reads, up to about `max_bytes`."""
+    """Holds the most recently used reads, packed, up to about `max_bytes`."""
 
     def __init__(self, max_bytes: int = 24 * 2**20) -> None:
         self.max_bytes = max_bytes
-        self._entries: OrderedDict[Hashable, Reads] = OrderedDict()
+        self._entries: OrderedDict[Hashable, tuple[int, np.ndarray, tuple[Any, ...]]] = OrderedDict()
         self._bytes = 0
         self._lock = threading.Lock()
 
@@ -33,20 +36,21 @@ class ReadCache:
         finally:
             current_cache.reset(token)
 
-    def get(self, key: Hashable, compute: Callable[[], Reads]) -> Reads:
-        """Return the reads stored under `key`, computing them if there are none."""
+    def get(self, problem: Problem, request: Hashable, compute: Callable[[], Reads]) -> Reads:
+        """Return the reads stored for this problem and request, computing them if there are none."""
+        key = problem.digest, request
         with self._lock:
             if key in self._entries:
                 self._entries.move_to_end(key)
-                return self._entries[key]
+                _, packed, rest = self._entries[key]
+                return Reads(problem, np.unpackbits(packed, 1, problem.num_variables).view(np.int8), *rest)
         reads = compute()
+        packed, rest = np.packbits(reads.bits, 1), (reads.counts, reads.seconds, reads.breaks, reads.info)
+        size = 2048 + sum(getattr(part, "nbytes", 0) for part in (packed, *rest, *reads.info.values()))
         with self._lock:
-            if self._entries.setdefault(key, reads) is reads:
-                self._bytes += _weight(reads)
+            if key not in self._entries:
+                self._entries[key] = size, packed, rest
+                self._bytes += size
             while self._bytes > self.max_bytes and len(self._entries) > 1:
-                self._bytes -= _weight(self._entries.popitem(last=False)[1])
+                self._bytes -= self._entries.popitem(last=False)[1][0]
         return reads
-
-
-def _weight(reads: Reads) -> int:
-    return reads.problem.H.nbytes + 3 * reads.bits.nbytes + reads.values.nbytes + 2048

@@ -64,7 +64,7 @@ def solve(
     cache = current_cache.get()
     if cache is None or seed is None or info.paid or not isinstance(sampler, str):
         return compute()
-    return cache.get((problem.digest, sampler, repr(settings)), compute)
+    return cache.get(problem, (sampler, repr(settings)), compute)
 
 
 def check_reads(num_reads: int, seed: int | None) -> None:
