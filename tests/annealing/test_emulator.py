@@ -19,6 +19,16 @@ from qviz.annealing.ising import Ising
 from qviz.annealing.reads import Draw
 
 
+class Recorder(dimod.NullSampler):
+    def __init__(self, properties):
+        super().__init__()
+        self.properties = properties
+
+    def sample(self, bqm):
+        self.bqm = bqm
+        return super().sample(bqm)
+
+
 def chains_of(embedding):
     chains = np.split(embedding.qubits, embedding.starts[1:-1])
     return {
@@ -48,13 +58,11 @@ def test_the_programmed_qubits_are_oceans(embedded):
 def test_scaling_is_oceans_whichever_limit_binds(h, J):
     star = Ising(np.full(19, h, float), np.zeros(18, int), np.arange(1, 19), np.ones(18) * J + 0.01)
     limits = MockDWaveSampler().properties
-    sent = dimod.TrackingComposite(dimod.NullSampler())
-    sent.child.properties["per_qubit_coupling_range"] = limits["per_qubit_coupling_range"]
-    sent.properties.update(sent.child.properties)
+    sent = Recorder(limits)
     ranges = limits["h_range"], limits["extended_j_range"]
     scaler = ScaleComposite(_QubitCouplingComposite(sent, linear_range=ranges[0], quadratic_range=ranges[1]))
     scaler.sample(star.to_bqm(), bias_range=ranges[0], quadratic_range=ranges[1])
-    assert sent.input["bqm"].is_almost_equal(star.to_bqm() / auto_scale(star), places=12)
+    assert sent.bqm.is_almost_equal(star.to_bqm() / auto_scale(star), places=12)
 
 
 @pytest.mark.parametrize("rule", ["majority", "discard", "minimize-energy"])
