@@ -67,10 +67,10 @@ def fit_stages(pixels: Pixels, model: Any = None) -> Iterator[Fit]:
     if not isinstance(model, QMSVM):
         yield Fit(model.fit(pixels.values, pixels.labels), pixels, time.perf_counter() - start)
         return
-    for done, stage in enumerate(model.staged_fit(pixels.values, pixels.labels), 1):
-        if done in (1, model.rounds):
+    for stage in model.staged_fit(pixels.values, pixels.labels):
+        if stage.finished_ or len(stage.rounds_) == 1:
             seconds = time.perf_counter() - start
-            yield Fit(stage, pixels, seconds, done == model.rounds)
+            yield Fit(stage, pixels, seconds, stage.finished_)
             start = time.perf_counter() - seconds
 
 

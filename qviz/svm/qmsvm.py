@@ -71,7 +71,8 @@ class QMSVM(AnnealedClassifier):
         sampler holds. The QUBO has subset_size × classes × bits variables.
     bits, beta, mu : the bits in each τ, the reward for a point's own class, and the constraints' penalty.
     combine : "stack" fits the reads' weights by log-loss; "softmax" weights them by accuracy, as published.
-    rounds : the number of anneals. When stacking, each draws rows that the model so far gets wrong.
+    rounds : the most anneals. When stacking, each draws rows that the model so far gets wrong.
+    tol : stacking stops once two rounds take less than this fraction off its loss. 0 runs every round.
     C : the inverse strength of the stack's regularisation.
     prune : drop couplers weaker than the strongest divided by this, so that a larger subset embeds;
         True drops the fewest that do. Each round's `reads.info["pruned"]` says what was dropped.
@@ -81,18 +82,21 @@ class QMSVM(AnnealedClassifier):
     Attributes
     ----------
     rounds_ : a `Round` for each anneal.
+    finished_ : False in a copy from `staged_fit` that more rounds will follow.
     support_ : the training rows that reached the sampler, round after round.
     read_weights_ : the weight of each read in `rounds_`, in order.
     problem_ : the last round's problem; `bqm_` and `sampleset_` give it and its reads to dimod.
     """
 
+    num_reads: int = 96
     subset_size: int | None = None
     bits: int = 2
     beta: float = 1.0
     mu: float = 1.0
     combine: str = "stack"
-    rounds: int = 8
-    C: float = 100.0
+    rounds: int = 12
+    tol: float = 0.03
+    C: float = 300.0
     prune: float | bool | None = None
 
     def staged_fit(self, X: ArrayLike, y: ArrayLike) -> Iterator[Self]:
@@ -120,7 +124,10 @@ class QMSVM(AnnealedClassifier):
             self.support_ = stack.rows
             coefficients = _combine(self.rounds_, self.read_weights_)
             self.expansion_ = KernelExpansion(features[stack.rows], coefficients, self.gamma_, bias)
+            self.finished_ = len(self.rounds_) == self.rounds or stack.has_settled(self.tol)
             yield copy(self)
+            if self.finished_:
+                return
 
     def formulate(self, G: np.ndarray, labels: np.ndarray, classes: int) -> "annealing.Problem":
         """Return the problem for points with Gram matrix `G` and class indices `labels`."""
@@ -181,8 +188,8 @@ class QMSVM(AnnealedClassifier):
             raise ValueError(f'combine must be "stack" or "softmax", not {self.combine!r}.')
         self._check_range("bits", 1, MOST_BITS, whole=True)
         self._check_range("rounds", 1, MOST_ROUNDS, whole=True)
-        self._check_range("beta", 0)
-        self._check_range("mu", 0)
+        for name in ("beta", "mu", "tol"):
+            self._check_range(name, 0)
         self._check_range("C", 0, above=True)
         if self.subset_size is not None:
             self._check_range("subset_size", 2, whole=True)

@@ -18,7 +18,8 @@ RIDGE = 1e-3
 """Keeps large coefficients from cancelling each other, which float32 prediction could not follow."""
 CURVATURE_ROWS = 400
 """At most this many rows near each class's boundary go into the preconditioner."""
-STEPS = 20
+STEPS = 12
+"""L-BFGS steps in each round. The next round carries on from where they end."""
 
 
 class Stack:
@@ -39,6 +40,7 @@ class Stack:
         self.to_weights = np.empty((0, 0))
         self.penalty = np.empty((0, 0))
         """‖f‖² / C as a quadratic form in the directions."""
+        self.losses: list[float] = []
         shares = self.truth.mean(axis=1)
         self.bias, self.coordinates = np.log(shares), np.empty(0)
         self.probabilities = np.outer(shares, np.ones(len(labels)))
@@ -51,6 +53,14 @@ class Stack:
     def errors(self) -> np.ndarray:
         """The probability that the model gives to classes other than each row's own."""
         return (self.probabilities * ~self.truth).sum(axis=0)
+
+    def has_settled(self, tol: float) -> bool:
+        """Return whether the last two rounds together took less than the fraction `tol` off the loss."""
+        # Well separated classes have a loss near zero, of which any fraction is nothing.
+        floor = 0.05 * self.truth.shape[1]
+        return len(self.losses) > 2 and abs(self.losses[-3] - self.losses[-1]) < tol * max(
+            self.losses[-1], floor
+        )
 
     def add(self, rows: np.ndarray, kernel: np.ndarray, tau: np.ndarray) -> None:
         """Take in reads (reads × rows × classes) and the kernel from every training row to their `rows`."""
@@ -81,7 +91,8 @@ class Stack:
             return value, solve_triangular(root, gradient, trans="T", check_finite=False)
 
         options = {"maxiter": STEPS, "ftol": 1e-4}
-        loss(minimize(loss, np.zeros(len(start)), jac=True, method="L-BFGS-B", options=options).x)
+        best = minimize(loss, np.zeros(len(start)), jac=True, method="L-BFGS-B", options=options).x
+        self.losses.append(loss(best)[0])
 
     def _project(self, c: int, table: np.ndarray) -> np.ndarray:
         """Turn a table with a row for each point into one with a row for each direction, for class `c`."""
