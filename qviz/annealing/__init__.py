@@ -8,13 +8,14 @@ from .cache import ReadCache
 from .catalogue import SAMPLERS, SamplerInfo, TooLarge, check_size, describe
 from .chains import auto_chain_strength, chain_markers, qubits_needed
 from .problem import Encoding, Problem
-from .reads import Reads
+from .reads import NoReads, Reads
 from .solving import solve
 
 __all__ = [
     "SAMPLERS",
     "Budget",
     "Encoding",
+    "NoReads",
     "NotSubmitted",
     "Problem",
     "ReadCache",

@@ -29,8 +29,8 @@ class Budget:
         self.seconds = seconds
         self.advice = advice
         self.spent = 0.0
-        self.refused: list[float] = []
-        """The estimated cost of each job that was held back."""
+        self.failures: list[str] = []
+        """Why jobs failed or were held back, for a caller whose study carries on without them."""
 
     @contextmanager
     def active(self) -> Iterator[Self]:
@@ -45,8 +45,7 @@ def check_budget(seconds: float) -> None:
     """Raise `NotSubmitted` unless every active budget has `seconds` left."""
     for budget in _budgets.get():
         left = max(budget.seconds - budget.spent, 0)
-        if seconds > left:
-            budget.refused.append(seconds)
+        if seconds > left * (1 + 1e-9):
             rest = f", and {left:.2g} s of the budget are left" if budget.seconds else ""
             raise NotSubmitted(
                 f"Not submitted: a job takes about {seconds:.2g} s of paid time{rest}. {budget.advice}"
@@ -59,3 +58,13 @@ def charge(seconds: float) -> None:
         check_budget(seconds)
         for budget in _budgets.get():
             budget.spent += seconds
+
+
+@contextmanager
+def noting_failures() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, OSError) as error:
+        for budget in _budgets.get():
+            budget.failures.append(str(error))
+        raise

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from . import saved
-from .budget import charge, check_budget
+from .budget import charge, check_budget, noting_failures
+from .catalogue import describe
 from .chains import auto_chain_strength, check_chip_settings
 from .embedding import Embedding, embed
 from .ising import columns
@@ -30,6 +31,14 @@ def qpu_seconds(num_reads: int, anneal_time: float = 20.0) -> float:
     """Estimate a job's QPU access time from Ocean's figures for Advantage_system4.1's slowest readout."""
     programming, readout_and_delay = 15_073, 256
     return (programming + num_reads * (anneal_time + readout_and_delay)) / 1e6
+
+
+def job_seconds(sampler: Any, num_reads: int, anneal_time: float | None = None) -> float:
+    """Estimate what one job costs on any sampler: nothing on a local one."""
+    info = describe(sampler)
+    if not info.paid:
+        return 0.0
+    return qpu_seconds(num_reads, anneal_time or 20.0) if "anneal_time" in info.settings else HYBRID_SECONDS
 
 
 def qpu(
@@ -95,9 +104,9 @@ def hybrid(problem: Problem, time_limit: float | None = None, repeat: int = 0) -
 def draw(problem: Problem, sampler: Any, repeat: int = 0, **settings: Any) -> Draw:
     """Run a caller's own paid sampler as one job."""
     options = dimod_options(problem, sampler, settings)
-    seconds = settings.get("time_limit", HYBRID_SECONDS)
-    if "anneal_time" in settings or "annealing_time" in sampler.parameters:
-        seconds = qpu_seconds(settings.get("num_reads", 1), settings.get("anneal_time", 20.0))
+    seconds = settings.get("time_limit") or job_seconds(
+        sampler, settings.get("num_reads", 1), settings.get("anneal_time")
+    )
 
     def submit() -> saved.Record:
         charge(seconds)
@@ -118,7 +127,8 @@ def _job(
         solver = [_config().get(name) for name in ("solver", "region", "endpoint")]
     else:
         solver = [type(sampler).__name__, repr(sampler.properties)]
-    record, reused = saved.once([*request, *solver], buy)
+    with noting_failures():
+        record, reused = saved.once([*request, *solver], buy)
     info = json.loads(record["info"].item()) | {"reused": reused}
     return Draw(record["states"], record["counts"], record.get("breaks"), info), record
 

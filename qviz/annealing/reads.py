@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     import dimod
 
 
+class NoReads(ValueError):
+    """A sampler returned nothing, as when every read has a broken chain and is discarded."""
+
+
 class Draw(NamedTuple):
     """A sampler's raw answer. `states` is reads × variables, positive where a bit is on."""
 

@@ -12,7 +12,7 @@ from .. import limits, runtime
 from .cache import current_cache
 from .catalogue import SAMPLERS, check_size, describe
 from .problem import Problem
-from .reads import Draw, Reads
+from .reads import Draw, NoReads, Reads
 
 _SETTINGS = {name for info in SAMPLERS.values() for name in info.settings}
 
@@ -55,7 +55,7 @@ def solve(
         start = time.perf_counter()
         draw = run(problem, **settings) if problem.num_variables else Draw(np.zeros((num_reads, 0)))
         if not len(draw.states):
-            raise ValueError("No read is left. Raise the chain strength, or mend broken chains by majority.")
+            raise NoReads("No read is left. Raise the chain strength, or mend broken chains by majority.")
         bits = (draw.states > 0).astype(np.int8)
         counts = np.ones(len(bits), int) if draw.counts is None else draw.counts
         # A copy leaves the problem's derived forms behind, so that stored reads stay small.

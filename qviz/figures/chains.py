@@ -1,0 +1,163 @@
+"""Figures of the chain inspector: the embedding, the energies of reads, and a sweep of chain strength."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from qviz.annealing import Reads
+from qviz.annealing.embedding import pegasus
+from qviz.figures.style import BLUE, GREY, INK, RED, Figure, axis, colour, figure, plain
+from qviz.studies.chains import ChainSweep, Inspection
+from qviz.studies.experiment import CONTROL
+
+_BINS = 70
+_CHIP = "Chains on the Pegasus chip (simulated)"
+
+
+@cache
+def _positions() -> np.ndarray:
+    """Return each qubit's place, as two rows indexed by its label; NaN where a label has no qubit."""
+    from dwave.graphs import pegasus_layout
+
+    layout = pegasus_layout(pegasus(), crosses=True)
+    positions = np.full((2, max(layout) + 1), np.nan, np.float32)
+    positions[:, list(layout)] = np.transpose(list(layout.values()))
+    return positions
+
+
+def chip(result: Inspection, rank: int = 0) -> Figure:
+    """Return the emulator's embedding, with the broken chains of its `rank`-th lowest read marked."""
+    x, y = _positions()
+    idle = {"type": "scatter", "mode": "markers", "name": "Qubit", "x": x, "y": y, "hoverinfo": "skip"}
+    traces = [idle | {"marker": {"color": GREY, "size": 1.5, "opacity": 0.5}}]
+    caption = result.failures.get("emulator", "")
+    if reads := result.reads.get("emulator"):
+        row = np.argsort(reads.energies, kind="stable")[rank % len(reads)]
+        broken = reads.info["broken_chains"][row]
+        traces += [
+            _chains(reads, ~broken, "Whole chain", BLUE, 0.8),
+            _chains(reads, broken, "Broken chain", RED, 1.6),
+        ]
+        caption = (
+            f"Read {rank % len(reads) + 1:,} of {len(reads):,} by energy ({reads.energies[row]:.2f}): "
+            f"{broken.sum()} of {len(broken)} chains are broken, on {len(reads.info['embedding'].qubits):,} "
+            f"qubits. Over all reads, {reads.chain_break_fraction:.1%} are at strength "
+            f"{reads.info['chain_strength']:.3g}. {reads.info.get('pruned', '')}"
+        )
+    bare = {"showticklabels": False, "showgrid": False, "zeroline": False, "ticks": "", "constrain": "domain"}
+    return figure(
+        traces,
+        _CHIP,
+        caption.strip(),
+        xaxis=axis("Across the chip", **bare),
+        yaxis=axis("Along the chip", scaleanchor="x", **bare),
+    )
+
+
+def _chains(reads: Reads, chosen: np.ndarray, name: str, ink: str, width: float) -> dict[str, Any]:
+    embedding = reads.info["embedding"]
+    first, second = embedding.owners[embedding.couplers]
+    links = embedding.qubits[embedding.couplers[:, (first == second) & chosen[first]]]
+    x, y = (
+        np.c_[places[links].T, np.full(links.shape[1], np.nan, np.float32)].ravel() for places in _positions()
+    )
+    line = {"color": ink, "width": width}
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": name,
+        "x": x,
+        "y": y,
+        "line": line,
+        "hoverinfo": "skip",
+    }
+
+
+def histograms(result: Inspection) -> Figure:
+    """Return a histogram of each sampler's energies, each as tall as its row, beside the lower bound."""
+    reads = {name: result.reads[name] for name in result.experiment.samplers if name in result.reads}
+    # Random bits have a tail so long that it would squeeze every other sampler into one bin.
+    top = max(np.quantile(each.energies, 0.25 if name == CONTROL else 0.8) for name, each in reads.items())
+    edges = np.linspace(result.bound, result.bound + 1.05 * (top - result.bound or 1), _BINS + 1)
+    traces, hidden = [], 0
+    for row, (name, each) in enumerate(reversed(reads.items())):
+        counts = np.histogram(each.energies.clip(result.bound), edges, weights=each.counts)[0]
+        hidden += each.counts.sum() - counts.sum()
+        traces.append(
+            {"type": "bar", "name": plain(result.experiment.label(name)), "marker": {"color": colour(name)}}
+            | {"x": (edges[1:] + edges[:-1]) / 2, "y": 0.85 * counts / max(counts.max(), 1), "base": row}
+            | {"customdata": counts, "hovertemplate": "%{customdata} reads near %{x:.3g}"}
+        )
+    best = min(reads, key=lambda name: reads[name].energies.min())
+    caption = (
+        f"No read can go under {result.bound:.2f}, the minimum for continuous α. The lowest is "
+        f"{reads[best].energies.min():.2f}, from {result.experiment.label(best)}."
+    ) + f" {hidden:,} reads lie further right." * bool(hidden)
+    names = {"tickvals": np.arange(len(traces)) + 0.4, "ticktext": [trace["name"] for trace in traces]}
+    return figure(
+        traces,
+        "Energies of the reads",
+        caption,
+        xaxis=axis("Energy", range=[edges[0] - 2 * (edges[1] - edges[0]), edges[-1]], zeroline=False),
+        yaxis=axis("Reads", range=[0, len(traces)], showgrid=False, **names),
+        shapes=[_marker(result.bound, "Lower bound", INK)],
+        barmode="overlay",
+        bargap=0,
+        showlegend=False,
+    )
+
+
+def sweep_breaks(result: ChainSweep) -> Figure:
+    frame = result.frame
+    holding = frame.factor[frame.chain_breaks < 0.05]
+    caption = f"Means over {result.splits} splits; 1× is {result.automatic:.3g} in Ocean's units."
+    if len(holding):
+        caption = f"Under 5% break from {holding.min():.2g}×. {caption}"
+    return _sweep(result, "chain_breaks", "Broken chains", caption, tickformat=".0%", rangemode="tozero")
+
+
+def sweep_energy(result: ChainSweep) -> Figure:
+    frame = result.frame.dropna()
+    caption = "Stronger chains leave less of the chip's range for the problem, so noise takes over."
+    if len(frame):
+        caption = f"Lowest at {frame.factor[frame.mean_energy.idxmin()]:.2g}×. {caption}"
+    return _sweep(result, "mean_energy", "Mean energy", caption)
+
+
+def sweep_scores(result: ChainSweep) -> Figure:
+    caption = f"Random bits score {result.control.r2:.2f} with the same post-processing"
+    if len(scores := result.frame.r2.dropna()):
+        caption += f"; the emulator, {scores.min():.2f} to {scores.max():.2f}"
+    return _sweep(result, "r2", "R² on test rows", f"{caption}.")
+
+
+def _sweep(result: ChainSweep, measure: str, title: str, caption: str, **y_options: Any) -> Figure:
+    factors, values = (np.array([getattr(p, name) for p in result.points]) for name in ("factor", measure))
+    line = {"type": "scatter", "mode": "lines+markers", "name": "Emulator", "x": factors, "y": values}
+    traces = [line | {"line": {"color": colour("emulator")}}]
+    if np.isfinite(level := getattr(result.control, measure)):
+        control = {
+            "type": "scatter",
+            "mode": "lines",
+            "name": "Random bits",
+            "x": [0.03, 33],
+            "y": [level] * 2,
+        }
+        traces.append(control | {"line": {"color": GREY, "dash": "dash"}})
+    ticks = {"tickvals": [0.1, 1, 10], "ticktext": ["0.1×", "1×", "10×"]}
+    return figure(
+        traces,
+        f"{title} by chain strength",
+        caption,
+        xaxis=axis("Chain strength ÷ automatic", type="log", range=[-1.5, 1.5], **ticks),
+        yaxis=axis(title, **y_options),
+        shapes=[_marker(factor, name, GREY) for name, factor in result.markers.items()],
+        showlegend=True,
+    )
+
+
+def _marker(x: float, name: str, ink: str) -> dict[str, Any]:
+    label = {"text": name, "textposition": "end", "textangle": -90, "xanchor": "right", "font": {"size": 10}}
+    line = {"color": ink, "width": 1, "dash": "dot"}
+    return {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": line, "label": label}
