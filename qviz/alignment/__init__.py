@@ -22,7 +22,14 @@ __all__ = [
     "toy_mean",
 ]
 
-_NEED_PENNYLANE = ("circuit_kernel", "circuit_landscape", "circuit_states", "draw_overlap", "separable_map")
+_NEED_PENNYLANE = (
+    "circuit_kernel",
+    "circuit_landscape",
+    "circuit_states",
+    "draw_overlap",
+    "separable_map",
+    "with_shots",
+)
 
 
 def __getattr__(name: str) -> Any:

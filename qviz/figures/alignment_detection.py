@@ -7,7 +7,7 @@ import numpy as np
 
 from qviz.figures.alignment_toy import dots, line
 from qviz.figures.style import BLUE, GREY, ORANGE, RED, SKY, Figure, axis, colour, figure
-from qviz.studies.alignment_detection import Detection, Trial
+from qviz.studies.alignment_detection import Detection
 
 KERNELS = {
     "trained": ("Quantum, trained", BLUE),
@@ -110,10 +110,11 @@ def ascent_figure(result: Detection) -> Figure:
     )
 
 
-def tradeoff_figure(result: Detection, trial: Trial) -> Figure:
-    """Draw accuracy against alignment as all the trained angles are scaled, with a marker at `trial`."""
+def tradeoff_figure(result: Detection, scale: float = 1.0) -> Figure:
+    """Draw accuracy against alignment as all the trained angles are scaled, with a marker at `scale`."""
+    trial = result.trial(scale)
     scales, alignments, accuracies = np.array(result.sweep).reshape(-1, 3).T
-    names = [f"γ × {scale:.2g}" for scale in scales]
+    names = [f"γ × {factor:.2g}" for factor in scales]
     text = [name if index in (0, len(names) - 1) else "" for index, name in enumerate(names)]
     ends: dict = {"mode": "lines+markers+text", "text": text, "textposition": "top right", "hovertext": names}
     return figure(

@@ -7,7 +7,7 @@ import numpy as np
 from qviz.alignment.toy import period, toy_data, toy_kernel
 from qviz.figures.alignment_toy import ALIGNMENT_AXIS, GAMMA_TITLE, dots, line
 from qviz.figures.style import BLUE, GREY, ORANGE, RED, Figure, axis, figure
-from qviz.studies.alignment_training import Shots
+from qviz.studies.alignment_shots import ShotKernel, ShotLandscape
 
 SHOWN = 64
 
@@ -114,7 +114,7 @@ def _matrices(matrices: dict[str, np.ndarray], y: np.ndarray, title: str, captio
     )
 
 
-def shots_figure(result: Shots) -> Figure:
+def shots_figure(result: ShotLandscape) -> Figure:
     """Draw the landscape that finite shots give, over the exact one."""
     blur = np.sqrt(np.mean((result.estimated - result.exact) ** 2))
     return figure(
@@ -130,14 +130,12 @@ def shots_figure(result: Shots) -> Figure:
     )
 
 
-def shot_kernel_figure(result: Shots) -> Figure:
+def shot_kernel_figure(result: ShotKernel) -> Figure:
     """Draw the Gram matrix that finite shots give, beside the exact one."""
-    x, y = toy_data(result.n)
-    exact = toy_kernel(x, result.gamma)
     return _matrices(
-        {"Exact": exact, "From shots": result.kernel},
-        y,
+        {"Exact": result.exact, "From shots": result.estimated},
+        toy_data(len(result.exact))[1],
         f"The kernel at γ = {result.gamma:.2f}",
         f"PennyLane's state vectors give cos²(γΔx/2) to {result.error:.0e}. With {result.shots:,} "
-        f"shots a pair, the worst entry is off by {np.abs(result.kernel - exact).max():.2g}.",
+        f"shots a pair, the worst entry is off by {np.abs(result.estimated - result.exact).max():.2g}.",
     )

@@ -11,6 +11,7 @@ from qviz.figures.style import BLUE, GREEN, ORANGE, PALETTE, RED, Figure, axis, 
 PEAK_REACH = 15.0
 """How far to each side of the peak its close-up goes: two lobes and a bit."""
 GAMMA_TITLE = "Rotation angle γ"
+_CLICK_ANYWHERE: dict[str, Any] = {"hovermode": "x", "hoverdistance": -1}
 ALIGNMENT_AXIS = axis("Alignment T", range=[-0.02, 0.8])
 
 
@@ -39,7 +40,7 @@ def landscape_figure(n: int, gamma: float, window: tuple[float, float] | None = 
     return figure(
         [
             line(*toy_curve(n, low, high), "T(γ)", BLUE),
-            dots([gamma], [value], "γ", RED, 12, cliponaxis=False),
+            dots([gamma], [value], "γ", RED, 12, hoverinfo="skip"),
         ],
         "The landscape over one period",
         f"T = {value:.3f} at γ = {gamma:,.2f}. The peak's width σ is {_peak_share(n)} of the period. "
@@ -47,6 +48,7 @@ def landscape_figure(n: int, gamma: float, window: tuple[float, float] | None = 
         xaxis=axis(GAMMA_TITLE, range=[low, high]),
         yaxis={**ALIGNMENT_AXIS, "fixedrange": True},
         showlegend=False,
+        **_CLICK_ANYWHERE,
     )
 
 
@@ -70,20 +72,31 @@ def peak_figure(n: int, gamma: float, window: tuple[float, float] | None = None)
     return figure(
         [
             line(gammas - mu, values, "T(γ)", BLUE, showlegend=False),
-            line(offsets, paper.at(mu + offsets), "Paper's Gaussian", ORANGE, "dash"),
-            line(offsets, fitted.at(mu + offsets), "Least squares", GREEN, "dot"),
-            dots([gamma - mu], [float(toy_landscape(n, gamma))], "γ", RED, 12, showlegend=False),
+            line(offsets, paper.at(mu + offsets), "Paper's Gaussian", ORANGE, "dash", hoverinfo="skip"),
+            line(offsets, fitted.at(mu + offsets), "Least squares", GREEN, "dot", hoverinfo="skip"),
+            dots(
+                [gamma - mu],
+                [float(toy_landscape(n, gamma))],
+                "γ",
+                RED,
+                12,
+                showlegend=False,
+                hoverinfo="skip",
+            ),
         ],
         "The peak, close up",
         caption,
         xaxis=axis("Distance from the peak, γ − μ", range=[low, high]),
         yaxis={**ALIGNMENT_AXIS, "fixedrange": True},
+        **_CLICK_ANYWHERE,
     )
 
 
 def overlay_figure(sizes: Sequence[int], window: tuple[float, float] | None = None) -> Figure:
     """Draw one period for each N in `sizes` (the paper's Figure 2a). `window` is in periods."""
     low, high = window or (0.0, 1.0)
+    if not sizes:
+        raise ValueError("Choose at least one N to overlay.")
     traces = []
     for index, n in enumerate(sizes):
         gammas, values = toy_curve(n, low * period(n), high * period(n))

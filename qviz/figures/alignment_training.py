@@ -59,12 +59,12 @@ def gradual_figure(results: Sequence[Scaling], pool: int) -> Figure:
     )
 
 
-def pixel_landscape_figure(curve: Curve, name: str) -> Figure:
+def pixel_landscape_figure(curve: Curve) -> Figure:
     """Draw real data's one-qubit landscape."""
     best = [curve.values.argmax()]
     return figure(
         [line(*curve, "T(γ)", ORANGE), dots(curve.gammas[best], curve.values[best], "Best", RED, 10)],
-        f"One qubit on {name}",
+        "One qubit on the real data",
         f"On the first principal component, T is highest at γ = {curve.gammas[best][0]:.2f}, where it is "
         f"{curve.values.max():.3f}. The toy reaches 0.707.",
         xaxis=axis(GAMMA_TITLE),

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from qviz.alignment.separable import alignment_gradient, separable_features
 from qviz.alignment.training import Ascent, ascend, balanced_sample
 from qviz.runtime import last, track
-from qviz.studies.alignment_pixels import Pixels, fit_inputs
+from qviz.studies.alignment_pixels import FOLDS, Pixels, fit_inputs
 
-QUBITS, FOLDS, PENALTY = 4, 4, 10.0
+QUBITS, PENALTY = 4, 10.0
 SCORED = 5_000
 """The most held-out rows that a fold is scored on."""
 SCALES = 2 ** np.linspace(-5, 5, 21)

@@ -12,8 +12,10 @@ from qviz.alignment.target import finite
 
 if TYPE_CHECKING:
     from qviz.data.builtin_scenes import LabelledScene
+    from qviz.data.scenes import Scene
 
 CLASSES = 100
+FOLDS = 4
 SIDE = 512
 """A larger scene is resampled to this many pixels along its longer side."""
 BLOCKS = 8
@@ -60,22 +62,36 @@ class Pixels:
         return cls(features, codes, tuple(map(str, classes)), names, groups, title, note)
 
     @classmethod
-    def from_table(
-        cls, frame: Any, label: str, features: Sequence[str] = (), title: str = "Your table"
-    ) -> "Pixels":
+    def from_table(cls, frame: Any, label: str = "", features: Sequence[str] = ()) -> "Pixels":
         """Take classes from the column `label`. By default every other column of numbers is a feature."""
         from qviz.data.tables import numeric_rows
 
+        label = label or class_column(frame)
         if label not in frame:
             raise ValueError(f"The table has no column {label!r}. Choose the column that holds the class.")
         names = [name for name in features or frame.select_dtypes("number") if name != label]
         if not names:
             raise ValueError("The table needs a column of numbers besides the class.")
         rows, _ = numeric_rows(frame[frame[label].notna()], names)
-        note = f"{len(rows):,} rows; {len(frame) - len(rows):,} left out for a missing value"
-        return cls.from_arrays(
-            rows[names], rows[label].astype(str), list(map(str, names)), title=title, note=note
+        unused = ", ".join(str(name) for name in frame if name != label and name not in names)
+        constant = ", ".join(str(name) for name in names if rows[name].nunique() == 1)
+        note = f"{len(rows):,} rows used, {len(frame) - len(rows):,} left out for a missing value."
+        note += f" Not used: {unused}." * bool(unused) + f" Constant, so of no use: {constant}." * bool(
+            constant
         )
+        return cls.from_arrays(
+            rows[names], rows[label].astype(str), list(map(str, names)), "Your table", note
+        )
+
+    @classmethod
+    def from_labels(cls, scene: "Scene", labels: Any) -> "Pixels":
+        """Take the pixels of a scene that a label raster or array marks; 0 is unlabelled."""
+        from qviz.data.builtin_scenes import LabelledScene
+        from qviz.data.scenes import read_labels, shrink
+
+        reference = read_labels(labels, scene, out_shape=shrink(scene.shape, SIDE))
+        red, green, blue = scene.rgb
+        return cls.from_scene(LabelledScene(scene, reference, {}, (red, green, blue), "Your scene", ""))
 
     @classmethod
     def from_scene(cls, source: "str | LabelledScene") -> "Pixels":
@@ -122,6 +138,18 @@ class Pixels:
     def y(self) -> np.ndarray:
         """A pair's labels as ±1."""
         return 2.0 * self.codes - 1
+
+
+def class_column(frame: Any) -> str:
+    """Return the likeliest class column: of those with two usable classes, the last with the fewest values."""
+    counts = {name: frame[name].value_counts() for name in reversed(frame.columns)}
+    usable = [name for name, count in counts.items() if len(count) <= CLASSES and (count >= FOLDS).sum() >= 2]
+    if not usable:
+        raise ValueError(
+            f"No column can hold the class. One must have 2 to {CLASSES} different values, two of them on at "
+            f"least {FOLDS} rows each."
+        )
+    return min(usable, key=lambda name: len(counts[name]))
 
 
 def fit_inputs(X: np.ndarray, qubits: int) -> Callable[[np.ndarray], np.ndarray]:

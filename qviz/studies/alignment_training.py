@@ -1,17 +1,15 @@
-"""The toy model by experiment: who finds the peak, and what finite shots do to it."""
+"""The toy model's training by experiment: how often gradient ascent finds the peak."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from qviz import limits
-from qviz.alignment.toy import gaussian_peak, period, toy_data, toy_kernel, toy_landscape
+from qviz.alignment.toy import gaussian_peak, period, toy_data
 from qviz.alignment.training import Ascent, Growth, ascend
 from qviz.runtime import last, track
 
 GROWTHS: tuple[Growth, ...] = (None, "adjacent", "random")
-SHOT_POINTS = 64
 
 
 class Climb(NamedTuple):
@@ -46,35 +44,3 @@ def climbs(
 def success_rates(sizes: Sequence[int], **options: int) -> dict[tuple[int, Growth], float]:
     """Return the share of starts that reach the peak, by size and way of growing."""
     return {(run.n, run.grow): float(run.reached.mean()) for run in last(climbs(sizes, **options))}
-
-
-class Shots(NamedTuple):
-    n: int
-    gamma: float
-    shots: int
-    gammas: np.ndarray
-    exact: np.ndarray
-    estimated: np.ndarray
-    kernel: np.ndarray
-    """The estimated Gram matrix at `gamma`."""
-    error: float
-    """The largest difference there between the circuit's exact kernel and the closed form."""
-    drawing: str
-
-
-def measure(n: int, gamma: float, shots: int = 10, random_state: int = 0) -> Shots:
-    """Run the toy's circuit in PennyLane over one period, and estimate each kernel value from `shots`."""
-    from qviz.alignment import circuits
-
-    limits.check(n, SHOT_POINTS, "points", "The number of circuits grows as N².")
-    (x, y), rng = toy_data(n), np.random.default_rng(random_state)
-    feature_map, points = circuits.separable_map, x[:, None]
-    gammas = np.linspace(0, period(n), max(6 * n, 120) + 1)
-    estimated = circuits.circuit_landscape(
-        feature_map, points, y, gammas, shots=shots, random_state=rng, broadcast=True
-    )
-    kernel = circuits.circuit_kernel(feature_map, points, gamma)
-    error = float(np.abs(kernel - toy_kernel(x, gamma)).max())
-    drawing = circuits.draw_overlap(feature_map, x[1], x[0], gamma)
-    noisy = circuits.with_shots(kernel, shots, rng)
-    return Shots(n, gamma, shots, gammas, toy_landscape(n, gammas), estimated, noisy, error, drawing)

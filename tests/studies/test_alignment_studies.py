@@ -11,7 +11,8 @@ from qviz.alignment import landscape, period, toy_data
 from qviz.studies.alignment_detection import detect, detections
 from qviz.studies.alignment_pixels import Pixels, fit_inputs
 from qviz.studies.alignment_scaling import gradual, mean_against_size, pixel_landscape
-from qviz.studies.alignment_training import measure, success_rates
+from qviz.studies.alignment_shots import shot_kernel, shot_landscape
+from qviz.studies.alignment_training import success_rates
 
 
 @pytest.fixture(scope="module")
@@ -59,8 +60,8 @@ def test_only_growing_from_adjacent_points_finds_the_peak():
 
 
 def test_shot_noise_shrinks_as_the_square_root():
-    few, many = (measure(6, 2.0, shots) for shots in (10, 1000))
-    assert few.error < 1e-10
+    few, many = (shot_landscape(6, shots) for shots in (10, 1000))
+    assert shot_kernel(6, 2.0).error < 1e-10
     assert 7 < np.std(few.estimated - few.exact) / np.std(many.estimated - many.exact) < 14
 
 

@@ -1,0 +1,77 @@
+"""The alignment lab: from one qubit to cloud detection. Its opening view loads nothing heavier than NumPy."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar
+
+from qviz.alignment.toy import period
+from qviz.pages.alignment.settings import AlignmentSettings
+from qviz.pages.page import FileControl, Page
+from qviz.studies.alignment_pixels import Pixels, class_column
+
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx")
+
+
+class AlignmentPage(Page):
+    """`data["table"]` is the user's own data: a DataFrame, whose columns the controls choose, or `Pixels`."""
+
+    name = "alignment"
+    settings_type = AlignmentSettings
+    views: ClassVar = {
+        "landscape": ("Landscape", f"{__name__}.toy:LandscapeView"),
+        "qubit": ("Qubit and kernel", f"{__name__}.toy:QubitView"),
+        "shots": ("Shots", f"{__name__}.shots:ShotsView"),
+        "scaling": ("Scaling", f"{__name__}.scaling:ScalingView"),
+        "training": ("Training", f"{__name__}.training:TrainingView"),
+        "detection": ("Cloud detection", f"{__name__}.detection:DetectionView"),
+    }
+    presets: ClassVar = {
+        "Perfect separation (Figure 1)": {"view": "qubit", "n": 10, "gamma": period(10) / 2},
+        "A needle in a haystack": {"view": "landscape", "n": 10_000, "gamma": period(10_000) / 2},
+        "The paper's Figure 2": {"view": "scaling", "dataset": "38-cloud"},
+        "Crops, with no network": {"view": "detection", "dataset": "indian-pines"},
+    }
+    uploads: ClassVar = {
+        "table": FileControl(
+            "Upload a table…", ",".join(_TABLES), "A column of classes, and columns of numbers."
+        )
+    }
+
+    def read(self, role: str, paths: list[Path], data: dict[str, Any]) -> Any:
+        from qviz.data.tables import read_table
+
+        frame = read_table(paths[0])
+        Pixels.from_table(frame)  # refuses a table that no view could use
+        return frame
+
+    def adopt(self, role: str) -> None:
+        label = class_column(self.data[role])
+        self.update(dataset="own", label=label, features=(), first_class="", second_class="")
+
+
+def alignment_page(data: Any = None, labels: Any = None, **settings: Any) -> AlignmentPage:
+    """Return the alignment page, starting from `settings`.
+
+    `data` and `labels` are a table (DataFrame or path) and its class column's name, a scene (`Scene` or path)
+    and its label raster, or arrays X and y. With them the page opens on classifying that data.
+    """
+    if data is None:
+        if labels is not None:
+            raise ValueError("Labels came without data. Give the table, scene or array first.")
+        return AlignmentPage(**settings)
+
+    from qviz.data.scenes import Scene, read_scene
+    from qviz.data.tables import read_table
+
+    if isinstance(data, str | PathLike):
+        data = read_table(data) if Path(data).suffix.lower() in _TABLES else read_scene(Path(data))
+    if hasattr(data, "columns") and isinstance(labels, str | None):
+        data = data.rename(columns=str)
+        settings = {"label": labels or class_column(data)} | settings
+    elif labels is None:
+        raise ValueError("Give `labels` too: a class for each row, or a label raster for a scene.")
+    elif isinstance(data, Scene):
+        data = Pixels.from_labels(data, labels)
+    else:
+        data = Pixels.from_arrays(data, labels, list(map(str, getattr(data, "columns", ()))))
+    return AlignmentPage({"table": data}, **{"view": "detection", "dataset": "own"} | settings)

@@ -1,0 +1,47 @@
+"""The trained quantum kernel in an SVM, on clouds or any two classes."""
+
+from typing import Any, ClassVar
+
+import ipywidgets as widgets
+
+from qviz.figures.alignment_detection import accuracy_figure, ascent_figure, mask_figure, tradeoff_figure
+from qviz.pages.alignment.pixels import PixelsView
+from qviz.studies.alignment_detection import Detection, detections
+from qviz.widgets.plot import Plot
+from qviz.widgets.text import row
+
+
+class DetectionView(PixelsView):
+    own_controls = ("scale", "pixels", "steps")
+    hints: ClassVar = {
+        "Turn too far: the kernel wraps round": {"scale": 8.0},
+        "Hardly turn. Does accuracy fall with T?": {"scale": 1 / 16},
+    }
+
+    def build(self) -> widgets.Widget:
+        self.results[self.draw] = None  # the first entry is the page's result
+        self.mask = Plot(height=250)
+        self.ascent, self.accuracy, self.tradeoff = (Plot(height=200) for _ in range(3))
+        self.plots = [self.mask, self.ascent, self.accuracy, self.tradeoff]
+        return self.frame(self.mask, row(self.ascent, self.accuracy, self.tradeoff))
+
+    def update(self, settings: Any) -> None:
+        if pair := self.pair(settings):
+            self.run(
+                self.draw, detections, pair, settings.pixels, settings.steps, settings.seed, dim=self.plots
+            )
+        if result := self.results[self.draw]:
+            self._draw_scaled(result, settings.scale)
+
+    def draw(self, result: Detection) -> None:
+        self.ascent.show(ascent_figure(result))
+        self.accuracy.show(accuracy_figure(result))
+        self._draw_scaled(result, self.page.settings.scale)
+
+    def _draw_scaled(self, result: Detection, scale: float) -> None:
+        if result.pixels.image is None:
+            self.mask.add_class("qviz-hidden")
+        else:
+            self.mask.remove_class("qviz-hidden")
+            self.run(self.mask.show, mask_figure, result, scale)
+        self.run(self.tradeoff.show, tradeoff_figure, result, scale)

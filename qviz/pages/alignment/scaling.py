@@ -1,0 +1,49 @@
+"""The paper's Figure 2: how the landscape flattens as data is added."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import ipywidgets as widgets
+
+from qviz.figures.alignment_toy import overlay_figure
+from qviz.figures.alignment_training import gradual_figure, pixel_landscape_figure, scaling_figure
+from qviz.pages.alignment.pixels import PixelsView
+from qviz.pages.alignment.toy import ZoomPlot
+from qviz.studies.alignment_scaling import gradual_runs, mean_against_size, pixel_landscape
+from qviz.widgets.plot import Plot
+from qviz.widgets.text import column, row
+
+
+class ScalingView(PixelsView):
+    own_controls = ("overlay", "largest", "pool")
+    hints: ClassVar = {
+        "Narrow the window. Do the two still agree?": {"pool": 100},
+        "Fit up to N = 1,000": {"largest": 1000},
+    }
+
+    def build(self) -> widgets.Widget:
+        self.overlay = ZoomPlot(self, overlay_figure, height=215)
+        self.means, self.gradual, self.landscape = (Plot(height=215) for _ in range(3))
+        return column(row(self.overlay, self.means), self.frame(row(self.gradual, self.landscape)))
+
+    def update(self, settings: Any) -> None:
+        self.run(self.draw_means, mean_against_size, range(2, settings.largest + 1, 2), dim=[self.means])
+        self.overlay.draw(settings.overlay)
+        if pair := self.pair(settings):
+            self.run(self.draw_gradual, self._both, pair, settings.pool, settings.seed, dim=[self.gradual])
+            self.run(
+                self.draw_landscape, pixel_landscape, pair, random_state=settings.seed, dim=[self.landscape]
+            )
+
+    @staticmethod
+    def _both(pair: Any, pool: int, seed: int) -> Iterator[Any]:
+        return zip(*(gradual_runs(data, pool, random_state=seed) for data in (None, pair)), strict=True)
+
+    def draw_means(self, result: Any) -> None:
+        self.means.show(scaling_figure(result))
+
+    def draw_gradual(self, results: Any) -> None:
+        self.gradual.show(gradual_figure(results, self.page.settings.pool))
+
+    def draw_landscape(self, curve: Any) -> None:
+        self.landscape.show(pixel_landscape_figure(curve))

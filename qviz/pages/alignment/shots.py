@@ -1,0 +1,51 @@
+"""The toy's circuit in PennyLane, measured with finite shots."""
+
+from typing import Any, ClassVar
+
+import ipywidgets as widgets
+
+from qviz.figures.alignment_qubit import shot_kernel_figure, shots_figure
+from qviz.pages.alignment.toy import ToyView
+from qviz.studies.alignment_shots import POINTS, ShotKernel, ShotLandscape, shot_kernel, shot_landscape
+from qviz.widgets.plot import Plot
+from qviz.widgets.text import Text, column, row
+
+
+class ShotsView(ToyView):
+    controls: ClassVar = ("n", "gamma", "shots", "seed")
+    hints: ClassVar = {
+        "One shot: each entry is 0 or 1": {"shots": 1},
+        "100 times the shots, a tenth of the noise": {"shots": 1000},
+    }
+
+    def build(self) -> widgets.Widget:
+        self.landscape, self.kernel = Plot(height=230), Plot(height=230)
+        self.circuit, self.too_many = Text("Loading PennyLane…", "code"), Text(kind="warning")
+        about = column(
+            Text("The circuit for the first two points, drawn by PennyLane", "heading"),
+            self.circuit,
+            Text(
+                "It prepares one point's state and undoes the other's. The chance of then reading 0 is their "
+                "kernel value, and the share of shots that read 0 estimates it."
+            ),
+        )
+        return column(self.too_many, self.landscape, row(self.kernel, about))
+
+    def update(self, settings: Any) -> None:
+        super().update(settings)
+        shown = settings.replace(n=min(settings.n, POINTS))
+        note = (
+            f"Showing N = {POINTS}, at the same place in the period: each pair of points needs its own shots."
+        )
+        self.too_many.show(note * (settings.n > POINTS))
+        self.run(self.draw_landscape, shot_landscape, shown.n, shown.shots, shown.seed, dim=[self.landscape])
+        self.run(
+            self.draw_kernel, shot_kernel, shown.n, shown.gamma, shown.shots, shown.seed, dim=[self.kernel]
+        )
+
+    def draw_landscape(self, result: ShotLandscape) -> None:
+        self.landscape.show(shots_figure(result))
+
+    def draw_kernel(self, result: ShotKernel) -> None:
+        self.kernel.show(shot_kernel_figure(result))
+        self.circuit.show(result.drawing)

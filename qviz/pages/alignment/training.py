@@ -1,0 +1,35 @@
+"""Gradient ascent on the toy, from many starts, with and without pre-training."""
+
+from typing import Any, ClassVar
+
+import ipywidgets as widgets
+
+from qviz.figures.alignment_training import climb_figure, success_figure
+from qviz.pages.view import View
+from qviz.studies.alignment_training import GROWTHS, Climb, climbs
+from qviz.widgets.plot import Plot
+from qviz.widgets.text import column, row
+
+
+class TrainingView(View):
+    controls: ClassVar = ("training_n", "starts", "passes", "seed")
+    hints: ClassVar = {
+        "With six points, is plain ascent enough?": {"training_n": 6},
+        "Does a larger budget rescue it?": {"training_n": 100, "passes": 200},
+    }
+
+    def build(self) -> widgets.Widget:
+        self.paths, self.success = [Plot(height=240) for _ in GROWTHS], Plot(height=220)
+        return column(row(*self.paths), self.success)
+
+    def update(self, settings: Any) -> None:
+        options = {"starts": settings.starts, "steps": settings.passes, "random_state": settings.seed}
+        self.run(self.draw_paths, climbs, (settings.training_n,), dim=self.paths, **options)
+        self.run(self.draw_success, climbs, dim=[self.success], **options)
+
+    def draw_paths(self, results: tuple[Climb, ...]) -> None:
+        for plot, result in zip(self.paths, results, strict=True):
+            plot.show(climb_figure(result))
+
+    def draw_success(self, results: tuple[Climb, ...]) -> None:
+        self.success.show(success_figure(results))

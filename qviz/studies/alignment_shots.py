@@ -1,0 +1,49 @@
+"""The toy's circuit in PennyLane, with each kernel value estimated from finite shots."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from qviz import alignment, limits
+from qviz.alignment.toy import period, toy_data, toy_kernel, toy_landscape
+
+POINTS = 64
+
+
+class ShotLandscape(NamedTuple):
+    n: int
+    shots: int
+    gammas: np.ndarray
+    exact: np.ndarray
+    estimated: np.ndarray
+
+
+class ShotKernel(NamedTuple):
+    gamma: float
+    shots: int
+    exact: np.ndarray
+    estimated: np.ndarray
+    error: float
+    """The largest difference between `exact`, which is the circuit's, and the closed form."""
+    drawing: str
+
+
+def shot_landscape(n: int, shots: int = 10, random_state: int = 0) -> ShotLandscape:
+    """Return the toy's landscape over one period, exactly and from `shots` for each pair at each γ."""
+    limits.check(n, POINTS, "points", "Each pair of points needs its own shots.")
+    x, y = toy_data(n)
+    # Six points to a lobe, with one on the peak.
+    gammas = np.linspace(0, period(n), 6 * max(n, 30) + 1)
+    estimated = alignment.circuit_landscape(
+        alignment.separable_map, x[:, None], y, gammas, shots=shots, random_state=random_state, broadcast=True
+    )
+    return ShotLandscape(n, shots, gammas, toy_landscape(n, gammas), estimated)
+
+
+def shot_kernel(n: int, gamma: float, shots: int = 10, random_state: int = 0) -> ShotKernel:
+    """Return the toy's Gram matrix from the circuit, exactly and from `shots` for each pair."""
+    x, _ = toy_data(n)
+    exact = alignment.circuit_kernel(alignment.separable_map, x, gamma)
+    error = float(np.abs(exact - toy_kernel(x, gamma)).max())
+    drawing = alignment.draw_overlap(alignment.separable_map, x[1], x[0], gamma)
+    return ShotKernel(gamma, shots, exact, alignment.with_shots(exact, shots, random_state), error, drawing)
