@@ -124,13 +124,26 @@ def table_curves(frame: pd.DataFrame) -> dict[str, Curves]:
         raise ValueError(
             "No columns are numbered as epochs. Give a row a run, with loss_1, loss_2, and so on."
         )
-    others = frame.drop(columns=[name for names in epochs.values() for name in names]).select_dtypes("number")
+    others = frame.drop(columns=[name for names in epochs.values() for name in names]).select_dtypes(
+        ["number", "bool"]
+    )
     return {
         stem: Curves(
             frame[names].apply(pd.to_numeric, errors="coerce").to_numpy(float), others, score_name=stem
         )
         for stem, names in epochs.items()
     }
+
+
+def to_table(curves: Curves) -> pd.DataFrame:
+    """Return the table that `table_curves` reads. A failed run ends in inf, so a short one ended early."""
+    epochs, failed = curves.scores.shape[1], np.isinf(curves.losses[:, -1])
+    scores = curves.scores.copy()
+    scores[failed, curves.lengths[failed] - 1] = np.inf
+    names = [f"{curves.score_name}_{epoch + 1}" for epoch in range(epochs)]
+    # A name that ends in a digit could pass for an epoch.
+    settings = curves.hyperparameters.rename(columns=lambda name: re.sub(r"(\d+)$", r"(\1)", str(name)))
+    return pd.concat([settings.reset_index(drop=True), pd.DataFrame(scores, columns=names)], axis=1)
 
 
 def _from_table(frame: pd.DataFrame, score: str | None) -> Curves:

@@ -34,7 +34,7 @@ def splits_figure(result: Extrapolation) -> Figure:
     groups = result.frame.groupby("method", sort=False)
     box = {"type": "box", "boxmean": True, "boxpoints": "all", "pointpos": 0, "showlegend": False}
     traces = [
-        box | {"name": label(method), "y": r2.to_numpy(), "marker": {"color": METHODS[method][1], "size": 4}}
+        box | {"name": label(method), "x": r2.to_numpy(), "marker": {"color": METHODS[method][1], "size": 4}}
         for method, r2 in groups.r2
     ]
     mean, below = groups.r2.mean(), int((result.frame.r2 < -0.5).sum())
@@ -42,9 +42,8 @@ def splits_figure(result: Extrapolation) -> Figure:
         f"Mean R² is {mean['qsvr']:.2f} for Q-SVR, {mean['svr']:.2f} for SVR "
         f"and {mean['random-bits']:.2f} for random bits. "
         "The built-in curves and classical samplers stand in for the report's ResNet18 curves and D-Wave."
-    ) + f" Scores below the axis: {below}." * bool(below)
+    ) + f" Scores off the axis: {below}." * bool(below)
     low = max(min(result.frame.r2.min(), 0.5), -0.5) - 0.05
     title = f"R² over {result.frame.split.nunique()} splits"
-    return style.figure(
-        traces, title, caption, xaxis=axis("Predictor"), yaxis=axis("R² on 20 test runs", range=[low, 1.05])
-    )
+    xaxis = axis("R² on 20 test runs (dashed: mean)", range=[low, 1.05])
+    return style.figure(traces, title, caption, xaxis=xaxis, yaxis=axis("Predictor", autorange="reversed"))

@@ -26,6 +26,8 @@ METHODS = {
     "random-search": ("Random search", style.PINK),
 }
 _RIVAL_DASHES = {"last-value": "dash", "halving": "dashdot", "random-search": "dot"}
+_WIDTHS = {"qsvr": 6, "ensemble": 4, "random-bits": 1}
+"""The predictors often coincide, so those drawn first are wider."""
 _MEASURES = {
     "median_regret": "ends {0:.3g} short of the best score, and {2} {1:.3g}",
     "mean_regret": "ends {0:.3g} short of the best score on average, and {2} {1:.3g}",
@@ -66,16 +68,18 @@ def curves_figure(search: Search) -> Figure:
     stopped = np.flatnonzero(search.paid <= search.seen)
     finished = np.setdiff1d(np.flatnonzero(search.paid > search.seen), search.examples)
     traces = [
-        lines("Never trained", stopped, steps[steps >= search.seen], style.GREY, 0.15, 0.7),
+        lines("Never trained", stopped, steps[steps >= search.seen], style.GREY, 0.2, 0.7)
+        | {"showlegend": False},
         lines("Stopped", stopped, steps[steps <= search.seen], style.GREY, 0.6, 0.7),
         lines("Examples", search.examples, steps, style.ORANGE, 0.8),
         lines("Finished", finished, steps, style.BLUE, 0.7),
         lines("Chosen", [search.best], steps, style.GREEN, 1, 3),
     ]
     place = "the best" if search.rank == 1 else f"number {search.rank}"
+    luck = ", which by luck was an example" if search.best in search.examples else ""
     caption = (
-        f"{len(stopped):,} runs went no further than epoch {search.seen}. The search spent {search.epochs:,} "
-        f"epochs, saving {search.saved:.0%}, and chose {place} of {runs:,} runs."
+        f"{len(stopped):,} runs stop at epoch {search.seen} and fade. {search.epochs:,} epochs were spent, "
+        f"saving {search.saved:.0%}, to choose {place} of {runs:,} runs{luck}."
     ) + f" At most {_MOST_CURVES} of each kind are drawn." * (max(len(stopped), len(finished)) > _MOST_CURVES)
     cut = {"type": "line", "x0": search.seen, "x1": search.seen, "yref": "paper", "y0": 0, "y1": 1}
     return style.figure(
@@ -83,7 +87,9 @@ def curves_figure(search: Search) -> Figure:
         "Learning curves",
         caption,
         xaxis=axis("Epoch"),
-        yaxis=_score_axis(search, "{}", curves.losses[:, 0], 0.9),
+        yaxis=_score_axis(
+            search, "Score ({})" if curves.score_name != "score" else "Score", curves.losses[:, 0], 0.9
+        ),
         shapes=[cut | {"line": {"color": style.GREY, "dash": "dot"}}],
     )
 
@@ -95,7 +101,7 @@ def _score_axis(search: Search, title: str, losses: np.ndarray, quantile: float)
     worst = np.quantile(np.append(losses[np.isfinite(losses)], best), quantile)
     margin = 0.06 * (worst - best)
     span = {"range": sorted(curves.sign * np.array([best - margin, worst + margin]))} if margin > 0 else {}
-    return axis(title.format(style.plain(curves.score_name)).capitalize(), **span)
+    return axis(title.format(style.plain(curves.score_name)), **span)
 
 
 def prediction_figure(search: Search) -> Figure:
@@ -152,7 +158,12 @@ def points(name: str, x: np.ndarray, y: np.ndarray, colour: str, **marker: Any) 
 
 
 def _steps(method: str, x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
-    line = {"color": METHODS[method][1], "shape": "hv", "dash": _RIVAL_DASHES.get(method, "solid")}
+    line: dict[str, Any] = {
+        "color": METHODS[method][1],
+        "shape": "hv",
+        "dash": _RIVAL_DASHES.get(method, "solid"),
+    }
+    line["width"] = _WIDTHS.get(method, 2)
     return {
         "name": label(method),
         "x": x,
@@ -168,7 +179,7 @@ def progress_figure(comparison: SearchComparison) -> Figure:
     traces = [
         _steps(method, *np.vstack([one.trace, [one.epochs, one.score]]).T) for method, one in first.items()
     ]
-    one = next(iter(first.values()))
+    one = comparison.first
     return style.figure(
         traces,
         "Epochs spent against the best result",
@@ -191,7 +202,7 @@ def regret_figure(comparison: SearchComparison) -> Figure:
         f"Over {len(searches)} seed{'s' * (len(searches) > 1)}: {verdict(comparison)}",
         xaxis=axis("Epochs spent, over all runs"),
         yaxis=axis(
-            f"{style.plain(searches[0].curves.score_name).capitalize()} short of the best",
+            f"Regret in {style.plain(searches[0].curves.score_name)}",
             **({"range": [-0.04 * top, 1.1 * top]} if top else {}),
         ),
     )

@@ -125,6 +125,11 @@ class SearchComparison:
     skipped: dict[str, str] = field(default_factory=dict)
 
     @property
+    def first(self) -> Search:
+        """The first predictor's search with the first seed."""
+        return next(iter(self.searches.values()))[0]
+
+    @property
     def frame(self) -> pd.DataFrame:
         """A row for each method and seed."""
         columns = ("best", "score", "rank", "regret", "found_at", "epochs", "saved")

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from qviz.annealing import ReadCache
 from qviz.pages.page import FileControl, Page
 from qviz.pages.search.settings import MOST_FINISHED, SearchSettings
+from qviz.widgets.files import new_file
 
 
 class SearchPage(Page):
@@ -68,9 +69,15 @@ def search_page(
     """
     if curves is None:
         return SearchPage(**settings)
-    from qviz.data.curves import as_curves
+    from qviz.data.curves import as_curves, table_curves, to_table
 
     own = as_curves(curves, minimize, hyperparameters, score=settings.get("score"))
-    table = {own.score_name: own}
-    better = "lower" if own.minimize else "higher"
-    return SearchPage({"table": table}, **_suited(table) | {"better": better} | settings)
+    # The curves go through a table, as an upload does, so that saved work holds them too.
+    frame = to_table(own)
+    table = table_curves(frame)
+    start = _suited(table) | {"better": "lower" if own.minimize else "higher"}
+    short = bool(frame.iloc[:, -1].isna().any())  # `to_table` marks failures, so this changes no run's fate.
+    page = SearchPage({"table": table}, **start | {"ended_early": short} | settings)
+    page.files["table"] = [new_file(page.folder, "curves.csv")]
+    frame.to_csv(page.files["table"][0], index=False, na_rep="NaN")
+    return page

@@ -1,5 +1,6 @@
-"""What the views that replay a search share: from the settings to curves and a workflow."""
+"""What the views that replay a search share: from the settings to a comparison."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -9,21 +10,16 @@ from qviz.data.curves import Curves, as_curves, scores_fall
 from qviz.data.datasets import load_curves
 from qviz.pages.search.settings import MOST_FINISHED, SearchSettings
 from qviz.pages.view import View
-from qviz.studies.search import Workflow
+from qviz.studies.search import SearchComparison, Workflow, comparison_study
 
 _built_in = lru_cache(load_curves)
 
 
-def workflow(settings: SearchSettings) -> Workflow:
-    return Workflow(**settings.model_dump(include=set(Workflow.__dataclass_fields__)))
-
-
-def open_curves(source: str | Curves, better: str, ended_early: bool) -> Curves:
-    """Return the curves that the settings describe. This may download, so studies call it, not views."""
+def _compare(source: str | Curves, better: str, ended_early: bool, *study: Any) -> Iterator[SearchComparison]:
     if isinstance(source, str):
-        return _built_in(source)
+        return comparison_study(_built_in(source), *study)
     minimize = scores_fall(source.scores) if better == "auto" else better == "lower"
-    return as_curves(source, minimize, ended_early=ended_early or None)
+    return comparison_study(as_curves(source, minimize, ended_early=ended_early), *study)
 
 
 class SearchView(View):
@@ -34,17 +30,27 @@ class SearchView(View):
         own = ("score", "better", "ended_early") if self.page.settings.dataset == "own" else ()
         return ("fraction", "train", "finish", *self.search_controls, "dataset", "table", *own)
 
-    def source(self, settings: SearchSettings) -> tuple[str | Curves, str, bool]:
-        """Return the arguments for `open_curves`."""
+    def compare(self, draw: Any, seeds: int, predictors: tuple[str, ...], dim: list[Any]) -> None:
+        """Have `draw` show `predictors` against the rivals, for a number of seeds."""
+        settings = self.page.settings
+        plan = Workflow(**settings.model_dump(include=set(Workflow.__dataclass_fields__) - {"predictor"}))
+        source = self._source(settings), settings.better, settings.ended_early
+        self.run(
+            draw, _compare, *source, plan, range(settings.seed, settings.seed + seeds), predictors, dim=dim
+        )
+        annealed = {"qsvr", "ensemble"} & set(predictors)
+        self.page.describe("sampler", note="" if annealed else "No effect on this predictor.")
+
+    def _source(self, settings: SearchSettings) -> str | Curves:
         if settings.dataset != "own":
-            return settings.dataset, "auto", False
+            return settings.dataset
         table = self.page.data.get("table")
         if not table:
             raise ValueError("Upload your table of curves, or choose other learning curves.")
         self.page.describe("score", choices={name: name for name in table})
         if settings.score not in table:
             raise ValueError(f"Choose a score: your table has {', '.join(table)}.")
-        return table[settings.score], settings.better, settings.ended_early
+        return table[settings.score]
 
     def describe_curves(self, curves: Curves) -> None:
         runs, epochs = curves.scores.shape

@@ -1,19 +1,14 @@
 """Every predictor against the simple rivals, over many seeds."""
 
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, ClassVar
 
 from qviz.figures import search as figures
-from qviz.pages.search.inputs import SearchView, open_curves, workflow
+from qviz.pages.search.inputs import SearchView
 from qviz.pages.search.settings import SearchSettings
-from qviz.studies.search import SearchComparison, Workflow, comparison_study
+from qviz.studies.curve_predictor import PREDICTORS
+from qviz.studies.search import SearchComparison
 from qviz.widgets.plot import Plot
 from qviz.widgets.text import Table, column
-
-
-def _compare(source: Any, plan: Workflow, seeds: range) -> Iterator[SearchComparison]:
-    return comparison_study(open_curves(*source), plan, seeds)
 
 
 class MethodsView(SearchView):
@@ -24,18 +19,14 @@ class MethodsView(SearchView):
     }
 
     def build(self) -> Any:
-        self.regret, self.table = Plot(height=230), Table()
+        self.regret, self.table = Plot(height=310), Table()
         return column(self.regret, self.table)
 
     def update(self, settings: SearchSettings) -> None:
-        self.page.describe("sampler", note="")
-        plan = replace(workflow(settings), predictor="qsvr")
-        seeds = range(settings.seed, settings.seed + settings.seeds)
-        self.run(self.draw, _compare, self.source(settings), plan, seeds, dim=[self.regret, self.table])
+        self.compare(self.draw, settings.seeds, PREDICTORS, [self.regret, self.table])
 
     def draw(self, comparison: SearchComparison) -> None:
-        search = comparison.searches["random-search"][0]
-        self.describe_curves(search.curves)
+        self.describe_curves(comparison.first.curves)
         self.regret.show(figures.regret_figure(comparison))
         standings = comparison.standings
         forms = {

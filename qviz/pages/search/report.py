@@ -16,7 +16,7 @@ class ReportView(View):
     hints: ClassVar = {"Emulate the report's QPU": {"sampler": "emulator", "splits": 10}}
 
     def build(self) -> Any:
-        self.split, self.splits, self.table = Plot(), Plot(), Table()
+        self.split, self.splits, self.table = Plot(height=300), Plot(height=300), Table()
         return column(row(self.split, self.splits), self.table)
 
     def update(self, settings: SearchSettings) -> None:

@@ -36,8 +36,8 @@ class SearchSettings(Settings):
     )
     train: int = knob(
         20,
-        "Runs finished as examples",
-        "Drawn at random to train the predictor.",
+        "Runs finished first",
+        "Random examples that train the predictor.",
         group="Search",
         low=2,
         high=80,
@@ -62,4 +62,5 @@ class SearchSettings(Settings):
     )
     seeds: int = knob(20, "Seeds", "Each tries the runs in another order.", group="Repeats", low=1, high=200)
     splits: int = knob(40, "Splits", "The report uses 40.", group="Repeats", low=1, high=100)
-    seed: int = knob(0, "Seed", group="Repeats", low=0, high=999_999, slider=False)
+    # With seed 0 the best built-in run happens to be an example, which leaves the predictor nothing to find.
+    seed: int = knob(1, "Seed", group="Repeats", low=0, high=999_999, slider=False)
