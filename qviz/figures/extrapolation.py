@@ -46,4 +46,4 @@ def splits_figure(result: Extrapolation) -> Figure:
     low = max(min(result.frame.r2.min(), 0.5), -0.5) - 0.05
     title = f"R² over {result.frame.split.nunique()} splits"
     xaxis = axis("R² on 20 test runs (dashed: mean)", range=[low, 1.05])
-    return style.figure(traces, title, caption, xaxis=xaxis, yaxis=axis("Predictor", autorange="reversed"))
+    return style.figure(traces[::-1], title, caption, xaxis=xaxis, yaxis=axis("Predictor"))
