@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..runtime import checkpoint
+
 if TYPE_CHECKING:
     import dimod
 
@@ -54,6 +56,7 @@ class Ising:
 
     def keeping(self, couplers: np.ndarray | slice) -> Self:
         """Return the model with only the chosen couplers."""
+        checkpoint()
         return replace(self, rows=self.rows[couplers], cols=self.cols[couplers], J=self.J[couplers])
 
     def beta_range(self, resolution: float = 1e-200, weights: ArrayLike = 1.0) -> tuple[float, float]:
@@ -74,6 +77,7 @@ class Ising:
 
     def totals(self, values: np.ndarray | None = None) -> np.ndarray:
         """Return, for each spin, the sum of `values` over its couplers, or else their number."""
+        checkpoint()
         return np.bincount(self.rows, values, len(self.h)) + np.bincount(self.cols, values, len(self.h))
 
 

@@ -22,6 +22,7 @@ def draw(problem: Problem, **settings: Any) -> Draw:
     """Anneal the problem's bits without expanding H into a QUBO."""
     H, encoding = problem.H, problem.encoding
     rows, cols = np.nonzero(np.triu(H != 0))
+    runtime.checkpoint()
     slopes = problem.g + (encoding.low + encoding.high) * H.sum(axis=1)
     about_middle = Ising(slopes, rows, cols, H[rows, cols] * np.where(rows == cols, 1, 2))
     return anneal(about_middle, weights=encoding.weights / 2, **settings)
@@ -82,7 +83,6 @@ def sparse_rows(model: Ising, unit: float = 1.0) -> kernels.Rows:
     out = starts, np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
     ends = starts.copy()
     for first in range(0, len(model.J), _CALL_WORK // 10):
-        runtime.checkpoint()
         part = model.keeping(slice(first, first + _CALL_WORK // 10))
         J = part.J / unit
         # Subnormal floats are a hundred times slower on some processors.

@@ -47,7 +47,7 @@ class HardwarePanel(widgets.Box):
         num_reads: int,
         anneal_time: float | None = None,
     ) -> None:
-        """Price `study`, which anneals at most `jobs` problems on each of `samplers`. Call this in `update`."""
+        """Price `study`, which anneals at most `jobs` problems on each sampler. Call this in `update`."""
         paid = [sampler for sampler in samplers if describe(sampler).paid]
         self._study = study
         self._seconds = jobs * sum(job_seconds(sampler, num_reads, anneal_time) for sampler in paid)
