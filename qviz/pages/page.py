@@ -171,6 +171,13 @@ class Page(widgets.Box):
             self._settle()
             self.show_panel()
 
+    def recompute(self) -> None:
+        """Run the studies again although their arguments are unchanged, as when paid reads have arrived."""
+        with self.lock:
+            for view in self._built.values():
+                view.forget()
+            self.refresh()
+
     def _refresh_view(self) -> None:
         self.status.clear("view")
         with self.status.boundary("view"):
@@ -211,7 +218,7 @@ class Page(widgets.Box):
         field = name.partition(":")[0]
         if name in self.uploads:
             note = ", ".join(path.name for path in self.files.get(name, ())[:3])
-            control = self.uploads[name]._asdict() | {"kind": "file", "note": note}
+            control: dict[str, Any] = self.uploads[name]._asdict() | {"kind": "file", "note": note}
         else:
             control = self._settings.control(field)
         control |= self._details.get(name, {})

@@ -146,6 +146,10 @@ class View:
             self.page.status.clear(draw)
         return bool(stopped)
 
+    def forget(self) -> None:
+        """Make the next `update` run every study."""
+        self._asked = dict.fromkeys(self._asked)
+
     def guard(self, callback: Callable[..., Any]) -> Callable[..., None]:
         """Wrap a widget's callback so that it runs under the page's lock and its errors are shown."""
 

@@ -22,6 +22,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
 from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
 from tornado.web import HTTPError, RequestHandler
@@ -49,7 +50,9 @@ class _Server(Voila):
 
     def init_handlers(self) -> list[Any]:
         login = (f"{self.base_url}login", _NoToken, {"voila_configuration": self.voila_configuration})
-        return [login, *super().init_handlers()]
+        # Voila's own subclass, which hides cell sources, misreads binary messages if a proxy drops the subprotocol.
+        socket = (f"{self.base_url}api/kernels/(?P<kernel_id>[\\w-]+)/channels", KernelWebsocketHandler)
+        return [login, socket, *super().init_handlers()]
 
 
 def serve(app: Path, address: Address, *, max_sessions: int, allow_qpu: bool, open_browser: bool) -> None:

@@ -32,7 +32,11 @@ function render({ model, el }) {
     show();
   }
 
-  async function upload(role, files, report) {
+  // The kernel takes one upload at a time.
+  let uploads = Promise.resolve();
+  const upload = (...what) => (uploads = uploads.catch(() => {}).then(() => transfer(...what)));
+
+  async function transfer(role, files, report) {
     const sizes = files.map((item) => item.size);
     let sent = 0;
     if (!(await ask({ type: "begin", names: files.map((item) => item.name), sizes }))) return;

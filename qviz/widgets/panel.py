@@ -83,8 +83,16 @@ class Panel(Thin):
         self._answer(request, begin)
 
     def _on_chunk(self, chunk: memoryview, request: int, index: int) -> None:
-        self._answer(request, lambda: self._upload and self._upload.write(index, chunk))
+        self._answer(request, lambda: self._begun().write(index, chunk))
 
     def _on_end(self, request: int, role: str) -> None:
-        upload, self._upload = self._upload, None
-        self._answer(request, lambda: upload and self._page.receive(role, upload.finish()))
+        def end() -> None:
+            self._page.receive(role, self._begun().finish())
+            self._upload = None
+
+        self._answer(request, end)
+
+    def _begun(self) -> Upload:
+        if self._upload is None:
+            raise ValueError("The upload was interrupted. Choose the file again.")
+        return self._upload

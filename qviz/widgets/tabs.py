@@ -8,7 +8,7 @@ from qviz.widgets.text import box
 
 
 class Tabs:
-    def __init__(self, titles: dict[str, str], on_pick: Callable[[str], None]) -> None:
+    def __init__(self, titles: dict[str, str], on_pick: Callable[[str], object]) -> None:
         self._shown: str | None = None
         self.bar = widgets.ToggleButtons(options=[(title, name) for name, title in titles.items()])
         self.bar.add_class("qviz-tabs")

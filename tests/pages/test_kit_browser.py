@@ -1,0 +1,69 @@
+"""What every page offers, tried on the first one."""
+
+import io
+import json
+import re
+import zipfile
+
+import pandas as pd
+from PIL import Image
+
+
+def downloaded(visitor, button):
+    with visitor.page.expect_download() as download:
+        button.click()
+    return download.value.path().read_bytes()
+
+
+def test_plots_and_work_download_and_a_shared_link_hides_controls(visitor, tmp_path):
+    page = visitor.open("alignment", n=24).page
+    plot = visitor.plot("andscape")
+    picture = Image.open(io.BytesIO(downloaded(visitor, plot.get_by_text("PNG"))))
+    assert len(picture.getcolors(2**20)) > 20
+    table = pd.read_csv(
+        io.BytesIO(downloaded(visitor, plot.get_by_text("CSV"))), float_precision="round_trip"
+    )
+    curve = visitor.traces("andscape")[0]
+    assert (
+        table.x[: len(curve["x"])].astype("float32").tolist()
+        == pd.Series(curve["x"], dtype="float32").tolist()
+    )
+
+    work = downloaded(visitor, page.get_by_text("Save work"))
+    manifest = zipfile.ZipFile(io.BytesIO(work)).read("qviz.json").decode()
+    assert json.loads(manifest)["settings"]["n"] == 24
+    assert visitor.link.partition("token=")[2] not in manifest
+    assert visitor.click("Reset").value("n") != 24
+    (tmp_path / "work.qviz").write_bytes(work[:-30])
+    assert "damaged" in visitor.upload("open", tmp_path / "work.qviz").error()
+    (tmp_path / "work.qviz").write_bytes(work)
+    assert visitor.upload("open", tmp_path / "work.qviz").value("n") == 24
+
+    assert "cannot be 99999" in visitor.enter("n", 99999).error()
+    assert visitor.value("n") == 24
+    visitor.control("n").locator("[type=range]").press("End")
+    assert visitor.settle().value("n") == 10_000
+
+    page.get_by_text("Share a link").click()
+    page.locator(".qviz-share [value=n]").check()
+    page.goto(page.get_by_label("Link", exact=True).input_value() + "&alignment.view=%3Cimg+src%3Dx%3E")
+    visitor.control("gamma").wait_for()
+    assert visitor.control("n").count() == 0
+    assert "<img src=x>" in visitor.settle().error()
+
+
+def test_the_page_says_when_it_has_lost_its_kernel(visitor):
+    page = visitor.page
+    page.clock.install()
+    visitor.open("alignment")
+    for _ in range(8):
+        page.clock.fast_forward(2000)
+        page.wait_for_timeout(50)
+    assert page.locator(".qviz-lost").is_hidden()
+    kernel = re.search(r'"kernelId": "([\w-]+)"', page.content())[1]
+    base, token = visitor.link.split("?token=")
+    assert page.request.delete(f"{base}api/kernels/{kernel}", headers={"Authorization": f"token {token}"}).ok
+    for _ in range(8):
+        page.clock.fast_forward(2000)
+    assert "lost its kernel" in page.locator(".qviz-lost:visible").inner_text()
+    visitor.problems.clear()

@@ -1,0 +1,158 @@
+import json
+import threading
+import zipfile
+
+import pytest
+
+from qviz import limits
+from qviz.widgets.files import Upload
+from tests.pages.demo import Demo, DemoWork
+
+
+@pytest.fixture
+def page():
+    page = Demo().wait()
+    yield page
+    page.close()
+
+
+@pytest.fixture
+def link(monkeypatch):
+    monkeypatch.setenv("VOILA_KERNEL_ID", "1")
+    return lambda query: monkeypatch.setenv("QUERY_STRING", query)
+
+
+def upload(page, role, name, content):
+    arriving = Upload(page.folder, [name], [len(content)])
+    arriving.write(0, memoryview(content))
+    with page.action():
+        page.receive(role, arriving.finish())
+
+
+def test_the_newest_request_wins(page):
+    page.view.drawn.clear()
+    with page.lock:
+        for n in range(11, 61):
+            page.update(n=n, pause=0.01)
+    assert page.wait().result == 180
+    assert set(page.view.drawn) <= {60, 120, 180}
+
+
+def test_a_study_is_not_run_again_for_a_setting_that_it_does_not_use(page):
+    page.view.drawn.clear()
+    page.update(shape="cos")
+    assert page.wait().view.drawn == []
+
+
+def test_a_slider_does_not_stop_a_job_but_cancel_does(page):
+    release, finished = threading.Event(), []
+    page.view.start(finished.append, release.wait)
+    page.update(n=50)
+    assert page.worker.idle.wait(30)
+    assert page.result == 150
+    release.set()
+    page.wait()
+    assert finished == [True]
+
+    release.clear()
+    page.view.start(finished.append, release.wait)
+    page.cancel()
+    release.set()
+    page.wait()
+    assert finished == [True]
+
+
+def test_a_cancelled_result_stays_dimmed_until_it_is_resumed(page):
+    with page.lock:
+        page.update(n=20, pause=0.01)
+        page.cancel()
+    assert page.wait().result == 30
+    assert "qviz-stale" in page.view.table._dom_classes
+    page.refresh()
+    assert page.wait().result == 60
+    assert "qviz-stale" not in page.view.table._dom_classes
+
+
+def test_an_error_is_shown_as_text_until_its_cause_goes(page):
+    page.update(fail=True)
+    with pytest.raises(ValueError, match="failed"):
+        page.wait()
+    assert page.status.message.value == "It &lt;b&gt;failed&lt;/b&gt;."
+    page.update(fail=False)
+    assert page.wait().status.message.value == ""
+
+
+def test_a_link_sets_and_hides_controls(link):
+    link("token=secret&v=1&demo.n=40&demo.at=7&other.n=1&hide=demo.at")
+    page, states = Demo().wait(), []
+    page.panel.send = states.append
+    page.panel._on_hello()
+    assert (page.settings.n, page.settings.at) == (40, 7)
+    assert "at" not in [control["id"] for control in states[0]["controls"]]
+    assert "secret" not in json.dumps(states)
+    page.choose("Reset")
+    assert page.settings.n == 10
+
+
+@pytest.mark.parametrize("query", ["demo.n=1e12", "demo.n=4%ZZ", "v=2&demo.n=4", "demo.view=none"])
+def test_a_garbled_link_is_reported_and_the_page_works(link, query):
+    link(query)
+    page = Demo()
+    assert "link's settings were not used" in page.status.message.text
+    assert page.worker.idle.wait(30)
+    assert page.result == 30
+
+
+def test_saved_work_opens_whole(page, tmp_path):
+    upload(page, "notes", "../../a.txt", b"notes 123")
+    page.wait().update(n=77, view="again")
+    page.work = DemoWork(notes=["é"])
+    page.save(tmp_path / "work.qviz")
+    assert page.files["notes"][0].parent.parent == page.folder
+
+    other = Demo()
+    upload(other, "open", "work.qviz", (tmp_path / "work.qviz").read_bytes())
+    other.wait()
+    assert (other.settings, other.work, other.data) == (page.settings, page.work, {"notes": b"notes 123"})
+    folder = other.folder
+    other.close()
+    assert not folder.exists()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": 2}, "Update qviz"),
+        ({"page": "map"}, "saved by the map page"),
+        ({"settings": {"n": 10**9}}, "Points N cannot be"),
+        ({"settings": 3}, "damaged"),
+        ({"files": {"notes": ["gone.txt"]}}, "damaged"),
+    ],
+)
+def test_a_bad_saved_file_leaves_the_page_as_it_was(page, tmp_path, change, message):
+    state = {"format": 1, "page": "demo", "settings": {"n": 5}, "work": {}, "files": {}} | change
+    with zipfile.ZipFile(tmp_path / "bad.qviz", "w") as archive:
+        archive.writestr("qviz.json", json.dumps(state))
+    with pytest.raises(ValueError, match=message):
+        page.load(tmp_path / "bad.qviz")
+    assert page.settings.n == 10
+
+
+def test_a_bad_upload_leaves_the_earlier_one_and_no_file(page):
+    upload(page, "notes", "good.txt", b"notes")
+    page.wait()
+    upload(page, "notes", "bad.txt", b"other")
+    with pytest.raises(ValueError, match="holds no notes"):
+        page.wait()
+    assert page.data == {"notes": b"notes"}
+    assert [path.name for path in page.folder.glob("*/*")] == ["good.txt"]
+
+
+def test_an_upload_is_held_to_the_limit_and_to_its_declared_size(tmp_path):
+    with pytest.raises(ValueError, match="more than the limit"):
+        Upload(tmp_path, ["a"], [limits.UPLOAD_BYTES + 2**20])
+    assert list(tmp_path.iterdir()) == []
+    with pytest.raises(ValueError, match="larger than announced"):
+        Upload(tmp_path, ["a"], [1]).write(0, memoryview(b"12"))
+    with pytest.raises(ValueError, match="lost on the way"):
+        Upload(tmp_path, ["a"], [1]).finish()
