@@ -48,8 +48,8 @@ def energies(result: Comparison) -> Figure:
     caption = "Lower is better. Energy judges the sampler itself, which R² hardly does."
     if (method := _main(result)) and len(values[CONTROL]):
         caption += (
-            f" The best of {experiment.model.num_reads:,} reads averages {result.mean(method, 'energy'):.2f} for"
-            f" {experiment.label(method)} and {result.mean(CONTROL, 'energy'):.2f} for random bits."
+            f" The best of {experiment.model.num_reads:,} reads averages {result.mean(method, 'energy'):.2f}"
+            f" for {experiment.label(method)} and {result.mean(CONTROL, 'energy'):.2f} for random bits."
         )
     return figure(
         [_box(experiment, method, each) for method, each in values.items()],

@@ -36,7 +36,7 @@ def qubo(problem: Problem) -> Figure:
 
 
 def levels(model: QSVR) -> Figure:
-    """Return the values that the encoding holds, against the α of the continuous problem and of the best read."""
+    """Return the values that the encoding holds, against the continuous α and the best read's."""
     steps, best = model.problem_.encoding.levels, model.reads_.lowest(1)
     alpha, bound = model.problem_.relaxed()
     order = np.argsort(alpha, kind="stable")
@@ -52,8 +52,8 @@ def levels(model: QSVR) -> Figure:
     return figure(
         traces,
         "What K and B can encode",
-        f"K = {model.K} and B = {model.B:g} give {len(steps)} values up to C = {model.C_:.3g}, which miss the "
-        f"continuous α by up to {miss:.2g}. No read can go under an energy of {bound:.3f}; "
+        f"K = {model.K} and B = {model.B:g} give {len(steps)} values up to C = {model.C_:.3g}, which miss "
+        f"the continuous α by up to {miss:.2g}. No read can go under an energy of {bound:.3f}; "
         f"{describe(model.sampler).label} reached {best.energies[0]:.3f}.",
         xaxis=axis("Each α and α̂, in order of the continuous value", showgrid=False, zeroline=False),
         yaxis=axis("Value", showgrid=False, zeroline=False),
@@ -79,8 +79,8 @@ def toy(fit: ToyFit) -> Figure:
         traces,
         "One dimension, where all of the model shows",
         f"The thick curve combines {len(reads)} distinct reads (thin), which differ from each other by "
-        f"{reads.std(axis=0).mean():.2g} on average. {outside} of {len(fit.x)} points lie outside the ε tube; "
-        "errors inside it cost nothing.",
+        f"{reads.std(axis=0).mean():.2g} on average. {outside} of {len(fit.x)} points lie outside the ε "
+        "tube; errors inside it cost nothing.",
         xaxis=axis("x"),
         yaxis=axis("y"),
     )

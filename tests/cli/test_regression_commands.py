@@ -1,0 +1,64 @@
+import pandas as pd
+import pytest
+from sklearn.datasets import make_friedman1
+from typer.testing import CliRunner
+
+import qviz
+from qviz.cli import app
+from qviz.studies.journal import Journal
+
+X, Y = make_friedman1(60, 5, random_state=0)
+SMALL = ["--target", "y", "--splits", "2", "--train-size", "10", "--samplers", "anneal"]
+
+
+@pytest.fixture(autouse=True)
+def table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    frame = pd.DataFrame(X, columns=list("abcde")).assign(y=Y, remark="fine")
+    frame.loc[60] = [1, 1, None, 1, 1, 1, "gap"]
+    frame.to_csv("table.csv", sep=";", decimal=",", index=False)
+
+
+def run(command, *arguments):
+    return CliRunner().invoke(app, [command, "table.csv", *SMALL, *arguments], catch_exceptions=False)
+
+
+def test_compare_writes_what_python_computes_and_counts_what_it_left_out():
+    output = run("compare", "--set", "K=2", "--set", "combine=best", "-o", "out.csv").output
+    expected = qviz.compare(X, Y, "anneal", K=2, combine="best", splits=2, train_size=10)
+    assert pd.read_csv("out.csv").r2.tolist() == pytest.approx(expected.r2.tolist())
+    for text in ("value: 1.", "not numeric: remark", "Random bits", f"{expected.r2[::5].mean():.3f}"):
+        assert text in output
+
+
+def test_a_sweep_stopped_by_ctrl_c_resumes_when_run_again(monkeypatch, tmp_path):
+    arguments, add = ["--grid", "K=1,2", "--grid", "gamma=scale,0.5", "-o", "out.csv"], Journal.add
+
+    def interrupt(journal, entry):
+        if journal.path.exists() and len(journal.path.read_bytes().splitlines()) == 3:
+            raise KeyboardInterrupt
+        add(journal, entry)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Journal, "add", interrupt)
+        assert run("sweep", *arguments).exit_code
+    assert "Resuming: 2 cells" in run("sweep", *arguments).output
+    expected = qviz.sweep(X, Y, {"K": [1, 2], "gamma": ["scale", 0.5]}, splits=2, train_size=10)
+    assert pd.read_csv("out.csv").r2.tolist() == pytest.approx(expected.r2.tolist())
+    assert not list(tmp_path.glob("*.journal"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-o", "table.csv"], "is the input table"),
+        (["-o", "nowhere/out.csv"], "folder that exists"),
+        (["--target", "z"], "no column 'z'"),
+        (["--feature", "y"], "other than the target"),
+        (["--set", "K"], "NAME=VALUE"),
+        (["--set", "K=many"], "K must be"),
+    ],
+)
+def test_a_mistake_names_its_cause(arguments, message):
+    with pytest.raises((ValueError, OSError), match=message):
+        run("compare", *arguments)

@@ -1,0 +1,108 @@
+import os
+import signal
+from itertools import islice
+
+import numpy as np
+import pytest
+from joblib.externals.loky import get_reusable_executor
+from pandas.testing import assert_frame_equal
+from sklearn.datasets import make_friedman1
+
+import qviz
+from qviz.runtime import last
+from qviz.studies.cluster import spread
+from qviz.studies.experiment import Experiment
+from qviz.studies.splits import Splits
+from qviz.studies.sweeps import sweeps
+
+X, Y = make_friedman1(90, 5, noise=0.5, random_state=0)
+GRID = {"K": np.array([1, 2, 3]), "gamma": ["scale", 50.0, 0.01, 0.5]}
+SMALL = {"train_size": 10, "splits": 2, "baselines": ("svr",), "num_reads": 16}
+
+
+def assert_same(frame, expected):
+    assert_frame_equal(frame.drop(columns="seconds"), expected.drop(columns="seconds"), check_exact=True)
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return qviz.sweep(X, Y, GRID, **SMALL)
+
+
+def test_a_cell_is_that_model_scored_on_validation_rows(expected):
+    splits = Splits.of(X, Y, train_size=10)
+    train, validation, _ = splits[1]
+    model = qviz.QSVR(K=2, gamma=0.5, num_reads=16, random_state=splits.seed(1)).fit(X[train], Y[train])
+    row = expected.query("K == 2 and gamma == 0.5 and split == 1 and sampler == 'anneal'")
+    assert row.r2.item() == pytest.approx(model.score(X[validation], Y[validation]))
+    assert len(expected) == 12 * 2 * 3
+
+
+def test_the_best_cell_has_the_highest_mean(expected):
+    result = last(sweeps(Experiment.of(X, Y, **SMALL), GRID))
+    means = expected.query("sampler == 'anneal'").groupby(["K", "gamma"], sort=False).r2.mean()
+    assert tuple(result.best("anneal").values()) == means.idxmax()
+
+
+def test_an_interrupted_sweep_resumes_even_from_a_torn_line(expected, tmp_path):
+    journal, experiment = tmp_path / "journal", Experiment.of(X, Y, **SMALL)
+    before = last(islice(sweeps(experiment, GRID, journal=journal), 6))
+    journal.write_bytes(journal.read_bytes()[:-40])
+    steps = list(sweeps(experiment, GRID, journal=journal))
+    assert (len(before.cells), len(steps[0].cells), len(steps)) == (5, 4, 9)
+    assert_same(steps[-1].frame, expected)
+    assert_frame_equal(qviz.sweep(X, Y, GRID, journal=journal, **SMALL), steps[-1].frame)
+
+
+@pytest.mark.parametrize(("target", "change"), [(-Y, {}), (Y, {"xi": 1}), (Y, {"random_state": 1})])
+def test_another_sweeps_journal_is_refused_and_left_alone(tmp_path, target, change):
+    journal = tmp_path / "journal"
+    qviz.sweep(X, Y, {"K": [1]}, journal=journal, **SMALL)
+    content = journal.read_bytes()
+    with pytest.raises(ValueError, match="not the journal of this"):
+        qviz.sweep(X, target, {"K": [1]}, journal=journal, **SMALL | change)
+    assert journal.read_bytes() == content
+
+
+def test_a_cell_too_large_for_a_sampler_is_a_note():
+    frame = qviz.sweep(X, Y, {"train_size": [3, 12]}, samplers="exact", K=1, splits=1).query(
+        "sampler == 'exact'"
+    )
+    assert frame.r2.isna().tolist() == frame.note.str.contains("24 variables").tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("grid", "options", "message"),
+    [
+        ({"C": [1]}, {}, "Cannot sweep"),
+        ({"K": 3}, {}, "list of values"),
+        ({"K": [3, 0]}, {}, "K must be"),
+        ({"xi": range(10**9)}, {}, "limit"),
+        ({"K": [3]}, {"samplers": "qpu", "jobs": 2}, "one budget"),
+    ],
+)
+def test_a_bad_grid_is_refused_before_any_work(grid, options, message):
+    with pytest.raises(ValueError, match=message):
+        qviz.sweep(X, Y, grid, **options)
+
+
+def test_joblib_gives_identical_results_and_survives_a_killed_worker(expected, tmp_path):
+    def die_once(item):
+        if item == 5 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return item**2
+
+    try:
+        assert sorted(spread(die_once, range(9), jobs=2)) == [(item, item**2) for item in range(9)]
+        assert (tmp_path / "died").exists()
+        assert_same(qviz.sweep(X, Y, GRID, jobs=2, **SMALL), expected)
+    finally:
+        get_reusable_executor(reuse=True).shutdown()
+
+
+def test_dask_gives_identical_results_though_a_worker_is_killed(expected, dask_cluster):
+    steps = sweeps(Experiment.of(X, Y, **SMALL), GRID, scheduler=dask_cluster.address)
+    assert len(last(islice(steps, 2)).cells) == 1
+    dask_cluster.workers[0].kill()
+    assert_same(last(steps).frame, expected)
