@@ -1,8 +1,10 @@
 """Samplers, the random-bits control and classical baselines, compared on the same splits."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import isfinite
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,9 +51,27 @@ class Comparison:
 
     def values(self, method: str, measure: str = "r2", rule: str | None = None) -> dict[int, float]:
         """Return a field of `Run` by split, where it has a value. `rule` defaults to the model's own."""
-        rules = ("", rule or self.experiment.model.combine)
-        runs = (run for run in self.runs if run.sampler == method and run.rule in rules)
-        return {run.split: value for run in runs if np.isfinite(value := getattr(run, measure))}
+        runs = self._grouped[method, rule or self.experiment.model.combine] or self._grouped[method, ""]
+        return {run.split: value for run in runs if isfinite(value := getattr(run, measure))}
+
+    @cached_property
+    def _grouped(self) -> dict[tuple[str, str], list[Run]]:
+        groups = defaultdict(list)
+        for run in self.runs:
+            groups[run.sampler, run.rule].append(run)
+        return groups
+
+    @property
+    def model(self) -> Any:
+        """The first sampler's fitted estimator on the first split, or None until there is one."""
+        return next(
+            (
+                self.first[name].model
+                for name in self.experiment.samplers
+                if name in self.first and name != CONTROL
+            ),
+            None,
+        )
 
     def mean(self, method: str, measure: str = "r2", rule: str | None = None) -> float:
         values = self.values(method, measure, rule)
@@ -146,7 +166,7 @@ def compare(
     rules : further combination rules to score from the same reads, each in rows of its own.
     block_size : use `QSVREnsemble` with blocks of this many rows.
     tune : let each split's validation rows pick ε and the RBF width, and the tuned SVR's C.
-    others : parameters of `QSVR`, such as K, B, xi and num_reads.
+    others : parameters of `QSVR`, such as K, B, xi and num_reads, and samplers' settings, such as noise.
     """
     return last(comparisons(Experiment.of(X, y, samplers=samplers, **options))).frame
 

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, NamedTuple, Self
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qviz.annealing import describe
+from qviz.annealing import SAMPLERS, describe
 from qviz.runtime import track
 from qviz.studies.protocols import BASELINES, PRINTED_C
 from qviz.studies.splits import Splits
@@ -22,6 +21,8 @@ from qviz.svm.qsvr_ensemble import QSVREnsemble, r_squared
 
 CONTROL = "random"
 EPSILON_GRID = (0.02, 0.2)
+_PARAMETERS = QSVR().get_params().keys() - {"sampler", "random_state"}
+_SAMPLER_OPTIONS = {name for info in SAMPLERS.values() for name in info.settings} - _PARAMETERS - {"seed"}
 
 
 class Run(NamedTuple):
@@ -80,22 +81,15 @@ class Experiment:
         **parameters: Any,
     ) -> Self:
         """Return an experiment on splits that are already made."""
-        known = [name for name in QSVR().get_params() if name not in ("sampler", "random_state")]
-        if unknown := parameters.keys() - set(known):
-            names = ", ".join(
-                [*known, *Splits.OPTIONS, "samplers", "baselines", "rules", "tune", "block_size"]
-            )
-            raise ValueError(f"There is no setting {min(unknown)!r}. Choose from {names}.")
         if unknown := set(baselines) - BASELINES.keys():
             raise ValueError(f"There is no baseline {min(unknown)!r}. Choose from {', '.join(BASELINES)}.")
-        model = QSVREnsemble(block_size=block_size, **parameters) if block_size else QSVR(**parameters)
-        model.check_parameters()
+        model = QSVR() if block_size is None else QSVREnsemble(block_size=block_size)
         for rule in rules:
             check_rule(rule)
         named = _named(samplers)
         if not named and not baselines:
             raise ValueError("There is nothing to run. Choose a sampler or a baseline.")
-        return cls(splits, model, named, tuple(baselines), tuple(rules), tune)
+        return cls(splits, model, named, tuple(baselines), tuple(rules), tune).changed(**parameters)
 
     @property
     def methods(self) -> list[str]:
@@ -113,11 +107,17 @@ class Experiment:
         return describe(method).label if self.samplers[method] == method else method
 
     def changed(self, **settings: Any) -> Self:
-        """Return this experiment with other parameters of the model, or another `train_size`."""
+        """Return this experiment with other parameters of the model or its sampler, or another `train_size`."""
+        blocks = {"block_size"} if isinstance(self.model, QSVREnsemble) else set()
+        known = _PARAMETERS | _SAMPLER_OPTIONS | blocks | {"train_size"}
+        if unknown := settings.keys() - known:
+            raise ValueError(f"There is no setting {min(unknown)!r}. Choose from {', '.join(sorted(known))}.")
         splits = self.splits
         if "train_size" in settings:
             splits = replace(splits, train_size=settings.pop("train_size"))
-        model = copy(self.model).set_params(**settings)
+        options = {name: settings.pop(name) for name in sorted(_SAMPLER_OPTIONS & settings.keys())}
+        model = replace(self.model, **settings)
+        model.sampler_options = (model.sampler_options or {}) | options or None
         model.check_parameters()
         return replace(self, splits=splits, model=model)
 

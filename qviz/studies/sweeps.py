@@ -100,7 +100,7 @@ def sweep(
 
     Parameters
     ----------
-    grid : the values to try, by parameter of `QSVR` or "train_size".
+    grid : the values to try, by parameter of `QSVR`, setting of a sampler, or "train_size".
     jobs : joblib's number of processes; -1 is one a core.
     scheduler : the address of a Dask scheduler, to run there instead.
     journal : a file that records each finished cell. Calling again with it does only the rest.
@@ -112,10 +112,8 @@ def sweep(
 
 def _checked(experiment: Experiment, grid: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
     """Return the grid as lists of plain, distinct values, each of which the experiment accepts."""
-    fixed = ("sampler", "sampler_options", "random_state")
-    known = [*(name for name in experiment.model.get_params() if name not in fixed), "train_size"]
-    if not grid or not grid.keys() <= set(known):
-        raise ValueError(f"Cannot sweep {list(grid)}. Choose settings from {', '.join(known)}.")
+    if not grid:
+        raise ValueError('The grid is empty. Give one such as {"K": [2, 3, 4]}.')
     if experiment.tune or experiment.rules:
         raise ValueError("A sweep takes neither tune nor rules. Sweep epsilon, gamma or combine instead.")
     for name, values in grid.items():

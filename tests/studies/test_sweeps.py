@@ -74,7 +74,7 @@ def test_a_cell_too_large_for_a_sampler_is_a_note():
 @pytest.mark.parametrize(
     ("grid", "options", "message"),
     [
-        ({"C": [1]}, {}, "Cannot sweep"),
+        ({"C": [1]}, {}, "no setting 'C'"),
         ({"K": 3}, {}, "list of values"),
         ({"K": [3, 0]}, {}, "K must be"),
         ({"xi": range(10**9)}, {}, "limit"),

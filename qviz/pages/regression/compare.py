@@ -1,0 +1,148 @@
+"""Samplers side by side, and combination rules side by side."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import ipywidgets as widgets
+
+from qviz.data.catalogue import DATASETS
+from qviz.data.tables import to_csv
+from qviz.figures import regression as figures
+from qviz.pages.regression import RegressionPage
+from qviz.pages.regression.lab import Facts, LabView, facts
+from qviz.pages.regression.script import CopyButton, script
+from qviz.pages.regression.settings import PRESETS, Pin, RegressionSettings
+from qviz.studies.comparison import Comparison, comparisons
+from qviz.studies.experiment import CONTROL
+from qviz.studies.protocols import PROTOCOLS
+from qviz.svm.rules import RULES
+from qviz.widgets.plot import Plot
+from qviz.widgets.text import Table, Text, column, row, toolbar
+
+
+def compared(
+    page: RegressionPage, table: Any, settings: RegressionSettings, rules: tuple
+) -> Iterator[Comparison]:
+    """Yield from the moment at which the first split has its samplers, control and SVR to compare."""
+    for result in comparisons(replace(page.experiment(settings), rules=rules)):
+        if "svr" in result.first:
+            yield result
+
+
+class Comparing(LabView):
+    """A view with a comparison, its table, and the buttons that keep it."""
+
+    rules: tuple[str, ...] = ()
+
+    def parts(self) -> tuple[widgets.Widget, widgets.Widget]:
+        """Make the shared widgets, and return those that go above and below the view's own."""
+        self.facts: Facts | None = None
+        self.shown: RegressionSettings | None = None
+        self.line, self.remark, self.about = Text(kind="lead"), Text(kind="warning"), Text()
+        self.table, self.copy = Table(), CopyButton()
+        self.dimmed: list[widgets.DOMWidget] = [self.table]
+        pin = self.button("Pin this run", self.pin, "Keep these numbers under History.")
+        scores = self.button("Scores as CSV", self.download, "A row for each split and method.")
+        return column(toolbar(self.line, pin, scores, self.copy), self.remark), self.about
+
+    def update(self, settings: RegressionSettings) -> None:
+        self.annotate(settings.samplers, self.facts)
+        table = self.page.data.get("table")
+        self.run(self.draw, compared, self.page, table, settings.essence(), self.rules, dim=self.dimmed)
+
+    def draw(self, result: Comparison) -> None:
+        settings = self.page.settings.essence()
+        if (settings, result.experiment) != (self.shown, getattr(self, "_experiment", None)):
+            self.shown, self._experiment = settings, result.experiment
+            self.introduce(result, settings)
+        text, methods = result.readable(), result.experiment.methods
+        rows = [
+            [cells[0], result.failures[method]] if method in result.failures else cells
+            for method, cells in zip(methods, text.to_numpy().tolist(), strict=True)
+        ]
+        reads = [getattr(fit.model, "reads_", None) for fit in result.first.values()]
+        pruned = {each.info["pruned"] for each in reads if each is not None and each.info.get("pruned")}
+        caption = "Means over splits; ± is a 95% interval on the paired difference. Time is for one split."
+        colours = list(map(figures.method_colour, methods))
+        self.table.show(list(text), rows, caption=" ".join([caption, *pruned]), colours=colours)
+
+    def introduce(self, result: Comparison, settings: RegressionSettings) -> None:
+        """Show what stays the same while a comparison fills in."""
+        self.facts = facts(result.first[CONTROL].model, settings)
+        self.line.show(self.facts.line)
+        self.annotate(settings.samplers, self.facts)
+        self.rows = self.page.source.rows(self.page.data.get("table"), settings)
+        source = DATASETS.get("nomad" if settings.data == "chlorophyll" else settings.data)
+        self.about.show(self.rows.description + (f" {source.title}. {source.credit}" if source else ""))
+        if settings.data == "own":
+            self.page.describe("data", note=self.rows.description)
+        else:
+            self.page.describe("data", note="")
+        remarks = [
+            p.remark for p in PROTOCOLS.values() if settings.replace(**PRESETS[p.title]).essence() == settings
+        ]
+        if settings.protocol == "report":
+            remarks.append("This protocol leaks: scaling sees the test rows, and repeats straddle a split.")
+        self.remark.show(" ".join(remarks))
+        self.copy.code = script(self.page, settings, self.rules)
+
+    def finished(self) -> Comparison:
+        if self.shown != self.page.settings.essence():
+            raise ValueError("There is no result for these settings yet.")
+        return self.results[self.draw]
+
+    def pin(self) -> None:
+        summary = self.finished().summary()
+        records = summary.astype(object).where(summary.notna(), None).to_dict("records")
+        pins = (*self.page.work.pins, Pin(settings=self.page.settings.essence(), summary=tuple(records)))
+        self.page.work = self.page.work.replace(pins=pins)
+        self.line.show(f"{self.line.text.partition(' · Pinned')[0]} · Pinned as run {len(pins)}")
+
+    def download(self) -> None:
+        self.export("scores.csv", to_csv, self.finished().frame)
+
+
+class Compare(Comparing):
+    hints: ClassVar = {
+        "Weaken the chains until they break": {"chain": 0.05},
+        "Outgrow the chip with K = 5": {"K": 5},
+        "Train an ensemble on 80 rows": {"train_size": 80, "block_size": 20},
+    }
+
+    def build(self) -> widgets.Widget:
+        above, below = self.parts()
+        self.scores, self.predicted, self.differences, self.energies = (Plot(height=215) for _ in range(4))
+        self.dimmed += [self.scores, self.predicted, self.differences, self.energies]
+        first, second = row(self.scores, self.predicted), row(self.differences, self.energies)
+        return column(above, first, self.table, second, below)
+
+    def draw(self, result: Comparison) -> None:
+        super().draw(result)
+        self.scores.show(figures.scores(result))
+        self.predicted.show(figures.predicted(result, str(self.rows.y.name)))
+        self.differences.show(figures.differences(result))
+        self.energies.show(figures.energies(result))
+
+
+class Rules(Comparing):
+    front, rules = ("measure",), tuple(RULES)
+    hints: ClassVar = {
+        "Combine every read": {"percentage_used": 1},
+        "Combine only the best two": {"percentage_used": 0.001},
+    }
+
+    def build(self) -> widgets.Widget:
+        above, below = self.parts()
+        self.plot = Plot(height=260)
+        self.dimmed.append(self.plot)
+        return column(above, self.plot, self.table, below)
+
+    def update(self, settings: RegressionSettings) -> None:
+        super().update(settings)
+        if self.shown == settings.essence():
+            self.plot.show(figures.rules(self.finished(), settings.measure))
+
+    def draw(self, result: Comparison) -> None:
+        super().draw(result)
+        self.plot.show(figures.rules(result, self.page.settings.measure))

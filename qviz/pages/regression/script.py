@@ -1,0 +1,64 @@
+"""Python that reproduces the numbers on the page, and the button that copies it."""
+
+from typing import Any
+
+from traitlets import Unicode
+
+from qviz.pages.regression import RegressionPage
+from qviz.pages.regression.settings import RegressionSettings
+from qviz.pages.regression.source import columns
+from qviz.widgets import thin
+
+
+class CopyButton(thin.Thin):
+    """Copies `code` and shows it too, since a page served over plain HTTP has no clipboard."""
+
+    _esm = (
+        thin.script()
+        + """
+export default {
+  render({ model, el }) {
+    const shown = element("div", { className: "qviz-text qviz-code", hidden: true });
+    const copy = button("Copy as Python", "Code that reproduces these numbers.", () => {
+      shown.hidden = !shown.hidden;
+      if (!shown.hidden) navigator.clipboard?.writeText(model.get("code")).catch(() => {});
+    });
+    copy.className = "jupyter-button";
+    const show = () => (shown.textContent = model.get("code"));
+    model.on("change:code", show);
+    show();
+    el.append(copy, shown);
+  },
+};"""
+    )
+    code = Unicode().tag(sync=True)
+
+
+def script(page: RegressionPage, settings: RegressionSettings, rules: tuple[str, ...] = ()) -> str:
+    """Return code that leaves the comparison's rows in `results`."""
+    options = settings.dividing() | settings.options() | ({"rules": rules} if rules else {})
+    means = '["sampler", "rule"]' if rules else '"sampler"'
+    return _call(page, settings, "compare", options) + f'print(results.groupby({means})["r2"].mean())\n'
+
+
+def sweep_script(page: RegressionPage, settings: RegressionSettings, options: dict[str, Any]) -> str:
+    """Return code that leaves a sweep's rows in `results`."""
+    call = _call(page, settings, "sweep", settings.dividing() | options)
+    return call + f'print(results.groupby({[*options["grid"], "sampler"]!r})["r2"].mean())\n'
+
+
+def _call(page: RegressionPage, settings: RegressionSettings, function: str, options: dict[str, Any]) -> str:
+    imports = "import qviz\nfrom qviz.studies.columns import choose_columns\n"
+    if settings.data != "own":
+        imports += "from qviz.data.datasets import load_table\n"
+        table = f"load_table({settings.data!r})"
+    elif page.data["table"] is page.given:
+        table = "page.given  # page is what qviz.regression_page returned"
+    else:
+        table = f"qviz.read_table({page.files['table'][0].name!r})"
+    chosen = "".join(f", {name}={value!r}" for name, value in columns(settings).items())
+    arguments = "".join(f"    {name}={value!r},\n" for name, value in options.items() if value is not None)
+    return (
+        f"{imports}\ntable = {table}\nrows = choose_columns(table{chosen})\n"
+        f"results = qviz.{function}(\n    rows.X,\n    rows.y,\n    groups=rows.groups,\n{arguments})\n"
+    )

@@ -1,0 +1,107 @@
+"""A sweep of one or two settings, from which a click adopts a cell."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar, get_args
+
+import ipywidgets as widgets
+import numpy as np
+
+from qviz.data.tables import to_csv
+from qviz.figures.regression import swept
+from qviz.pages.regression.lab import LabView
+from qviz.pages.regression.script import CopyButton, sweep_script
+from qviz.pages.regression.settings import SWEEP, RegressionSettings, Swept
+from qviz.studies.experiment import Experiment
+from qviz.studies.sweeps import Sweep, sweeps
+from qviz.widgets.plot import Plot
+from qviz.widgets.text import Text, column, toolbar
+
+USUAL_RANGES = {"K": (1, 5), "B": (0.25, 4), "xi": (0.001, 10), "chain": (0.04, 25), "P": (-2, 2)}
+USUAL_RANGES |= {"epsilon": (0, 0.4), "gamma": (0.001, 10), "num_reads": (4, 1024), "train_size": (10, 40)}
+"""Where a sweep runs unless told otherwise, if that is not the slider's whole range."""
+
+
+def axis_values(settings: RegressionSettings, side: str) -> list[Any]:
+    """Return the values along "across" or "up", spaced as that setting's slider is."""
+    name = getattr(settings, side)
+    control = settings.control(name)
+    if "choices" in control:
+        return list(control["choices"])
+    usual = USUAL_RANGES.get(name, (control["low"], control["high"]))
+    given = getattr(settings, f"{side}_from"), getattr(settings, f"{side}_to")
+    low, high = (default if value is None else value for default, value in zip(usual, given, strict=True))
+    if not control["low"] <= min(low, high) <= max(low, high) <= control["high"]:
+        raise ValueError(f"Sweep {control['label']} between {control['low']:g} and {control['high']:g}.")
+    values = (np.geomspace if control.get("log") else np.linspace)(low, high, settings.steps)
+    return list(dict.fromkeys(round(v) if control["whole"] else float(f"{v:.3g}") for v in values))
+
+
+class Sweeping(LabView):
+    front = SWEEP
+    hints: ClassVar = {}
+
+    def build(self) -> widgets.Widget:
+        self.asked: RegressionSettings | None = None
+        self.plot = Plot(height=440, on_click=self.guard(self.adopt))
+        self.note, self.copy = Text(kind="lead"), CopyButton()
+        self.choices = {n: self.page.settings.control(n)["label"] for n in get_args(Swept) if n}
+        self.page.describe("across", choices=self.choices)
+        self.page.describe("up", choices={"": "Nothing: draw a curve"} | self.choices)
+        again = self.button("Sweep", self.begin, "Sweep with the present settings.", primary=True)
+        return column(
+            toolbar(again, self.button("Sweep as CSV", self.download), self.copy), self.note, self.plot
+        )
+
+    def update(self, settings: RegressionSettings) -> None:
+        self.annotate((settings.swept_sampler,))
+        if self.asked is None:
+            self.begin()
+        elif settings.replace(**{name: getattr(self.asked, name) for name in self.axes}) != self.asked:
+            self.note.show("The settings have changed since this sweep. Press Sweep to run it with them.")
+
+    def begin(self) -> None:
+        """Start a sweep. No slider stops it; a later sweep or Cancel does."""
+        settings = self.page.settings.model_copy()
+        sides = {getattr(settings, side): side for side in ("up", "across") if getattr(settings, side)}
+        if not sides:
+            raise ValueError("Choose a setting to sweep across.")
+        axes = {name: axis_values(settings, side) for name, side in sorted(sides.items(), key=lambda s: s[1])}
+        grid = {settings.chain_unit if name == "chain" else name: values for name, values in axes.items()}
+        methods = {"samplers": (settings.swept_sampler,), "baselines": ("svr",), "tune": False}
+        self.asked, self.axes, self.results[self.draw] = settings, axes, None
+        self.note.show("Click a cell or a point to adopt its settings. Their test score is under Samplers.")
+        self.plot.add_class("qviz-stale")
+        self.start(self.draw, self.sweep, settings, grid, settings.options() | methods)
+
+    def sweep(self, settings: RegressionSettings, grid: dict, options: dict) -> Iterator[tuple[Any, Sweep]]:
+        splits = self.page.source.splits(self.page.data.get("table"), settings)
+        self.copy.code = sweep_script(self.page, settings, {"grid": grid} | options)
+        for result in sweeps(Experiment.on(splits, **options), grid):
+            if self.asked is not settings:
+                return
+            yield settings, result
+
+    def draw(self, step: tuple[RegressionSettings, Sweep]) -> None:
+        settings, result = step
+        if settings is self.asked:
+            self.results[self.draw] = result
+            self.plot.remove_class("qviz-stale")
+            self.plot.show(
+                swept(result, dict(zip(result.grid, map(self.choices.get, self.axes), strict=True)))
+            )
+
+    def adopt(self, point: dict[str, Any]) -> None:
+        if self.results[self.draw] is None:
+            return
+        cell = {
+            name: values[round(point[key])]
+            for (name, values), key in zip(self.axes.items(), "xy", strict=False)
+        }
+        self.page.update(**cell)
+        chosen = " and ".join(f"{self.choices[name]} = {value}" for name, value in cell.items())
+        self.note.show(f"Adopted {chosen}. See the test score under Samplers.")
+
+    def download(self) -> None:
+        if self.results[self.draw] is None:
+            raise ValueError("There is no sweep to download yet.")
+        self.export("sweep.csv", to_csv, self.results[self.draw].frame)
