@@ -4,10 +4,11 @@ from base64 import b64encode
 from io import BytesIO
 
 import numpy as np
+from PIL import Image, ImageColor
 
-from qviz.figures.alignment_toy import dots, line
+from qviz.figures.alignment_toy import BARE_AXIS, dots, line
 from qviz.figures.style import BLUE, GREY, ORANGE, RED, SKY, Figure, axis, colour, figure
-from qviz.studies.alignment_detection import Detection
+from qviz.studies.alignment_detection import SCORED, Detection
 
 KERNELS = {
     "trained": ("Quantum, trained", BLUE),
@@ -20,13 +21,12 @@ _ACCURACY = "Held-out accuracy (%)"
 
 def mask_figure(result: Detection, scale: float = 1.0) -> Figure:
     """Draw a scene's reference labels, the predicted ones and their difference, each over the image."""
-    from PIL import Image, ImageColor
-
     pixels, predicted = result.pixels, result.mask(scale)
     if pixels.image is None or pixels.positions is None:
         raise ValueError("A mask needs a scene, and these are rows of a table.")
     low, high = np.nanpercentile(pixels.image, (2, 98), axis=(0, 1))
-    photo = 255 * np.nan_to_num((pixels.image - low) / np.where(high > low, high - low, 1)).clip(0, 1)
+    # The square root keeps the ground visible beside bright clouds.
+    photo = 255 * np.nan_to_num((pixels.image - low) / np.where(high > low, high - low, 1)).clip(0, 1) ** 0.5
     wrong = predicted != pixels.y
     panels = {
         "Scene": {},
@@ -35,33 +35,39 @@ def mask_figure(result: Detection, scale: float = 1.0) -> Figure:
         "Errors": {RED: wrong},
     }
     traces, layout = [], {}
-    bare = {"showticklabels": False, "showgrid": False, "zeroline": False, "ticks": "", "constrain": "domain"}
     for index, (name, tints) in enumerate(panels.items()):
         picture = photo.reshape(-1, 3) * (0.6 if tints else 1)
         for tint, rows in tints.items():
             at = pixels.positions[rows]
             picture[at] = 0.6 * picture[at] + 0.64 * np.array(ImageColor.getrgb(tint))
-        file = BytesIO()
-        Image.fromarray(picture.astype(np.uint8).reshape(photo.shape)).save(file, "PNG", compress_level=1)
-        source, suffix = (
-            "data:image/png;base64," + b64encode(file.getvalue()).decode(),
-            index + 1 if index else "",
-        )
+        suffix = index + 1 if index else ""
+        source = _data_url(picture.reshape(photo.shape))
         traces.append(
-            {"type": "image", "source": source, "name": name, "xaxis": f"x{suffix}", "hoverinfo": "skip"}
+            {
+                "type": "image",
+                "source": source,
+                "xaxis": f"x{suffix}",
+                "yaxis": f"y{suffix}",
+                "hoverinfo": "skip",
+            }
         )
-        layout[f"xaxis{suffix}"] = axis(
-            name, domain=[index / 4, index / 4 + 0.24], matches="x" if index else None, **bare
-        )
+        place = {"domain": [index / 4, index / 4 + 0.24], "anchor": f"y{suffix}"}
+        layout[f"xaxis{suffix}"] = axis(name, matches="x" if index else None, **place, **BARE_AXIS)
+        layout[f"yaxis{suffix}"] = {"matches": "y" if index else None, "anchor": f"x{suffix}", **BARE_AXIS}
     return figure(
         traces,
         f"{pixels.title}: {pixels.classes[0]} in blue, {pixels.classes[1]} in orange",
         f"{1 - wrong.mean():.1%} of {len(wrong):,} labelled pixels are right, each predicted by a model "
         "that never saw its block.",
-        yaxis=bare,
-        margin={"l": 0, "r": 0, "t": 0},
+        margin={"l": 0, "r": 0, "t": 4, "b": 26},
         **layout,
     )
+
+
+def _data_url(picture: np.ndarray) -> str:
+    file = BytesIO()
+    Image.fromarray(picture.astype(np.uint8)).save(file, "PNG", compress_level=1)
+    return f"data:image/png;base64,{b64encode(file.getvalue()).decode()}"
 
 
 def accuracy_figure(result: Detection) -> Figure:
@@ -77,7 +83,7 @@ def accuracy_figure(result: Detection) -> Figure:
         traces,
         "Four kernels, one SVM",
         f"The trained kernel is {abs(gap):.2f} points {'above' if gap >= 0 else 'below'} RBF, on average "
-        f"over {len(result.folds)} folds.",
+        f"over {len(result.folds)} folds of up to {SCORED:,} rows.",
         xaxis=axis(_ACCURACY),
         yaxis=axis("Kernel", range=[len(KERNELS) - 0.6, -0.9]),
         showlegend=False,
@@ -100,7 +106,7 @@ def ascent_figure(result: Detection) -> Figure:
             )
             for index, fold in enumerate(result.folds, 1)
         ],
-        "Training a qubit for each input",
+        "One qubit for each input",
         f"T rises from {values[0]:.3f} to {values[-1]:.3f}. First fold's γ: "
         + ", ".join(f"{name} {angle:.1f}" for name, angle in zip(names, angles, strict=True))
         + ".",
@@ -116,16 +122,21 @@ def tradeoff_figure(result: Detection, scale: float = 1.0) -> Figure:
     scales, alignments, accuracies = np.array(result.sweep).reshape(-1, 3).T
     names = [f"γ × {factor:.2g}" for factor in scales]
     text = [name if index in (0, len(names) - 1) else "" for index, name in enumerate(names)]
-    ends: dict = {"mode": "lines+markers+text", "text": text, "textposition": "top right", "hovertext": names}
+    ends: dict = {
+        "mode": "lines+markers+text",
+        "text": text,
+        "textposition": "bottom right",
+        "hovertext": names,
+    }
     return figure(
         [
             line(alignments, 100 * accuracies, "As γ moves", BLUE, cliponaxis=False, **ends),
             dots([trial.alignment], [100 * trial.accuracy], "Now", RED, 12),
         ],
         "Accuracy against alignment",
-        f"At {trial.scale:.2g} times the trained angles, T is {trial.alignment:.3f} and "
+        f"With the trained angles × {trial.scale:.2g}, T is {trial.alignment:.3f} and "
         f"accuracy {trial.accuracy:.1%}.",
         xaxis=axis("Alignment T on the training rows"),
-        yaxis=axis(_ACCURACY),
+        yaxis=axis("Accuracy (%)"),
         showlegend=False,
     )

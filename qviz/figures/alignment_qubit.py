@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from qviz.alignment.toy import period, toy_data, toy_kernel
-from qviz.figures.alignment_toy import ALIGNMENT_AXIS, GAMMA_TITLE, dots, line
+from qviz.figures.alignment_toy import ALIGNMENT_AXIS, BARE_AXIS, GAMMA_TITLE, dots, line
 from qviz.figures.style import BLUE, GREY, ORANGE, RED, Figure, axis, figure
 from qviz.studies.alignment_shots import ShotKernel, ShotLandscape
 
@@ -89,13 +89,7 @@ def _matrices(matrices: dict[str, np.ndarray], y: np.ndarray, title: str, captio
         {"type": "heatmap", "z": z[by_class], "name": name, "coloraxis": "coloraxis", "xaxis": side}
         for (name, z), side in zip(matrices.items(), ("x", "x2"), strict=True)
     ]
-    bare = {
-        "showticklabels": False,
-        "showgrid": False,
-        "zeroline": False,
-        "fixedrange": True,
-        "constrain": "domain",
-    }
+    bare: dict = {**BARE_AXIS, "fixedrange": True, "range": [-0.5, len(y) - 0.5]}
     left, right = matrices
     colours = [[0, ORANGE], [0.5, "#F4F4F4"], [1, BLUE]]
     return figure(
@@ -104,7 +98,7 @@ def _matrices(matrices: dict[str, np.ndarray], y: np.ndarray, title: str, captio
         caption,
         xaxis=axis(left, domain=[0, 0.48], **bare),
         xaxis2=axis(right, domain=[0.52, 1], **bare),
-        yaxis=axis("Points, by class", autorange="reversed", scaleanchor="x", **bare),
+        yaxis=axis("Points, by class", scaleanchor="x", **bare | {"range": bare["range"][::-1]}),
         coloraxis={
             "cmin": -1,
             "cmax": 1,
@@ -125,7 +119,7 @@ def shots_figure(result: ShotLandscape) -> Figure:
         "Finite shots blur the landscape",
         f"At N = {result.n}, shot noise moves T by {blur:.2g} (RMS). "
         "The peak stays sharp: there, every shot agrees.",
-        xaxis=axis(GAMMA_TITLE),
+        xaxis=axis(GAMMA_TITLE, range=[0, period(result.n)]),
         yaxis={**ALIGNMENT_AXIS, "range": [-0.15, 0.8]},
     )
 

@@ -11,14 +11,22 @@ from qviz.figures.style import BLUE, GREEN, ORANGE, PALETTE, RED, Figure, axis, 
 PEAK_REACH = 15.0
 """How far to each side of the peak its close-up goes: two lobes and a bit."""
 GAMMA_TITLE = "Rotation angle γ"
+BARE_AXIS = {
+    "showticklabels": False,
+    "showgrid": False,
+    "zeroline": False,
+    "ticks": "",
+    "constrain": "domain",
+}
+_FILL: dict[str, Any] = {"fill": "tozeroy", "fillcolor": "rgba(0,114,178,0.12)"}
 _CLICK_ANYWHERE: dict[str, Any] = {"hovermode": "x", "hoverdistance": -1}
-ALIGNMENT_AXIS = axis("Alignment T", range=[-0.02, 0.8])
+ALIGNMENT_AXIS = axis("Alignment T", range=[-0.04, 0.8])
 
 
 def line(
     x: Any, y: Any, name: str, colour: str, dash: str = "solid", width: float = 2, **options: Any
 ) -> dict:
-    style = {"color": colour, "dash": dash, "width": width}
+    style = {"color": colour, "dash": dash, "width": width, "simplify": False}
     return {"type": "scatter", "mode": "lines", "x": x, "y": y, "name": name, "line": style, **options}
 
 
@@ -39,12 +47,12 @@ def landscape_figure(n: int, gamma: float, window: tuple[float, float] | None = 
     value = float(toy_landscape(n, gamma))
     return figure(
         [
-            line(*toy_curve(n, low, high), "T(γ)", BLUE),
+            line(*toy_curve(n, low, high), "T(γ)", BLUE, **_FILL),
             dots([gamma], [value], "γ", RED, 12, hoverinfo="skip"),
         ],
         "The landscape over one period",
         f"T = {value:.3f} at γ = {gamma:,.2f}. The peak's width σ is {_peak_share(n)} of the period. "
-        "Click to set γ, drag to zoom.",
+        f"Click to set γ, {'double-click to zoom out' if window else 'drag to zoom'}.",
         xaxis=axis(GAMMA_TITLE, range=[low, high]),
         yaxis={**ALIGNMENT_AXIS, "fixedrange": True},
         showlegend=False,
@@ -66,12 +74,13 @@ def peak_figure(n: int, gamma: float, window: tuple[float, float] | None = None)
     )
     if n % 2:
         caption += (
-            f" An odd N unbalances the classes, so the paper's formula does not apply: the peak is "
-            f"{toy_landscape(n, mu):.3f}, not 1/√2, and its curvature gives σ = {gaussian_peak(n).sigma:.3f}."
+            " An odd N unbalances the classes, so the paper's formula does not apply: the peak is "
+            f"{toy_landscape(n, mu) - paper.height:.2g} above 1/√2, and the true σ is "
+            f"{gaussian_peak(n).sigma - paper.sigma:.2g} wider."
         )
     return figure(
         [
-            line(gammas - mu, values, "T(γ)", BLUE, showlegend=False),
+            line(gammas - mu, values, "T(γ)", BLUE, showlegend=False, **_FILL),
             line(offsets, paper.at(mu + offsets), "Paper's Gaussian", ORANGE, "dash", hoverinfo="skip"),
             line(offsets, fitted.at(mu + offsets), "Least squares", GREEN, "dot", hoverinfo="skip"),
             dots(

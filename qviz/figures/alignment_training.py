@@ -23,7 +23,7 @@ _MEAN_AXIS = axis("Mean alignment ⟨T⟩", **_LOG)
 def _strands(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Join the rows of x and y into one trace, with a gap after each."""
     xs, ys = (np.column_stack([a, np.full(len(a), np.nan)]).ravel() for a in np.broadcast_arrays(x, y))
-    return xs, ys
+    return xs.astype(np.float32), ys.astype(np.float32)
 
 
 def scaling_figure(result: Scaling) -> Figure:
@@ -45,15 +45,21 @@ def scaling_figure(result: Scaling) -> Figure:
 
 def gradual_figure(results: Sequence[Scaling], pool: int) -> Figure:
     """Draw each run of points introduced gradually (the paper's Figure 2c), for the toy and real data."""
-    exponents = " and ".join(f"{result.power_law[0]:.2f} ({result.name})" for result in results)
+    exponents = " and ".join(f"{result.power_law[0]:.2f}" for result in results)
     return figure(
         [
-            line(*_strands(result.sizes, result.means), plain(result.name), colour, width=1, opacity=0.7)
+            line(
+                *_strands(result.sizes, result.means),
+                f"{plain(result.name)}: {result.power_law[0]:.2f}",
+                colour,
+                width=1,
+                opacity=0.7,
+            )
             for result, colour in zip(results, (BLUE, ORANGE), strict=False)
         ],
         "Points introduced gradually (Figure 2c)",
-        f"With γ from 0 to {period(pool):,.0f}, the exponents are {exponents}. They depend on that window, "
-        "which the paper does not state.",
+        f"With γ from 0 to {period(pool):,.0f}, the exponents are {exponents}. The paper does not "
+        "state its window.",
         xaxis=axis("Points introduced", **_LOG),
         yaxis=_MEAN_AXIS,
     )
@@ -76,7 +82,8 @@ def pixel_landscape_figure(curve: Curve) -> Figure:
 def climb_figure(result: Climb) -> Figure:
     """Draw where each start ends on the landscape, above the path that it took."""
     n, (name, colour), reached = result.n, GROWTHS[result.grow], result.reached
-    paths, costs = result.ascent.gammas[..., 0].T, result.ascent.costs / n
+    paths = result.ascent.gammas[..., 0].T
+    steps = np.arange(paths.shape[1]) + 1
     # Show each path in the period where it ends.
     paths = paths - paths[:, -1:] // period(n) * period(n)
     ends = paths[:, -1]
@@ -86,15 +93,15 @@ def climb_figure(result: Climb) -> Figure:
             line(*toy_curve(n, 0.0, period(n)), "T(γ)", BLUE, width=1.5),
             dots(ends[~reached], toy_landscape(n, ends[~reached]), "Stuck", GREY, 6),
             dots(ends[reached], toy_landscape(n, ends[reached]), "At the peak", colour, 11),
-            line(*_strands(paths[~reached], costs), "Paths that stuck", GREY, opacity=0.5, **below),
-            line(*_strands(paths[reached], costs), "Paths to the peak", colour, **below),
+            line(*_strands(paths[~reached], steps), "Paths that stuck", GREY, opacity=0.5, **below),
+            line(*_strands(paths[reached], steps), "Paths to the peak", colour, **below),
         ],
         name,
         f"{reached.sum()} of {len(reached)} starts reach the peak, using {result.ascent.costs[-1]:,} point "
         "gradients each.",
         xaxis=axis(GAMMA_TITLE, range=[0, period(n)], anchor="y2"),
-        yaxis={**ALIGNMENT_AXIS, "title": {"text": "T"}, "range": [-0.05, 0.8], "domain": [0.58, 1]},
-        yaxis2=axis("Passes", domain=[0, 0.54], rangemode="tozero"),
+        yaxis={**ALIGNMENT_AXIS, "title": {"text": "T"}, "domain": [0.58, 1]},
+        yaxis2=axis("Step", domain=[0, 0.54], type="log", dtick=1),
         showlegend=False,
     )
 
@@ -108,9 +115,9 @@ def success_figure(results: Sequence[Climb]) -> Figure:
         finals.append(f"{name.lower()}, {rates[-1]:.0f}%")
     return figure(
         traces,
-        "Pre-training helps only in the right order",
+        "How many starts reach the peak",
         f"At N = {results[-1].n:,} and equal cost: {'; '.join(finals)}. Adjacent points span a short "
         "range of x, so their peak is wide; random points span all of it.",
         xaxis=axis("Points N", type="log", tickvals=sizes),
-        yaxis=axis("Starts that succeed (%)", range=[-5, 105]),
+        yaxis=axis("Success (%)", range=[-5, 105]),
     )

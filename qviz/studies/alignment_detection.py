@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -87,6 +87,18 @@ class Detection:
                 scale * fold.gammas, fold.inputs(self.pixels.X[fold.held_out])
             )
         return labels
+
+    def mask_table(self, scale: float = 1.0) -> Any:
+        """Return a DataFrame of each row's reference and predicted class, with its place in a scene."""
+        import pandas as pd
+
+        pixels, names = self.pixels, np.array(self.pixels.classes)
+        table = pd.DataFrame(
+            {"reference": names[pixels.codes], "predicted": names[1 * (self.mask(scale) > 0)]}
+        )
+        if pixels.image is not None and pixels.positions is not None:
+            table["row"], table["column"] = np.divmod(pixels.positions, pixels.image.shape[1])
+        return table
 
 
 def detections(

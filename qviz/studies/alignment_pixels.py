@@ -79,9 +79,9 @@ class Pixels:
         note += f" Not used: {unused}." * bool(unused) + f" Constant, so of no use: {constant}." * bool(
             constant
         )
-        return cls.from_arrays(
-            rows[names], rows[label].astype(str), list(map(str, names)), "Your table", note
-        )
+        # A gap turns a column of integers into floats, and class 1 into "1.0".
+        classes = rows[label].convert_dtypes().astype(str)
+        return cls.from_arrays(rows[names], classes, list(map(str, names)), "Your table", note)
 
     @classmethod
     def from_labels(cls, scene: "Scene", labels: Any) -> "Pixels":
@@ -112,7 +112,7 @@ class Pixels:
             labelled.scene.band_names,
             rows * BLOCKS // height * BLOCKS + columns * BLOCKS // width,
             labelled.title,
-            labelled.credit,
+            labelled.credit + f" Resampled to {height} × {width} pixels." * (shape != labelled.scene.shape),
             np.where(valid[..., None], values[..., list(labelled.rgb)], np.nan),
             rows * width + columns,
         )
@@ -141,7 +141,7 @@ class Pixels:
 
 
 def class_column(frame: Any) -> str:
-    """Return the likeliest class column: of those with two usable classes, the last with the fewest values."""
+    """Return the likeliest class column: of those with two usable classes, the one with fewest values."""
     counts = {name: frame[name].value_counts() for name in reversed(frame.columns)}
     usable = [name for name, count in counts.items() if len(count) <= CLASSES and (count >= FOLDS).sum() >= 2]
     if not usable:

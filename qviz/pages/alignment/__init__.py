@@ -4,10 +4,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar
 
+import numpy as np
+
 from qviz.alignment.toy import period
 from qviz.pages.alignment.settings import AlignmentSettings
 from qviz.pages.page import FileControl, Page
 from qviz.studies.alignment_pixels import Pixels, class_column
+from qviz.widgets.files import new_file
 
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 
@@ -63,15 +66,25 @@ def alignment_page(data: Any = None, labels: Any = None, **settings: Any) -> Ali
     from qviz.data.scenes import Scene, read_scene
     from qviz.data.tables import read_table
 
+    settings = {"view": "detection", "dataset": "own"} | settings
     if isinstance(data, str | PathLike):
         data = read_table(data) if Path(data).suffix.lower() in _TABLES else read_scene(Path(data))
-    if hasattr(data, "columns") and isinstance(labels, str | None):
-        data = data.rename(columns=str)
-        settings = {"label": labels or class_column(data)} | settings
-    elif labels is None:
-        raise ValueError("Give `labels` too: a class for each row, or a label raster for a scene.")
-    elif isinstance(data, Scene):
-        data = Pixels.from_labels(data, labels)
-    else:
-        data = Pixels.from_arrays(data, labels, list(map(str, getattr(data, "columns", ()))))
-    return AlignmentPage({"table": data}, **{"view": "detection", "dataset": "own"} | settings)
+    if isinstance(data, Scene):
+        if labels is None:
+            raise ValueError("A scene needs `labels` too: a label raster or array, with 0 for unlabelled.")
+        return AlignmentPage({"table": Pixels.from_labels(data, labels)}, **settings)
+
+    import pandas as pd
+
+    frame = pd.DataFrame(data).rename(columns=str)
+    if not isinstance(labels, str | None):
+        if np.shape(labels) != (len(frame),):
+            raise ValueError(
+                f"{len(frame)} rows came with labels of shape {np.shape(labels)}. Give one a row."
+            )
+        frame, labels = frame.assign(**{"class": np.asarray(labels)}), "class"
+    page = AlignmentPage({"table": frame}, **{"label": labels or class_column(frame)} | settings)
+    # Saved work holds files, so the table becomes one.
+    page.files["table"] = [new_file(page.folder, "table.csv")]
+    frame.to_csv(page.files["table"][0], index=False)
+    return page

@@ -1,27 +1,40 @@
 """The trained quantum kernel in an SVM, on clouds or any two classes."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar
 
 import ipywidgets as widgets
 
 from qviz.figures.alignment_detection import accuracy_figure, ascent_figure, mask_figure, tradeoff_figure
-from qviz.pages.alignment.pixels import PixelsView
+from qviz.pages.alignment.pixels import DATA_CONTROLS, PixelsView
 from qviz.studies.alignment_detection import Detection, detections
 from qviz.widgets.plot import Plot
 from qviz.widgets.text import row
 
 
+class MaskPlot(Plot):
+    """The maps are drawn as pictures, so the values to download are computed when asked for."""
+
+    table: Callable[[], Any]
+
+    def to_csv(self) -> bytes:
+        from qviz.data.tables import to_csv
+
+        return to_csv(self.table())
+
+
 class DetectionView(PixelsView):
-    own_controls = ("scale", "pixels", "steps")
+    controls = ("scale", "pixels", "steps", *DATA_CONTROLS)
     hints: ClassVar = {
         "Turn too far: the kernel wraps round": {"scale": 8.0},
-        "Hardly turn. Does accuracy fall with T?": {"scale": 1 / 16},
+        "Hardly turn. Does accuracy fall?": {"scale": 1 / 16},
     }
 
     def build(self) -> widgets.Widget:
         self.results[self.draw] = None  # the first entry is the page's result
-        self.mask = Plot(height=250)
-        self.ascent, self.accuracy, self.tradeoff = (Plot(height=200) for _ in range(3))
+        self.mask = MaskPlot(height=260)
+        self.ascent, self.accuracy, self.tradeoff = (Plot(height=210) for _ in range(3))
         self.plots = [self.mask, self.ascent, self.accuracy, self.tradeoff]
         return self.frame(self.mask, row(self.ascent, self.accuracy, self.tradeoff))
 
@@ -43,5 +56,6 @@ class DetectionView(PixelsView):
             self.mask.add_class("qviz-hidden")
         else:
             self.mask.remove_class("qviz-hidden")
+            self.mask.table = partial(result.mask_table, scale)
             self.run(self.mask.show, mask_figure, result, scale)
         self.run(self.tradeoff.show, tradeoff_figure, result, scale)

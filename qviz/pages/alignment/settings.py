@@ -63,7 +63,7 @@ class AlignmentSettings(Settings):
     starts: int = knob(100, "Random starts", group="Gradient ascent", low=10, high=400, log=True)
     passes: int = knob(
         60,
-        "Budget, in passes over all N",
+        "Budget, in passes",
         "A step on k points costs k/N passes.",
         group="Gradient ascent",
         low=5,
@@ -83,7 +83,7 @@ class AlignmentSettings(Settings):
 
     scale: float = knob(
         1.0,
-        "Multiply the trained angles by",
+        "Trained angles ×",
         group="Quantum kernel",
         low=1 / 32,
         high=32,

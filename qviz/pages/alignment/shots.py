@@ -12,10 +12,10 @@ from qviz.widgets.text import Text, column, row
 
 
 class ShotsView(ToyView):
-    controls: ClassVar = ("n", "gamma", "shots", "seed")
+    controls = ("n", "gamma", "gamma:fine", "shots", "seed")
     hints: ClassVar = {
         "One shot: each entry is 0 or 1": {"shots": 1},
-        "100 times the shots, a tenth of the noise": {"shots": 1000},
+        "Take 1,000 shots": {"shots": 1000},
     }
 
     def build(self) -> widgets.Widget:

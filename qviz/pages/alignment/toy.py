@@ -1,6 +1,6 @@
 """The toy model's views. They draw inline: a step takes a millisecond."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import ipywidgets as widgets
@@ -11,7 +11,7 @@ from qviz.figures.alignment_toy import PEAK_REACH, landscape_figure, peak_figure
 from qviz.figures.style import Figure
 from qviz.pages.view import View
 from qviz.widgets.plot import Plot
-from qviz.widgets.text import column, row
+from qviz.widgets.text import Text, column, row
 
 
 class ZoomPlot(Plot):
@@ -44,7 +44,7 @@ class ZoomPlot(Plot):
 class ToyView(View):
     """A view with the controls for N and γ."""
 
-    controls: ClassVar = ("n", "gamma", "gamma:fine")
+    controls: ClassVar[Sequence[str]] = ("n", "gamma", "gamma:fine")
 
     def pick(self, origin: Callable[[int], float] = lambda n: 0.0) -> Callable[..., None]:
         """Return a click handler that sets γ, for an axis whose zero is at `origin(n)`."""
@@ -70,9 +70,13 @@ class LandscapeView(ToyView):
     }
 
     def build(self) -> widgets.Widget:
-        self.landscape = ZoomPlot(self, landscape_figure, height=230, on_click=self.pick())
-        self.peak = ZoomPlot(self, peak_figure, height=250, on_click=self.pick(lambda n: period(n) / 2))
-        return column(self.landscape, self.peak)
+        self.landscape = ZoomPlot(self, landscape_figure, height=225, on_click=self.pick())
+        self.peak = ZoomPlot(self, peak_figure, height=235, on_click=self.pick(lambda n: period(n) / 2))
+        lead = Text(
+            "N points of alternating class each turn one qubit by γx. The alignment T scores how well the "
+            "resulting kernel separates the classes, so training means finding this peak."
+        )
+        return column(lead, self.landscape, self.peak)
 
     def update(self, settings: Any) -> None:
         super().update(settings)
@@ -87,7 +91,7 @@ class QubitView(ToyView):
     }
 
     def build(self) -> widgets.Widget:
-        self.landscape = ZoomPlot(self, landscape_figure, height=180, on_click=self.pick())
+        self.landscape = ZoomPlot(self, landscape_figure, height=200, on_click=self.pick())
         self.bloch, self.kernel = Plot(height=300), Plot(height=300)
         return column(self.landscape, row(self.bloch, self.kernel))
 

@@ -12,14 +12,14 @@ from qviz.widgets.text import column, row
 
 
 class TrainingView(View):
-    controls: ClassVar = ("training_n", "starts", "passes", "seed")
+    controls = ("training_n", "starts", "passes", "seed")
     hints: ClassVar = {
-        "With six points, is plain ascent enough?": {"training_n": 6},
+        "Is plain ascent enough at N = 6?": {"training_n": 6},
         "Does a larger budget rescue it?": {"training_n": 100, "passes": 200},
     }
 
     def build(self) -> widgets.Widget:
-        self.paths, self.success = [Plot(height=240) for _ in GROWTHS], Plot(height=220)
+        self.paths, self.success = [Plot(height=270) for _ in GROWTHS], Plot(height=220)
         return column(row(*self.paths), self.success)
 
     def update(self, settings: Any) -> None:

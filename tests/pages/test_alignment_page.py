@@ -1,0 +1,143 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+import pytest
+
+import qviz
+from qviz.alignment import landscape, period, toy_data
+from qviz.data.scenes import Scene
+from qviz.widgets.plot import Plot
+from qviz.widgets.tabs import descendants
+
+QUICK = {"pixels": 40, "steps": 10, "pool": 20, "starts": 10, "passes": 5}
+
+
+@pytest.fixture
+def open_page():
+    pages = []
+
+    def opened(*data, **settings):
+        pages.append(qviz.alignment_page(*data, **QUICK | settings))
+        return pages[-1].wait()
+
+    yield opened
+    for page in pages:
+        page.close()
+
+
+@pytest.fixture
+def table():
+    rng = np.random.default_rng(0)
+    kind = np.repeat(["<b>ice</b>", "rock", "sand"], [40, 30, 10])
+    return pd.DataFrame({"kind": kind, "a": (kind == "rock") + rng.normal(0, 0.1, 80), "b": rng.random(80)})
+
+
+@pytest.mark.parametrize("view", ["landscape", "qubit", "shots", "scaling", "training", "detection"])
+def test_every_view_opens_on_valid_captioned_figures(open_page, view):
+    page = open_page(view=view, dataset="indian-pines")
+    plots = [widget for widget in descendants(page.view.body) if isinstance(widget, Plot)]
+    assert len(plots) >= 2
+    for plot in plots:
+        assert go.Figure(plot.figure).layout.meta["caption"]
+        assert plot.to_csv().count(b"\n") > 3
+    for changes in (*page.view.hints.values(), *page.presets.values()):
+        assert dict(page.settings.replace(**changes)).items() >= changes.items()
+
+
+def test_the_opening_view_loads_no_heavy_library():
+    heavy = {"numba", "scipy", "sklearn", "pandas", "pennylane", "rasterio"}
+    script = f"import sys, qviz; qviz.alignment_page().update(n=99); print({heavy} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_gamma_keeps_its_place_in_the_period(open_page):
+    page = open_page(n=10, gamma=period(10))
+    for n in (10_000, 2, 77):
+        page.update(n=n)
+        assert page.settings.gamma == pytest.approx(2 * np.pi * (n - 1))
+    assert "does not apply" in page.view.peak.figure["layout"]["meta"]["caption"]
+
+
+def test_the_states_are_the_circuits_and_the_kernel_their_overlap(open_page):
+    view = open_page(view="qubit", n=6, gamma=4.0).view
+    x, y = toy_data(6)
+    zero, one = qviz.alignment.circuit_states(
+        qviz.alignment.separable_map, x[np.argsort(-y, kind="stable")], 4.0
+    ).T
+    across, up = (np.concatenate([trace[key] for trace in view.bloch.figure["data"][2:]]) for key in "xy")
+    assert across == pytest.approx(2 * (zero.conj() * one).imag)
+    assert up == pytest.approx(abs(zero) ** 2 - abs(one) ** 2)
+    kernel, ideal = (trace["z"] for trace in view.kernel.figure["data"])
+    assert (kernel * ideal).sum() / (6 * np.linalg.norm(kernel)) == pytest.approx(landscape(x, y, 4.0))
+
+
+def test_the_qubit_view_shows_64_points_of_many_and_says_so(open_page):
+    view = open_page(view="qubit", n=127).view
+    assert [len(trace["x"]) for trace in view.bloch.figure["data"][2:]] == [32, 32]
+    for plot in (view.bloch, view.kernel):
+        assert "64 of 127" in plot.figure["layout"]["meta"]["caption"]
+
+
+def test_without_the_cloud_patch_the_page_says_so_and_uses_the_built_in_scene(
+    open_page, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("QVIZ_DATA", str(tmp_path))
+    page = open_page(view="detection")
+    assert page.settings.dataset == "indian-pines"
+    assert "38-Cloud" in page.view.warning.text
+    assert page.result.pixels.classes == ("corn, no till", "soy, no till")
+
+
+def test_a_table_opens_on_its_two_largest_classes_and_survives_saving(open_page, table, tmp_path):
+    page = open_page(table)
+    assert page.result.pixels.classes == ("<b>ice</b>", "rock")
+    assert page.result.accuracy["trained"].mean() == 1
+    page.update(first_class="rock")
+    assert page.wait().result.pixels.classes == ("rock", "<b>ice</b>")
+    page.update(second_class="sand", features=("b",))
+    page.wait().save(tmp_path / "work.qviz")
+    other = open_page()
+    other.load(tmp_path / "work.qviz")
+    assert other.wait().result.pixels.bands == ("b",)
+    assert other.result.alignment == pytest.approx(page.result.alignment)
+
+
+def test_arrays_and_scenes_are_taken_too(open_page):
+    labels = np.indices((32, 32)).sum(axis=0) % 3
+    bands = labels[..., None] + np.random.default_rng(0).normal(0, 0.05, (32, 32, 2))
+    bands[0, 1] = np.nan
+    scene = open_page(Scene.from_array(bands), labels).result
+    assert len(scene.pixels.X) == np.count_nonzero(labels) - 1
+    assert (
+        labels.ravel()[scene.pixels.positions]
+        == [int(scene.pixels.classes[c][-1]) for c in scene.pixels.codes]
+    ).all()
+    assert (scene.mask() == scene.pixels.y).all()
+    assert open_page(scene.pixels.X, scene.pixels.y).result.accuracy["trained"].mean() == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("kind,a\n" + "".join(f"ice,{i}\n" for i in range(20)), "No column can hold the class"),
+        ("kind,a\nice,1\nrock,2\n", "at least 4 rows"),
+        ("kind,a\n" + "ice,1\nrock,1\n" * 9, "constant"),
+        ("kind,a\n" + "ice,x\nrock,y\n" * 9, "of numbers"),
+    ],
+    ids=["one class", "too few rows", "constant", "no numbers"],
+)
+def test_an_unusable_table_leaves_the_page_as_it_was(open_page, tmp_path, text, message):
+    page, path = open_page(), tmp_path / "bad.csv"
+    before = page.settings
+    path.write_text(text)
+    with pytest.raises(ValueError, match=message):
+        page.attach("table", [path])
+    assert (page.settings, page.data) == (before, {})
+
+
+def test_a_link_to_uploaded_data_asks_for_it_again(open_page):
+    with pytest.raises(ValueError, match="Upload your table"):
+        open_page(view="detection", dataset="own")
