@@ -42,6 +42,9 @@ def read_table(
         if data.startswith(b"PK\x03\x04"):
             return _read_workbook(data, sheet, decimal)
         return _read_text(data, decimal)
+    except UnicodeError as error:
+        cause = "The text is cut off, or in an encoding that is not read. Save it as UTF-8 CSV or as xlsx."
+        raise ValueError(f"{path.name}: {cause}") from error
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{path.name}: {error}") from error
 
@@ -139,6 +142,8 @@ def _check_workbook(archive: zipfile.ZipFile) -> None:
     limits.check(unpacked, limits.UPLOAD_BYTES, "bytes of unpacked workbook", "Save the table as CSV.")
     filled = rb"""r=["']%s["'][^>]*(?<!/)>"""
     for part in archive.infolist():
+        if part.header_offset < 0:
+            raise zipfile.BadZipFile("bytes are missing")
         xml = archive.read(part)
         if last := re.match(rb"(?s).*\s" + filled % rb"[A-Z]+(\d+)", xml):
             wide = {b"Z", *re.findall(filled % rb"([A-Z]{2,3})\d+", xml)}

@@ -90,6 +90,7 @@ FAULTS = {
     "too many cells": "x,y\n" + "1,2\n" * 400 + "3,4,5\n",
     "open quote": 'x,y\n1,2\n3,4\n"5,6\n7,8\n',
     "cut off in its last row": CLEAN[:-8],
+    "in an encoding that is not read": "x,y\n1,2\n".encode("utf-16")[:-1],
     "cut off or damaged": workbook(data=ROWS)[:-200],
     "image/png, not a table": picture(),
     "one, two all hold tables": workbook(one=ROWS, two=ROWS),
