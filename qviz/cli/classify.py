@@ -43,7 +43,7 @@ def classify(
     from qviz.svm.qmsvm import PUBLISHED, QMSVM
     from qviz.svm.qsvc import QSVCEnsemble
 
-    models = {"stacked": QMSVM(), "published": QMSVM().set_params(**PUBLISHED), "ensemble": QSVCEnsemble()}
+    models = {"stacked": QMSVM(), "published": QMSVM(**PUBLISHED), "ensemble": QSVCEnsemble()}
     given = {"num_reads": num_reads, "subset_size": subset_size, "rounds": rounds}
     model = models[method].set_params(sampler=sampler, random_state=seed)
     model.set_params(**{name: value for name, value in given.items() if value is not None})

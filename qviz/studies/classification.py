@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 
 from qviz.data.rasters import Raster
 from qviz.data.scenes import Scene, read_scene
 from qviz.runtime import last
 from qviz.studies.accuracy import BUFFER, Comparison, TooLittleToScore, compare_methods, split_pixels
 from qviz.studies.export import check_output, write_map
-from qviz.studies.mapping import default_model, fit_stages
+from qviz.studies.mapping import fit_stages
 from qviz.studies.pixels import HELD_POSITIONS, TRAINING_PIXELS, Pixels
+from qviz.svm.qmsvm import QMSVM
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +58,13 @@ def classify(
     jobs, scheduler : the number of processes, or the address of a Dask scheduler whose workers can
         read the scene's files. One process already uses every core.
     """
-    from sklearn.base import clone
-
     if max_pixels < 2 or buffer < 0:
         raise ValueError("max_pixels must be at least 2, and buffer at least 0.")
     scene = scene if isinstance(scene, Scene) else read_scene(scene)
     path = check_output(output, scene, labels, reference)
-    model = clone(model or default_model().set_params(random_state=random_state)).set_params(**parameters)
+    model = clone(model or QMSVM()).set_params(**parameters)
+    if model.random_state is None:
+        model.set_params(random_state=random_state)
     painted = Pixels.from_raster(labels, scene, random_state)
     truth = None if reference is None else Pixels.from_raster(reference, scene, random_state + 1)
     fit = last(fit_stages(painted.read(scene, max_pixels, random_state), model))

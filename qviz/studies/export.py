@@ -1,5 +1,6 @@
 """Writing a map: a scene of any size is classified by window, and the file appears whole or not at all."""
 
+import os
 import warnings
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -8,6 +9,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import rasterio
+from PIL import Image, ImageColor
 
 from qviz.data.rasters import Raster, Window
 from qviz.data.scenes import Scene
@@ -28,6 +31,8 @@ def check_output(output: str | Path, scene: Scene, *inputs: Any) -> Path:
         raise ValueError(f"A map is written as .tif or .png, so {path.name!r} will not do.")
     if not path.parent.is_dir() or path.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: give a file's name in a folder that exists.")
+    if not os.access(path.parent, os.W_OK):
+        raise PermissionError(f"Cannot write {path}: its folder is read-only.")
     sources = [source.path for source, _ in scene.sources if isinstance(source, Raster)]
     files = [Path(each) for each in (*sources, *inputs) if isinstance(each, str | Path)]
     if path.exists() and any(file.exists() and path.samefile(file) for file in files):
@@ -49,8 +54,6 @@ def write_map(
 
     `colours` ("#rrggbb") and `names` go by class value. `jobs` and `scheduler` are as for `cluster.spread`.
     """
-    from PIL.ImageColor import getrgb
-
     path, classes = check_output(output, scene), model.classes_
     if (
         classes.dtype.kind not in "iuf"
@@ -62,7 +65,8 @@ def write_map(
         )
     counts = dict.fromkeys(map(int, classes), 0)
     table: Colours = {
-        value: getrgb((colours or {}).get(value) or class_colour(n))[:3] for n, value in enumerate(counts)
+        value: ImageColor.getrgb((colours or {}).get(value) or class_colour(n))[:3]
+        for n, value in enumerate(counts)
     }
     windows = list(scene.windows())
     work = partial(_classify, scene, model.compact() if isinstance(model, AnnealedClassifier) else model)
@@ -79,7 +83,10 @@ def write_map(
         if path.suffix.lower() == ".png":
             _write_png(draft, scene, blocks(), table)
         else:
-            _write_geotiff(draft, scene, blocks(), table, names or {})
+            try:
+                _write_geotiff(draft, scene, blocks(), table, names or {})
+            except rasterio.RasterioIOError as error:
+                raise OSError(f"{path} could not be written. Is the disk full?") from error
         draft.replace(path)
     # GDAL would take an earlier map's overviews, mask and statistics for this one's.
     for sidecar in (".ovr", ".msk", ".aux.xml"):
@@ -97,8 +104,6 @@ def _dtype(classes: Iterable[int]) -> str:
 
 
 def _write_png(path: Path, scene: Scene, blocks: Blocks, colours: Colours) -> None:
-    from PIL import Image
-
     # A palette has 256 entries, so larger values are replaced by their rank.
     small = _dtype(colours) == "uint8"
     entries = {value: value if small else rank for rank, value in enumerate(colours, 1)}
@@ -115,31 +120,33 @@ def _write_png(path: Path, scene: Scene, blocks: Blocks, colours: Colours) -> No
 def _write_geotiff(
     path: Path, scene: Scene, blocks: Blocks, colours: Colours, names: Mapping[int, str]
 ) -> None:
-    import rasterio
-
     dtype, (height, width) = _dtype(colours), scene.shape
     own = scene.nodata
     fits = own is not None and np.iinfo(dtype).min <= own <= np.iinfo(dtype).max and own % 1 == 0
     nodata = int(own) if own and fits and own not in colours else 0
     layout = {"tiled": True, "compress": "deflate", "zlevel": 1, "bigtiff": "if_safer"}
     place = {"crs": scene.crs, "transform": scene.transform, "nodata": nodata}
-    with warnings.catch_warnings(), rasterio.Env(GDAL_CACHEMAX=64 * 2**20):
-        warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
-        written = 0
-        with rasterio.open(path, "w", "GTiff", width, height, 1, dtype=dtype, **place, **layout) as file:
+    written = found = 0
+    with rasterio.Env(GDAL_CACHEMAX=64 * 2**20):
+        with _open(path, "w", "GTiff", width, height, 1, dtype=dtype, **place, **layout) as file:
             if dtype != "int32":
                 file.write_colormap(1, {nodata: (0, 0, 0, 0), **colours})
             file.update_tags(1, **{f"CLASS_{value}": names[value] for value in colours if value in names})
             for (rows, _), block in blocks:
-                written += np.count_nonzero(block)
+                written += int(np.count_nonzero(block))
                 block = np.where(block == 0, block.dtype.type(nodata), block)
                 file.write(block, 1, window=((rows.start, rows.stop), (0, width)))
         # GDAL only logs a failure to flush the last blocks, as on a full disk.
-        with rasterio.open(path) as file:
+        with _open(path) as file:
             for rows, _ in scene.windows():
                 checkpoint()
-                written -= np.count_nonzero(
-                    file.read(1, window=((rows.start, rows.stop), (0, width))) != nodata
-                )
-    if written:
-        raise OSError(f"{path.name} could not be written in full. Is the disk full?")
+                block = file.read(1, window=((rows.start, rows.stop), (0, width)))
+                found += int(np.count_nonzero(block != nodata))
+    if found != written:
+        raise rasterio.RasterioIOError("Some blocks are missing.")
+
+
+def _open(*arguments: Any, **options: Any) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
+        return rasterio.open(*arguments, **options)

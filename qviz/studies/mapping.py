@@ -79,10 +79,12 @@ def methods(model: AnnealedClassifier, pixels: Pixels) -> dict[str, Any]:
 
     A QMSVM gives "stacked" and "published", another model "annealed"; then come "random" and "classical".
     """
+    # With one seed, every sampler starts on the same problem.
+    model = clone(model).set_params(random_state=model.random_state or 0)
     if isinstance(model, QMSVM):
         # The control must not take a larger subset than the sampler could.
         size = model.subset_for(len(pixels), len(np.unique(pixels.labels)))
-        model = clone(model).set_params(subset_size=size)
+        model.set_params(subset_size=size)
         if model.combine == "stack":
             own = {"stacked": model, "published": clone(model).set_params(**PUBLISHED)}
         else:

@@ -1,6 +1,6 @@
 """What the annealed classifiers share: labels of any type, and fast prediction from a kernel expansion."""
 
-from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,7 +11,6 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qviz import limits
-from qviz.runtime import last
 from qviz.svm.base import AnnealedEstimator
 
 
@@ -31,14 +30,6 @@ def draw_evenly(
 @dataclass(kw_only=True, eq=False, repr=False)
 class AnnealedClassifier(ClassifierMixin, AnnealedEstimator):
     """A classifier whose `fit` ends in `expansion_`, a `KernelExpansion` over the scaled features."""
-
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        last(self.staged_fit(X, y))
-        return self
-
-    def staged_fit(self, X: ArrayLike, y: ArrayLike) -> Iterator[Self]:
-        """Fit, and yield a usable copy of the model at each stage."""
-        raise NotImplementedError
 
     def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Learn the scaling and `classes_`, and return the scaled rows with their classes' indices."""
@@ -66,11 +57,11 @@ class AnnealedClassifier(ClassifierMixin, AnnealedEstimator):
         index, lead = self.expansion_.winner(validate_data(self, X, reset=False), *self.scaling_)
         return self.classes_[index], lead
 
-    def compact(self) -> "AnnealedClassifier":
-        """Return only what predicts: no sampler and no reads, so that it is cheap to send to a worker."""
-        bare = AnnealedClassifier()
-        for name in ("classes_", "n_features_in_", "scaling_", "expansion_"):
-            setattr(bare, name, getattr(self, name))
+    def compact(self) -> Self:
+        """Return a copy that only predicts: without a sampler or reads, it is cheap to send to a worker."""
+        bare = copy(self).set_params(sampler=None)
+        for name in ("rounds_", "problem_", "reads_"):
+            vars(bare).pop(name, None)
         return bare
 
     def __sklearn_is_fitted__(self) -> bool:

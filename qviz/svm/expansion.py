@@ -70,7 +70,7 @@ class KernelExpansion:
 
         def fill(start: int) -> None:
             rows = slice(start, start + step)
-            block = np.require(X[rows], np.float64, "CW")
+            block = np.require(X[rows], np.float64, ["C", "W"])
             fused.rank(block, centre, factor, points, coefficients, bias, index[rows], lead[rows])
             close = np.flatnonzero(lead[rows] <= 0)
             if len(close):

@@ -17,12 +17,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qviz import annealing, limits
-from qviz.runtime import track
+from qviz.runtime import last, track
 from qviz.svm.classifier import AnnealedClassifier, draw_evenly
 from qviz.svm.expansion import KernelExpansion, gram
 from qviz.svm.stacking import Stack
 
-PUBLISHED = {"rounds": 1, "combine": "softmax"}
+PUBLISHED: dict[str, Any] = {"rounds": 1, "combine": "softmax"}
 """The settings that turn any `QMSVM` into the published method."""
 SUBSET_SIZE = 60
 READS_USED = 100
@@ -74,8 +74,8 @@ class QMSVM(AnnealedClassifier):
     rounds : the most anneals. When stacking, each draws rows that the model so far gets wrong.
     tol : stacking stops once two rounds take less than this fraction off its loss. 0 runs every round.
     C : the inverse strength of the stack's regularisation.
-    prune : drop couplers weaker than the strongest divided by this, so that a larger subset embeds;
-        True drops the fewest that do. Each round's `reads.info["pruned"]` says what was dropped.
+    prune : whether to drop weak couplers, so that a larger subset fits the emulator or a QPU. Each
+        round's `reads.info["pruned"]` says what was dropped.
     sampler, num_reads, chain_strength, anneal_time, sampler_options, gamma, scale, random_state :
         see `qviz.svm.base.AnnealedEstimator`.
 
@@ -97,7 +97,11 @@ class QMSVM(AnnealedClassifier):
     rounds: int = 12
     tol: float = 0.03
     C: float = 300.0
-    prune: float | bool | None = None
+    prune: bool = False
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        last(self.staged_fit(X, y))
+        return self
 
     def staged_fit(self, X: ArrayLike, y: ArrayLike) -> Iterator[Self]:
         """Fit, and after each round yield a usable copy of the model so far."""
@@ -171,7 +175,9 @@ class QMSVM(AnnealedClassifier):
     def subset_for(self, rows: int, classes: int) -> int:
         """Return the rows in each anneal for a training set of this size, or say why none would fit."""
         fits = self.largest_subset(classes)
-        size = min(rows, self.subset_size or max(min(SUBSET_SIZE, fits), classes))
+        size = min(
+            rows, self.subset_size or max(SUBSET_SIZE if self.prune else min(SUBSET_SIZE, fits), classes)
+        )
         if size < classes:
             raise ValueError(f"subset_size={size} leaves out some of the {classes} classes. Raise it.")
         advice = f"Use subset_size={fits} or less." if fits >= classes else "Use fewer classes or bits."

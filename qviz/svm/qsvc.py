@@ -5,8 +5,6 @@ With labels y = ±1 and α_n = Σ_k B^(k − P) a_nk, the sampler minimises
     E = ½ Σ α_n α_m y_n y_m G_nm − Σ α_n + (ξ/2) (Σ α_n y_n)²          f(x) = Σ α_n y_n k(x_n, x) + b
 """
 
-from collections.abc import Iterator
-from copy import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -83,11 +81,11 @@ class QSVC(BinaryClassifier):
     problem_, reads_ : what was annealed and what came back; `bqm_` and `sampleset_` give them to dimod.
     """
 
-    def staged_fit(self, X: ArrayLike, y: ArrayLike) -> Iterator[Self]:
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         features, signs = self._signed_rows(X, y)
         self.expansion_, self.reads_ = self._train(features, signs, self._generator())
         self.problem_, self.support_ = self.reads_.problem, np.arange(len(signs))
-        yield copy(self)
+        return self
 
     @property
     def bqm_(self) -> Any:
@@ -119,7 +117,7 @@ class QSVCEnsemble(BinaryClassifier):
     subset_size: int = 40
     members: int = 50
 
-    def staged_fit(self, X: ArrayLike, y: ArrayLike) -> Iterator[Self]:
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         self._check_range("subset_size", 2, whole=True)
         self._check_range("members", 1, whole=True)
         features, signs = self._signed_rows(X, y)
@@ -131,9 +129,9 @@ class QSVCEnsemble(BinaryClassifier):
         )
         self.support_ = np.concatenate(self.subsets_)
         coefficients = np.concatenate([member.coefficients for member in members]) / len(members)
-        bias = float(np.mean([member.bias for member in members]))
+        bias = sum(member.bias for member in members) / len(members)
         self.expansion_ = KernelExpansion(features[self.support_], coefficients, self.gamma_, bias)
-        yield copy(self)
+        return self
 
     def _deal(self, signs: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
         size = min(self.subset_size, len(signs))
