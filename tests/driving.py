@@ -1,6 +1,5 @@
 """Start qviz and drive it in Chromium, for the tests and the benchmarks."""
 
-import os
 import re
 import shutil
 import signal
@@ -10,10 +9,12 @@ import time
 from contextlib import contextmanager
 from urllib.parse import urlencode, urlsplit
 
+import psutil
 from playwright.sync_api import sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-TIMEOUT = 120_000
+QUIET += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+TIMEOUT = 60_000
 BUSY = ".qviz-page:not(.qviz-hidden) .qviz-busy:has-text('Cancel'), .qviz-opening, [aria-busy=true]"
 QVIZ = [sys.executable, "-c", "from qviz.cli import main; main()"]
 
@@ -34,16 +35,17 @@ def running(command, **options):
             process.kill()
 
 
-def serving(*options, app=None, **popen):
-    """Run `qviz` on a free loopback port; with `app`, serve that notebook in the explorer's place."""
-    if app is None:
-        return running([*QVIZ, "--no-browser", "--port", "0", *options], **popen)
-    code = (
-        "import pathlib, sys; from qviz.serving import address, server;"
-        "server.serve(pathlib.Path(sys.argv[1]), address.choose_address('127.0.0.1', 0, None, '/'),"
-        "max_sessions=9, allow_qpu=False, open_browser=False)"
-    )
-    return running([sys.executable, "-c", code, os.fspath(app)], **popen)
+@contextmanager
+def serving(*options, ready=False, **popen):
+    """Run `qviz` on a free loopback port.
+
+    With `ready`, wait until the server's own compiler has finished, so that it disturbs no timing.
+    """
+    command = [*QVIZ, "--no-browser", "--port", "0", *options]
+    with running(command, **popen) as server:
+        while ready and (time.sleep(0.3) or psutil.Process(server.pid).children()):
+            pass
+        yield server
 
 
 @contextmanager
@@ -55,12 +57,12 @@ def chromium():
 
 
 class Visitor:
-    """A browser tab that records console errors, and blocks and records requests to other hosts."""
+    """A browser tab that records console errors, and requests to other hosts, which cannot be resolved."""
 
     def __init__(self, browser, link, size=(1280, 720), **context):
         self.link, self.problems = link, []
         self.context = browser.new_context(viewport={"width": size[0], "height": size[1]}, **context)
-        self.context.route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), self._block)
+        self.context.on("request", self._check)
         self.page = self.context.new_page()
         self.page.set_default_timeout(TIMEOUT)
         self.page.on(
@@ -68,9 +70,10 @@ class Visitor:
         )
         self.page.on("pageerror", lambda error: self.problems.append(str(error)))
 
-    def _block(self, route):
-        self.problems.append(f"request to {urlsplit(route.request.url).netloc}")
-        route.abort()
+    def _check(self, request):
+        address = urlsplit(request.url)
+        if address.scheme in ("http", "https") and address.hostname != "127.0.0.1":
+            self.problems.append(f"request to {address.netloc}")
 
     def open(self, page="", **query):
         """Open a page with settings, as in `open("alignment", n=10)`; `theme` and `hide` pass unchanged."""
@@ -140,4 +143,5 @@ class Visitor:
     def close(self):
         # Leaving the page, as closing a tab does, is what ends its kernel.
         self.page.goto("about:blank")
+        self.page.wait_for_timeout(100)
         self.context.close()

@@ -15,7 +15,10 @@ with tempfile.TemporaryDirectory() as folder:
     lessons = subprocess.check_output([programs / "python", "-c", find], text=True, **options).splitlines()
     assert len(lessons) == 6, lessons
     assert all(lesson.startswith(str(programs.parent)) for lesson in lessons), lessons
-    with running([programs / "qviz", "--no-browser", "--port", "0"], **options) as server, chromium() as browser:
+    with (
+        running([programs / "qviz", "--no-browser", "--port", "0"], **options) as server,
+        chromium() as browser,
+    ):
         visitor = Visitor(browser, server.link).open("alignment")
         for name in ("Regression", "Map", "Search", "Alignment"):
             visitor.click(name).page.locator(f".qviz-page-{name.lower()}:visible").wait_for()

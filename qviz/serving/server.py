@@ -22,6 +22,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from jupyter_server.auth.decorator import allow_unauthenticated
 from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
 from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
@@ -40,6 +41,7 @@ _SECONDS_TO_RECONNECT = 180
 class _NoToken(BaseVoilaHandler):
     """Stands in for the login form, which asks for a password that does not exist."""
 
+    @allow_unauthenticated
     def get(self) -> None:
         raise HTTPError(403)
 

@@ -17,6 +17,13 @@ function listen(model, handlers) {
   return () => model.off("msg:custom", receive);
 }
 
+// anywidget removes the listener with which ipywidgets keeps a view's classes up to date.
+function dimWhenStale(model, el) {
+  const show = () => el.classList.toggle("qviz-stale", model.get("_dom_classes").includes("qviz-stale"));
+  model.on("change:_dom_classes", show);
+  show();
+}
+
 function download({ name }, buffers) {
   const href = URL.createObjectURL(new Blob(buffers));
   element("a", { href, download: name }).click();

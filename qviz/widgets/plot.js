@@ -62,6 +62,8 @@ function render({ model, el }) {
     button("CSV", "Download the plotted values", () => model.send({ type: "csv", name: `${fileName()}.csv` })));
   el.append(element("figure", { className: "qviz-plot" }, header, graph, caption));
 
+  dimWhenStale(model, el);
+
   let parts = {}, dirty = false, visible = false, drawing = false;
 
   function assemble(look) {

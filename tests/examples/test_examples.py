@@ -33,7 +33,9 @@ def test_a_lesson_is_stored_clean_and_runs(path):
     NotebookClient(notebook, timeout=300).execute()
 
 
-@pytest.mark.parametrize("path", [p for p in MANUAL if EXAMPLE.search(p.read_text())], ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", [p for p in MANUAL if EXAMPLE.search(p.read_text())], ids=lambda path: path.stem
+)
 def test_the_examples_on_a_page_run(path):
     Path("example.py").write_text("\n".join(EXAMPLE.findall(path.read_text())))
     run = subprocess.run([sys.executable, "example.py"], capture_output=True, text=True)

@@ -20,9 +20,7 @@ def test_plots_and_work_download_and_a_shared_link_hides_controls(visitor, tmp_p
     plot = visitor.plot("andscape")
     picture = Image.open(io.BytesIO(downloaded(visitor, plot.get_by_text("PNG"))))
     assert len(picture.getcolors(2**20)) > 20
-    table = pd.read_csv(
-        io.BytesIO(downloaded(visitor, plot.get_by_text("CSV"))), float_precision="round_trip"
-    )
+    table = pd.read_csv(io.BytesIO(downloaded(visitor, plot.get_by_text("CSV"))))
     curve = visitor.traces("andscape")[0]
     assert (
         table.x[: len(curve["x"])].astype("float32").tolist()
