@@ -1,7 +1,9 @@
 """`solve`: the one way from a problem to its reads."""
 
 import time
+from collections.abc import Callable
 from copy import copy
+from functools import cache
 from importlib import import_module
 from numbers import Integral
 from typing import Any
@@ -11,7 +13,7 @@ import numpy as np
 from .. import limits, runtime
 from .cache import current_cache
 from .catalogue import SAMPLERS, check_size, describe
-from .problem import Problem
+from .problem import Encoding, Problem
 from .reads import Draw, NoReads, Reads
 
 _SETTINGS = {name for info in SAMPLERS.values() for name in info.settings}
@@ -50,8 +52,7 @@ def solve(
 
     def compute() -> Reads:
         runtime.checkpoint()
-        module, function = info.runner.split(".")
-        run = getattr(import_module(f".{module}", __package__), function)
+        run = _load(info.runner, rehearse=isinstance(sampler, str) and not info.paid)
         start = time.perf_counter()
         draw = run(problem, **settings) if problem.num_variables else Draw(np.zeros((num_reads, 0)))
         if not len(draw.states):
@@ -61,10 +62,20 @@ def solve(
         # A copy leaves the problem's derived forms behind, so that stored reads stay small.
         return Reads(copy(problem), bits, counts, time.perf_counter() - start, draw.breaks, draw.info or {})
 
-    cache = current_cache.get()
-    if cache is None or seed is None or info.paid or not isinstance(sampler, str):
+    memo = current_cache.get()
+    if memo is None or seed is None or info.paid or not isinstance(sampler, str):
         return compute()
-    return cache.get(problem, (sampler, repr(settings)), compute)
+    return memo.get(problem, (sampler, repr(settings)), compute)
+
+
+@cache
+def _load(runner: str, rehearse: bool) -> Callable[..., Draw]:
+    """Import a sampler's function. A rehearsal keeps its imports and compilation out of `Reads.seconds`."""
+    module, function = runner.split(".")
+    run = getattr(import_module(f".{module}", __package__), function)
+    if rehearse:
+        run(Problem([[1]], [-2], Encoding([1, 2])), num_reads=1)
+    return run
 
 
 def check_reads(num_reads: int, seed: int | None) -> None:

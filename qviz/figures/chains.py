@@ -7,12 +7,12 @@ import numpy as np
 
 from qviz.annealing import Reads
 from qviz.annealing.embedding import pegasus
+from qviz.figures.regression import LOWEST_R2
 from qviz.figures.style import BLUE, GREY, INK, RED, Figure, axis, colour, figure, plain
 from qviz.studies.chains import ChainSweep, Inspection
 from qviz.studies.experiment import CONTROL
 
 _BINS = 70
-_CHIP = "Chains on the Pegasus chip (simulated)"
 
 
 @cache
@@ -42,16 +42,20 @@ def chip(result: Inspection, rank: int = 0) -> Figure:
         caption = (
             f"Read {rank % len(reads) + 1:,} of {len(reads):,} by energy ({reads.energies[row]:.2f}): "
             f"{broken.sum()} of {len(broken)} chains are broken, on {len(reads.info['embedding'].qubits):,} "
-            f"qubits. Over all reads, {reads.chain_break_fraction:.1%} are at strength "
+            f"qubits. Over all reads, {reads.chain_break_fraction:.1%} break at a strength of "
             f"{reads.info['chain_strength']:.3g}. {reads.info.get('pruned', '')}"
         )
-    bare = {"showticklabels": False, "showgrid": False, "zeroline": False, "ticks": "", "constrain": "domain"}
+    bare = {"showticklabels": False, "showgrid": False, "zeroline": False, "ticks": ""}
+    # The view starts on the qubits in use.
+    used = reads.info["embedding"].qubits if reads else slice(None)
+    across, along = ([np.nanmin(at[used]) - 0.03, np.nanmax(at[used]) + 0.03] for at in (x, y))
     return figure(
         traces,
-        _CHIP,
+        "Chains on the Pegasus chip (simulated)",
         caption.strip(),
-        xaxis=axis("Across the chip", **bare),
-        yaxis=axis("Along the chip", scaleanchor="x", **bare),
+        xaxis=axis("Across the chip", range=across, **bare),
+        yaxis=axis("Along the chip", range=along, **bare),
+        legend={"itemsizing": "constant"},
     )
 
 
@@ -62,16 +66,8 @@ def _chains(reads: Reads, chosen: np.ndarray, name: str, ink: str, width: float)
     x, y = (
         np.c_[places[links].T, np.full(links.shape[1], np.nan, np.float32)].ravel() for places in _positions()
     )
-    line = {"color": ink, "width": width}
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "name": name,
-        "x": x,
-        "y": y,
-        "line": line,
-        "hoverinfo": "skip",
-    }
+    look = {"mode": "lines", "hoverinfo": "skip", "line": {"color": ink, "width": width}}
+    return {"type": "scatter", "name": name, "x": x, "y": y, **look}
 
 
 def histograms(result: Inspection) -> Figure:
@@ -100,7 +96,7 @@ def histograms(result: Inspection) -> Figure:
         "Energies of the reads",
         caption,
         xaxis=axis("Energy", range=[edges[0] - 2 * (edges[1] - edges[0]), edges[-1]], zeroline=False),
-        yaxis=axis("Reads", range=[0, len(traces)], showgrid=False, **names),
+        yaxis=axis("Reads", range=[0, len(traces) + 0.25], showgrid=False, **names),
         shapes=[_marker(result.bound, "Lower bound", INK)],
         barmode="overlay",
         bargap=0,
@@ -111,10 +107,10 @@ def histograms(result: Inspection) -> Figure:
 def sweep_breaks(result: ChainSweep) -> Figure:
     frame = result.frame
     holding = frame.factor[frame.chain_breaks < 0.05]
-    caption = f"Means over {result.splits} splits; 1× is {result.automatic:.3g} in Ocean's units."
+    caption = f"Means over {result.splits} splits; 1× is {result.automatic:.3g}. Click a point to use it."
     if len(holding):
         caption = f"Under 5% break from {holding.min():.2g}×. {caption}"
-    return _sweep(result, "chain_breaks", "Broken chains", caption, tickformat=".0%", rangemode="tozero")
+    return _sweep(result, "chain_breaks", "Broken chains", caption, tickformat=".0%", range=[-0.04, 1.1])
 
 
 def sweep_energy(result: ChainSweep) -> Figure:
@@ -129,7 +125,11 @@ def sweep_scores(result: ChainSweep) -> Figure:
     caption = f"Random bits score {result.control.r2:.2f} with the same post-processing"
     if len(scores := result.frame.r2.dropna()):
         caption += f"; the emulator, {scores.min():.2f} to {scores.max():.2f}"
-    return _sweep(result, "r2", "R² on test rows", f"{caption}.")
+    low = max(min([*scores, result.control.r2]), LOWEST_R2)
+    return _sweep(result, "r2", "R² on test rows", f"{caption}.", range=[low - 0.05, 1.1])
+
+
+SWEEP = (sweep_breaks, sweep_energy, sweep_scores)
 
 
 def _sweep(result: ChainSweep, measure: str, title: str, caption: str, **y_options: Any) -> Figure:
@@ -145,19 +145,22 @@ def _sweep(result: ChainSweep, measure: str, title: str, caption: str, **y_optio
             "y": [level] * 2,
         }
         traces.append(control | {"line": {"color": GREY, "dash": "dash"}})
+    # The markers are named once, each a line lower than the last so that the names cannot collide.
+    names = [("<br>" * i + name) * (measure == "chain_breaks") for i, name in enumerate(result.markers)]
     ticks = {"tickvals": [0.1, 1, 10], "ticktext": ["0.1×", "1×", "10×"]}
     return figure(
         traces,
-        f"{title} by chain strength",
+        title,
         caption,
         xaxis=axis("Chain strength ÷ automatic", type="log", range=[-1.5, 1.5], **ticks),
         yaxis=axis(title, **y_options),
-        shapes=[_marker(factor, name, GREY) for name, factor in result.markers.items()],
+        shapes=[_marker(at, name, GREY) for at, name in zip(result.markers.values(), names, strict=True)],
         showlegend=True,
     )
 
 
 def _marker(x: float, name: str, ink: str) -> dict[str, Any]:
-    label = {"text": name, "textposition": "end", "textangle": -90, "xanchor": "right", "font": {"size": 10}}
+    label = {"text": name, "textposition": "end", "textangle": 0, "xanchor": "left", "yanchor": "top"}
     line = {"color": ink, "width": 1, "dash": "dot"}
-    return {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": line, "label": label}
+    shape = {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper"}
+    return shape | {"line": line, "label": label | {"font": {"size": 10}}}

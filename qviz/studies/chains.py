@@ -21,6 +21,8 @@ class Inspection:
     """Each sampler's reads of the first split's problem; for an ensemble, of its first member's."""
 
     experiment: Experiment
+    model: Any
+    """The control's fitted model, which has the same problem and chain strength as the others."""
     bound: float
     reads: dict[str, Reads]
     failures: dict[str, str] = field(default_factory=dict)
@@ -55,11 +57,13 @@ class ChainSweep:
 def inspections(experiment: Experiment) -> Iterator[Inspection]:
     """Yield the inspection as the emulator, the control and the experiment's own samplers finish."""
     experiment = _with_emulator(experiment)
-    control = _first_reads(experiment, CONTROL)
-    result = Inspection(experiment, control.problem.relaxed()[1], {CONTROL: control})
+    control = experiment.run(CONTROL, 0).model
+    reads = _first_reads(control)
+    result = Inspection(experiment, control, reads.problem.relaxed()[1], {CONTROL: reads})
     for method in track([name for name in experiment.samplers if name != CONTROL], "Sampling"):
         try:
-            result = replace(result, reads=result.reads | {method: _first_reads(experiment, method)})
+            reads = _first_reads(experiment.run(method, 0).model)
+            result = replace(result, reads=result.reads | {method: reads})
         except (ValueError, OSError) as error:
             result = replace(result, failures=result.failures | {method: str(error)})
         yield result
@@ -69,7 +73,7 @@ def chain_sweeps(experiment: Experiment) -> Iterator[ChainSweep]:
     """Yield the emulator's results from 1/25 of the automatic strength to 25 times it."""
     experiment = _with_emulator(experiment)
     experiment.model.check_size(experiment.rows_annealed, "emulator")
-    problem = _first_reads(experiment, CONTROL).problem
+    problem = _first_reads(experiment.run(CONTROL, 0).model).problem
     automatic, splits = auto_chain_strength(problem), min(len(experiment.splits), SWEEP_SPLITS)
     markers = {name: strength / automatic for name, strength in chain_markers(problem).items()}
 
@@ -105,6 +109,5 @@ def _with_emulator(experiment: Experiment) -> Experiment:
     return replace(experiment, samplers=samplers, rules=(), tune=False)
 
 
-def _first_reads(experiment: Experiment, method: str) -> Reads:
-    model = experiment.run(method, 0).model
+def _first_reads(model: Any) -> Reads:
     return getattr(model, "estimators_", [model])[0].reads_

@@ -7,6 +7,7 @@ import dwave.system
 import numpy as np
 import pytest
 
+import qviz
 from qviz.annealing import Encoding, Problem, leap, saved, solve
 from qviz.pages.hardware import HardwarePanel, kernel_budget
 from qviz.pages.page import Page
@@ -114,3 +115,12 @@ def test_a_failure_that_the_study_swallows_is_still_shown(page, monkeypatch):
 def test_the_panel_is_empty_for_a_local_sampler(page):
     page.update(sampler="random")
     assert page.wait().view.hardware.children == ()
+
+
+def test_the_regression_page_shows_paid_reads_after_a_press_and_in_the_chain_view(chip):
+    page = qviz.regression_page(samplers=("qpu",), splits=2, train_size=4, K=2).wait()
+    assert "Not submitted" in page.result.failures["qpu"]
+    assert len(press(page).result.values("qpu")) == len(chip.jobs) == 2
+    page.update(view="chains")
+    assert page.wait().result.reads["qpu"].info["reused"]
+    page.close()
