@@ -2,12 +2,15 @@
 
 import subprocess
 import sys
+from statistics import median
 
 import numpy as np
 import pennylane as qml
 
+from benchmarks.bench_pages import step_time
 from benchmarks.harness import Row, best_time
 from qviz.alignment import circuit_landscape, landscape
+from tests.driving import Visitor, chromium, serving
 
 MILLION = """
 import numpy as np, qviz
@@ -71,7 +74,25 @@ def circuits(rng):
         yield Row(what, ours, "`qml.kernels.target_alignment`", theirs * 4950 / 190, 100, note=note)
 
 
+def dragging():
+    def latency(starts):
+        """Return the median time of one step of the N slider from each of `starts`."""
+        slider = visitor.control("n").locator("[type=range]")
+        times = []
+        for n in starts:
+            visitor.enter("n", n)
+            times.append(step_time(slider, 1))
+        return median(times)
+
+    with chromium() as browser, serving(ready=True) as server:
+        visitor = Visitor(browser, server.link).open("alignment")
+        small, large = latency([10] * 11), latency(range(8000, 9100, 100))
+        visitor.close()
+    yield Row("N slider to pixels near N = 10,000", large, "the same near N = 10", small, 0.5)
+
+
 def run():
     rng = np.random.default_rng(0)
     yield from landscapes(rng)
     yield from circuits(rng)
+    yield from dragging()

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from qviz.alignment.separable import alignment_gradient
 from qviz.alignment.target import finite, signs
-from qviz.runtime import checkpoint
+from qviz.runtime import track
 
 Growth = Literal["adjacent", "random"] | None
 
@@ -43,8 +43,7 @@ def ascend(
     order = _order(points, labels, grow, len(gammas), np.random.default_rng(random_state))
     sizes = _schedule(len(points), steps, grow)
     history, velocity = [], np.zeros_like(gammas)
-    for size in (*sizes, len(points)):
-        checkpoint()
+    for size in track([*sizes, len(points)], "Climbing"):
         subset = points[order[:, :size]]
         value, slope = alignment_gradient(subset, labels[order[:, :size]], gammas)
         history.append((gammas, value))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from qviz.alignment.separable import alignment_gradient, separable_features
 from qviz.alignment.training import Ascent, ascend, balanced_sample
-from qviz.runtime import last, track
+from qviz.runtime import last, run_blocks, track
 from qviz.studies.alignment_pixels import FOLDS, Pixels, fit_inputs
 
 QUBITS, PENALTY = 4, 10.0
@@ -115,7 +115,7 @@ def detections(
     }
     result = Detection(pixels, folds, {name: np.array(scores) for name, scores in accuracy.items()})
     yield result
-    yield replace(result, sweep=tuple(result.trial(scale) for scale in track(SCALES, "Moving γ")))
+    yield replace(result, sweep=tuple(run_blocks(result.trial, SCALES, "Moving γ")))
 
 
 def detect(pixels: Pixels, **options: int) -> Detection:

@@ -37,7 +37,7 @@ def climbs(
     """Yield, size by size, a `climb` with each way of growing the set."""
     done: tuple[Climb, ...] = ()
     for n in track(sizes, "Climbing"):
-        done += tuple(climb(n, grow, **options) for grow in GROWTHS)
+        done += tuple(climb(n, grow, **options) for grow in track(GROWTHS, "Climbing"))
         yield done
 
 

@@ -51,6 +51,14 @@ class AlignmentPage(Page):
         label = class_column(self.data[role])
         self.update(dataset="own", label=label, features=(), first_class="", second_class="")
 
+    def _packed(self) -> bytes:
+        # Saved work holds files, so a table from Python becomes one: only now, since that can take seconds.
+        if hasattr(self.data.get("table"), "to_csv") and "table" not in self.files:
+            path = new_file(self.folder, "table.csv")
+            self.data["table"].to_csv(path, index=False)
+            self.files = {"table": [path]}
+        return super()._packed()
+
 
 def alignment_page(data: Any = None, labels: Any = None, **settings: Any) -> AlignmentPage:
     """Return the alignment page, starting from `settings`.
@@ -83,8 +91,4 @@ def alignment_page(data: Any = None, labels: Any = None, **settings: Any) -> Ali
                 f"{len(frame)} rows came with labels of shape {np.shape(labels)}. Give one a row."
             )
         frame, labels = frame.assign(**{"class": np.asarray(labels)}), "class"
-    page = AlignmentPage({"table": frame}, **{"label": labels or class_column(frame)} | settings)
-    # Saved work holds files, so the table becomes one.
-    page.files["table"] = [new_file(page.folder, "table.csv")]
-    frame.to_csv(page.files["table"][0], index=False)
-    return page
+    return AlignmentPage({"table": frame}, **{"label": labels or class_column(frame)} | settings)
