@@ -71,7 +71,7 @@ def differences(result: Comparison) -> Figure:
             {
                 "type": "scatter",
                 "mode": "markers",
-                "name": f"minus {experiment.label(other)}",
+                "name": f"vs {experiment.label(other).partition(',')[0]}",
                 "x": np.array([gap.mean for gap in gaps.values()]),
                 "y": [plain(experiment.label(method)) for method in gaps],
                 "error_x": {"array": np.array([gap.high - gap.mean for gap in gaps.values()])},
@@ -145,7 +145,9 @@ def rules(result: Comparison, measure: str = "r2") -> Figure:
         traces,
         "Combination rule by sampler",
         "Bars are means and whiskers the worst and best split; all rules combine the same reads. "
-        f"Across the rules: {'; '.join(ranges)}.",
+        f"Across the rules: {'; '.join(ranges)}."
+        + " An ensemble's members pick their own rules."
+        * hasattr(experiment.model, "block_size"),
         xaxis=axis("Rule for combining reads"),
         yaxis=axis(MEASURES[measure], **limits),
     )
@@ -174,6 +176,9 @@ def swept(result: Sweep, labels: dict[str, str] | None = None) -> Figure:
     if up:
         means = result.means(main).T
         heat = {"type": "heatmap", "z": means, "colorscale": "Viridis", "texttemplate": "%{z:.3f}"}
+        # One ruined cell would otherwise leave all the others the same colour.
+        if best and (top := np.nanmax(means)) - np.nanmin(means) > 0.3:
+            heat |= {"zmin": top - 0.3, "zmax": top}
         heat |= {"x": axes[across]["tickvals"], "y": axes[up[0]]["tickvals"], "hoverongaps": False}
         heat |= {"hovertemplate": "R² %{z:.4f}<extra></extra>", "colorbar": {"title": {"text": "R²"}}}
         return figure([heat], "Sweep", caption, xaxis=axes[across], yaxis=axes[up[0]])

@@ -17,8 +17,8 @@ from qviz.runtime import last, track
 from qviz.studies.experiment import CONTROL, Experiment, Fit, Run
 from qviz.studies.protocols import PROTOCOLS
 
-QUICK = ("anneal", "structured", CONTROL, "svr", "printed-svr", "least-squares")
-"""Methods that finish all their splits before the slower ones start."""
+STAGES = (("anneal", CONTROL, "svr", "printed-svr"), ("emulator", "structured", "tuned-svr", "least-squares"))
+"""Quick methods finish all their splits before slower ones start. Those not named come last."""
 
 
 class Difference(NamedTuple):
@@ -114,7 +114,8 @@ class Comparison:
         rows, label = [], self.experiment.label
         for method in self.experiment.methods:
             row = {"Method": label(method), "Splits": str(len(self.values(method)))}
-            row["R²"] = shown(self.mean(method), "{:.3f}")
+            row["Mean R²"] = shown(self.mean(method), "{:.3f}")
+            row["Best"] = shown(max(self.values(method).values(), default=np.nan), "{:.3f}")
             for other in self.references:
                 gap = self.difference(method, other)
                 text = shown(gap.mean, "{:+.3f}") + shown(gap.high - gap.mean, " ± {:.3f}")
@@ -130,7 +131,8 @@ def comparisons(experiment: Experiment) -> Iterator[Comparison]:
     if experiment.samplers:
         experiment.model.check_size(experiment.rows_annealed)
     methods, indices = experiment.methods, range(len(experiment.splits))
-    stages = [m for m in methods if m in QUICK], [m for m in methods if m not in QUICK]
+    stages = [[m for m in methods if m in stage] for stage in STAGES]
+    stages.append([m for m in methods if not any(m in stage for stage in STAGES)])
     result = Comparison(experiment)
     for index, method in track([(i, m) for stage in stages for i in indices for m in stage], "Comparing"):
         if method in result.failures:

@@ -21,6 +21,7 @@ from qviz.svm.qsvr_ensemble import QSVREnsemble, r_squared
 
 CONTROL = "random"
 EPSILON_GRID = (0.02, 0.2)
+TUNING_CANDIDATES = len(EPSILON_GRID) * len(classical.WIDTH_FACTORS)
 _PARAMETERS = QSVR().get_params().keys() - {"sampler", "random_state"}
 _SAMPLER_OPTIONS = {name for info in SAMPLERS.values() for name in info.settings} - _PARAMETERS - {"seed"}
 
@@ -107,7 +108,7 @@ class Experiment:
         return describe(method).label if self.samplers[method] == method else method
 
     def changed(self, **settings: Any) -> Self:
-        """Return this experiment with other parameters of the model or its sampler, or another `train_size`."""
+        """Return this experiment with other settings of the model or its sampler, or `train_size`."""
         blocks = {"block_size"} if isinstance(self.model, QSVREnsemble) else set()
         known = _PARAMETERS | _SAMPLER_OPTIONS | blocks | {"train_size"}
         if unknown := settings.keys() - known:

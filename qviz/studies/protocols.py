@@ -36,7 +36,7 @@ PROTOCOLS = {
         "Table 1: chlorophyll, rules 1 to 6",
         "chlorophyll",
         {"samplers": ("anneal", "emulator"), "baselines": ("svr",), "rules": NUMBERED_RULES[:6]},
-        "The report's chlorophyll table is not public. NOMAD stands in, so errors are not comparable in value.",
+        "The report's chlorophyll table is not public. NOMAD stands in, so the errors differ in value.",
     ),
     "figure4": Protocol(
         "Figure 4: learning curves, 40 splits",
@@ -47,20 +47,20 @@ PROTOCOLS = {
             **{"rules": ("pqsvr",), "tune": True},
         },
         "The report's mean R² on its ResNet18 curves, which are not public: SVR 0.73, QPU 0.65, pQSVR 0.68, "
-        "least squares 0.69, hybrid 0.73. Our own curves stand in, the emulator for the QPU, and dwave-hybrid "
-        "for Leap's solver.",
+        "least squares 0.69, hybrid 0.73. Our own curves stand in, the emulator for the QPU, and "
+        "dwave-hybrid for Leap's solver.",
     ),
     "figure5": Protocol(
         "Figure 5: classical SVR, 1,000 splits",
         "mlpf",
         {**_MLPF, "samplers": (), "baselines": ("printed-svr", "svr"), "splits": 1000},
-        "The report's mean is 0.890427, from R² with prediction and truth swapped; the standard R² is 0.891567.",
+        "The report's mean is 0.890427, with R²'s arguments swapped; the standard R² is 0.891567.",
     ),
     "figure6": Protocol(
         "Figure 6: simulated annealing, 100 splits",
         "mlpf",
         {**_MLPF, "samplers": ("anneal",), "rules": NUMBERED_RULES, "splits": 100},
-        "The report's mean is 0.9007 with R²'s arguments swapped, or about 0.91. Its splits were not recorded.",
+        "The report's mean is 0.9007 with R²'s arguments swapped, or about 0.91. Its splits are not known.",
     ),
     "figure7": Protocol(
         "Figure 7: the QPU, emulated",

@@ -83,7 +83,7 @@ class Splits:
         if self.train_size > most:
             way_out = f"Train on at most {most:,}." if most >= 2 else "At least 8 are needed."
             raise ValueError(
-                f"{len(self.y):,} rows are too few to train on {self.train_size:,} and score on others. {way_out}"
+                f"{len(self.y):,} rows are too few to train on {self.train_size:,} and test. {way_out}"
             )
 
     def __len__(self) -> int:

@@ -16,6 +16,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qviz import annealing
 
+MOST_BITS = 12
+
 
 class Scaling(NamedTuple):
     """A shift and a divisor for each column."""
@@ -86,6 +88,13 @@ class AnnealedEstimator(BaseEstimator):
             start = f"above {low:g}" if above else f"of at least {low:g}"
             end = f" and at most {high:g}" if high < np.inf else ""
             raise ValueError(f"{name} must be {kind} {start}{end}, not {value!r}.")
+
+    def _power_encoding(self) -> "annealing.Encoding":
+        """Return K bits, of which bit k is worth B^(k − P), for a subclass with those parameters."""
+        self._check_range("K", 1, MOST_BITS, whole=True)
+        self._check_range("B", 0.01, 100)
+        self._check_range("P", -MOST_BITS, MOST_BITS)
+        return annealing.Encoding(float(self.B) ** (np.arange(self.K) - self.P))
 
     def _fit_features(self, X: np.ndarray) -> np.ndarray:
         """Set `scaling_` and `gamma_` from validated training rows, and return the rows scaled."""

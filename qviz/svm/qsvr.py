@@ -20,8 +20,6 @@ from qviz.svm.base import AnnealedEstimator, Scaling
 from qviz.svm.combining import TrainingSet, check_rule, read_weights, reads_used
 from qviz.svm.expansion import KernelExpansion, gram
 
-MOST_BITS = 12
-
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class AnnealedRegressor(RegressorMixin, AnnealedEstimator):
@@ -41,10 +39,7 @@ class AnnealedRegressor(RegressorMixin, AnnealedEstimator):
 
     def encoding(self) -> "annealing.Encoding":
         """Return the encoding of each α: K bits, of which bit k is worth B^(k − P)."""
-        self._check_range("K", 1, MOST_BITS, whole=True)
-        self._check_range("B", 0.01, 100)
-        self._check_range("P", -MOST_BITS, MOST_BITS)
-        return annealing.Encoding(float(self.B) ** (np.arange(self.K) - self.P))
+        return self._power_encoding()
 
     def check_parameters(self) -> None:
         """Raise ValueError for a parameter that no data could be fitted with."""
@@ -69,13 +64,15 @@ class AnnealedRegressor(RegressorMixin, AnnealedEstimator):
             raise annealing.TooLarge(
                 f"{rows:,} rows at K = {self.K} need {variables:,} variables, but "
                 f"{annealing.describe(sampler).label} takes {error.largest:,}. Use a smaller K, at most "
-                f"{error.largest // (2 * self.K)} rows, or the ensemble (QSVREnsemble), which anneals blocks.",
+                f"{error.largest // (2 * self.K)} rows, or the ensemble (QSVREnsemble), with blocks of rows.",
                 error.largest,
             ) from None
 
     def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Validate everything, learn the scaling, and return the scaled rows."""
         self.check_parameters()
+        # A refit that fails must not predict with the old expansion and the new scaling.
+        vars(self).pop("expansion_", None)
         features, target = validate_data(self, X, y, y_numeric=True, dtype=float)
         target = target.astype(float)
         self.C_ = float(self.encoding().high)
@@ -85,6 +82,9 @@ class AnnealedRegressor(RegressorMixin, AnnealedEstimator):
     def predict(self, X: ArrayLike) -> np.ndarray:
         features = self._features(X)
         return self.target_scaling_.undo(self.expansion_.decision(features))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "expansion_")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -112,10 +112,11 @@ class QSVR(AnnealedRegressor):
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        self.formulate(X, y)
+        problem = self.formulate(X, y)
         self.check_size(len(self._points), self.sampler)
-        reads = self._anneal(self.problem_, self._generator(), chain_strength=self.chain_strength_)
-        return self.adopt(reads)
+        embeds = "chain_strength" in annealing.describe(self.sampler).settings
+        chains = {"chain_strength": strength} if embeds and (strength := self.chain_strength_) else {}
+        return self.adopt(self._anneal(problem, self._generator(), **chains))
 
     def formulate(self, X: ArrayLike, y: ArrayLike) -> "annealing.Problem":
         """Do the half of `fit` before the anneal, and return the problem. `adopt` does the half after it."""
@@ -128,16 +129,11 @@ class QSVR(AnnealedRegressor):
         self.problem_ = annealing.Problem(
             np.block([[square, cross], [cross, square]]), linear, self.encoding()
         )
-        self.chain_strength_ = self.chain_strength
-        if self.chain_mult is not None:
-            self.chain_strength_ = self.chain_mult * float(np.ceil(np.abs(self.problem_.qubo).max()))
-        elif self.chain_factor is not None:
-            self.chain_strength_ = self.chain_factor * annealing.auto_chain_strength(self.problem_)
         return self.problem_
 
     def adopt(self, reads: "annealing.Reads") -> Self:
         """Build the model from reads of `problem_`, wherever they were drawn."""
-        self.reads_ = reads
+        self.reads_, self.problem_ = reads, reads.problem
         d = self._coefficients_used()
         self.read_weights_ = read_weights(self.combine, d, self._rows)
         self.dual_coef_ = self.read_weights_ @ d
@@ -161,15 +157,21 @@ class QSVR(AnnealedRegressor):
         return self.target_scaling_.undo(scaled)
 
     @property
+    def chain_strength_(self) -> float | None:
+        problem = self.problem_
+        if self.chain_mult is not None:
+            return self.chain_mult * float(np.ceil(np.abs(problem.qubo).max()))
+        if self.chain_factor is not None:
+            return self.chain_factor * annealing.auto_chain_strength(problem)
+        return self.chain_strength
+
+    @property
     def bqm_(self) -> Any:
         return self.problem_.bqm
 
     @property
     def sampleset_(self) -> Any:
         return self.reads_.sampleset
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "expansion_")
 
     def _coefficients_used(self) -> np.ndarray:
         count = reads_used(self.combine, self.percentage_used, self.num_reads)

@@ -40,6 +40,8 @@ class QSVREnsemble(AnnealedRegressor):
     estimators_, blocks_, weights_ : the members (fitted on scaled rows), their rows and their weights.
     """
 
+    P: float = 2.0
+    """Makes C = 7. Averaging tames overfitting, so members may fit more closely than a lone Q-SVR."""
     block_size: int = 20
     shuffle: bool = True
 

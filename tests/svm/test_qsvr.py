@@ -113,8 +113,7 @@ def test_defaults_keep_up_with_a_standardised_svr_on_raw_tables(table, rows, rep
 @pytest.mark.parametrize("kind", [QSVR, QSVREnsemble])
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_scikit_learns_checks_pass_without_exemption(kind):
-    # Few sweeps, and a kernel as wide as the checks' linear data needs.
-    check_estimator(kind(K=2, P=-0.25, gamma=0.03, num_reads=8, sampler_options={"num_sweeps": 20}))
+    check_estimator(kind())
 
 
 @pytest.mark.parametrize("kind", [QSVR, QSVREnsemble])
@@ -180,8 +179,10 @@ def test_a_huge_qubo_is_refused_before_allocating_with_a_pointer_to_the_ensemble
         {"epsilon": np.nan},
         {"gamma": "wide"},
         {"combine": "median"},
-    ]
-    + [{"percentage_used": 40}, {"num_reads": 10**9}, {"chain_mult": 10, "chain_strength": 4}],
+        {"percentage_used": 40},
+        {"num_reads": 10**9},
+        {"chain_mult": 10, "chain_strength": 4},
+    ],
     ids=str,
 )
 def test_a_bad_parameter_is_named(bad):
@@ -190,7 +191,7 @@ def test_a_bad_parameter_is_named(bad):
 
 
 def test_each_member_takes_its_best_rule_and_its_r2_on_the_other_blocks_as_weight():
-    model = QSVREnsemble(scale=False, sampler="random", random_state=0).fit(X[:70], X[:70, 0])
+    model = QSVREnsemble(scale=False, P=0, sampler="random", random_state=0).fit(X[:70], X[:70, 0])
     assert sorted(np.concatenate(model.blocks_)) == list(range(70))
     assert max(map(len, model.blocks_)) <= 20
     weights = []

@@ -15,6 +15,9 @@ from qviz.widgets.files import new_file
 if TYPE_CHECKING:
     from qviz.studies.experiment import Experiment
 
+OPENING = {"B": 2.0, "P": 0.0}
+"""The built-in curves have little noise, and suit a larger C than `QSVR`'s default."""
+
 
 class RegressionPage(Page):
     name = "regression"
@@ -23,6 +26,7 @@ class RegressionPage(Page):
         "compare": ("Samplers", "qviz.pages.regression.compare:Compare"),
         "rules": ("Rules", "qviz.pages.regression.compare:Rules"),
         "qubo": ("QUBO", "qviz.pages.regression.inside:Qubo"),
+        "chains": ("Chains", "qviz.pages.regression.chains:Chains"),
         "toy": ("1-D toy", "qviz.pages.regression.inside:Toy"),
         "sweep": ("Sweep", "qviz.pages.regression.sweep:Sweeping"),
         "history": ("History", "qviz.pages.regression.history:History"),
@@ -48,16 +52,16 @@ class RegressionPage(Page):
 
     def read(self, role: str, paths: list[Path], data: dict[str, Any]) -> Any:
         from qviz.data.tables import read_table
-        from qviz.pages.regression.source import opening_settings
+        from qviz.pages.regression.source import settings_for_upload
 
         frame = read_table(paths[0])
-        opening_settings(frame, self.settings)
+        settings_for_upload(frame, self.settings)
         return frame
 
     def adopt(self, role: str) -> None:
-        from qviz.pages.regression.source import opening_settings
+        from qviz.pages.regression.source import settings_for_upload
 
-        self.update(**opening_settings(self.data[role], self.settings))
+        self.update(**settings_for_upload(self.data[role], self.settings))
 
 
 def regression_page(X: Any = None, y: Any = None, groups: Any = None, **settings: Any) -> RegressionPage:
@@ -67,14 +71,12 @@ def regression_page(X: Any = None, y: Any = None, groups: Any = None, **settings
     `X`, `y` and `groups` are as for `qviz.compare`. The other settings are the fields of `page.settings`.
     """
     if X is None:
-        return RegressionPage(**settings)
+        return RegressionPage(**OPENING | settings)
     from qviz.data.tables import read_table
     from qviz.pages.regression.source import joined, opening_settings
 
     frame, named = joined(read_table(X) if isinstance(X, str | PathLike) else X, y, groups)
-    settings = named | settings
-    opening = opening_settings(frame, RegressionSettings().replace(**settings), strict=True)
-    page = RegressionPage({"table": frame}, **settings | opening)
+    page = RegressionPage({"table": frame}, **opening_settings(frame, **named | settings))
     # Saved work holds files, so the table becomes one.
     page.files["table"] = [new_file(page.folder, "table.csv")]
     frame.to_csv(page.files["table"][0], index=False)

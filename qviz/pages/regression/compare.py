@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 import ipywidgets as widgets
@@ -9,12 +10,13 @@ import ipywidgets as widgets
 from qviz.data.catalogue import DATASETS
 from qviz.data.tables import to_csv
 from qviz.figures import regression as figures
+from qviz.pages.hardware import HardwarePanel
 from qviz.pages.regression import RegressionPage
 from qviz.pages.regression.lab import Facts, LabView, facts
 from qviz.pages.regression.script import CopyButton, script
 from qviz.pages.regression.settings import PRESETS, Pin, RegressionSettings
 from qviz.studies.comparison import Comparison, comparisons
-from qviz.studies.experiment import CONTROL
+from qviz.studies.experiment import CONTROL, TUNING_CANDIDATES, Experiment
 from qviz.studies.protocols import PROTOCOLS
 from qviz.svm.rules import RULES
 from qviz.widgets.plot import Plot
@@ -40,22 +42,26 @@ class Comparing(LabView):
         self.facts: Facts | None = None
         self.shown: RegressionSettings | None = None
         self.line, self.remark, self.about = Text(kind="lead"), Text(kind="warning"), Text()
-        self.table, self.copy = Table(), CopyButton()
+        self.table, self.copy, self.hardware = Table(), CopyButton(), HardwarePanel(self)
+        self.introduced: Experiment | None = None
         self.dimmed: list[widgets.DOMWidget] = [self.table]
         pin = self.button("Pin this run", self.pin, "Keep these numbers under History.")
         scores = self.button("Scores as CSV", self.download, "A row for each split and method.")
-        return column(toolbar(self.line, pin, scores, self.copy), self.remark), self.about
+        return column(toolbar(self.line, pin, scores, self.copy), self.hardware, self.remark), self.about
 
     def update(self, settings: RegressionSettings) -> None:
         self.annotate(settings.samplers, self.facts)
-        table = self.page.data.get("table")
-        self.run(self.draw, compared, self.page, table, settings.essence(), self.rules, dim=self.dimmed)
+        request = self.page, self.page.data.get("table"), settings.essence(), self.rules
+        blocks = -(-settings.train_size // (settings.block_size or settings.train_size))
+        jobs = settings.splits * blocks * (TUNING_CANDIDATES if settings.tune else 1)
+        price = {"jobs": jobs, "num_reads": settings.num_reads, "anneal_time": settings.anneal_time}
+        self.hardware.offer(settings.samplers, partial(compared, *request), **price)
+        self.run(self.draw, compared, *request, dim=self.dimmed)
 
     def draw(self, result: Comparison) -> None:
-        settings = self.page.settings.essence()
-        if (settings, result.experiment) != (self.shown, getattr(self, "_experiment", None)):
-            self.shown, self._experiment = settings, result.experiment
-            self.introduce(result, settings)
+        if result.experiment is not self.introduced:
+            self.shown, self.introduced = self.page.settings.essence(), result.experiment
+            self.introduce(result, self.page.settings.essence())
         text, methods = result.readable(), result.experiment.methods
         rows = [
             [cells[0], result.failures[method]] if method in result.failures else cells
@@ -75,10 +81,7 @@ class Comparing(LabView):
         self.rows = self.page.source.rows(self.page.data.get("table"), settings)
         source = DATASETS.get("nomad" if settings.data == "chlorophyll" else settings.data)
         self.about.show(self.rows.description + (f" {source.title}. {source.credit}" if source else ""))
-        if settings.data == "own":
-            self.page.describe("data", note=self.rows.description)
-        else:
-            self.page.describe("data", note="")
+        self.page.describe("data", note="" if source else self.rows.description)
         remarks = [
             p.remark for p in PROTOCOLS.values() if settings.replace(**PRESETS[p.title]).essence() == settings
         ]

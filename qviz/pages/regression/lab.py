@@ -28,16 +28,18 @@ class Facts(NamedTuple):
 def facts(model: Any, settings: RegressionSettings) -> Facts:
     """Describe the QUBO of a fitted Q-SVR, or of an ensemble's first member."""
     members: list[QSVR] = getattr(model, "estimators_", [model])
-    problem, strength = members[0].problem_, members[0].chain_strength_ or 1.0
+    problem = members[0].problem_
     try:
-        qubits = f"{qubits_needed(problem.num_variables):,} qubits on a chip"
+        qubits = f"{qubits_needed(problem.num_variables):,} qubits"
+        strength = members[0].chain_strength_ or 1.0
+        note = f"Absolute: {strength:.3g}. "
         marks = {name: at * settings.chain / strength for name, at in chain_markers(problem).items()}
     except TooLarge as error:
-        qubits, marks = f"too many for a chip, which holds {error.largest}", {}
+        qubits, note, marks = f"too many for a chip ({error.largest})", "", {}
     blocks = f" in each of {len(members)} blocks" * (len(members) > 1)
     line = f"{problem.num_variables:,} variables{blocks} · {qubits} · C = {model.C_:.4g}"
     marks = {name: float(f"{at:.3g}") for name, at in marks.items() if 0.01 <= at <= 100}
-    return Facts(f"{line} · {model.num_reads:,} reads a sampler", f"Absolute: {strength:.3g}. ", marks)
+    return Facts(f"{line} · {model.num_reads:,} reads a sampler", note, marks)
 
 
 class LabView(View):

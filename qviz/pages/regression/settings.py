@@ -134,7 +134,12 @@ class RegressionSettings(Settings):
 
     across: Swept = knob("B", "Across", **_SWEEP)
     up: Swept = knob("K", "Up", **_SWEEP)
-    swept_sampler: Sampler = knob("anneal", "Sampler", **_SWEEP, choices=_LABELS)
+    swept_sampler: Sampler = knob(
+        "anneal",
+        "Sampler",
+        **_SWEEP,
+        choices={n: label for n, label in _LABELS.items() if not SAMPLERS[n].paid},
+    )
     across_from: float | None = knob(None, "Across, from", **_RANGE)
     across_to: float | None = knob(None, "Across, to", **_RANGE)
     up_from: float | None = knob(None, "Up, from", **_RANGE)

@@ -11,6 +11,20 @@ from qviz.studies.columns import Rows, choose_columns, numeric_columns
 from qviz.studies.splits import Splits
 
 UNGROUPED = "(nothing)"
+FRESH = (
+    "data",
+    "target",
+    "features",
+    "group",
+    "train_size",
+    "protocol",
+    "scale",
+    "K",
+    "B",
+    "P",
+    "epsilon",
+    "gamma",
+)
 
 
 class Source:
@@ -65,27 +79,25 @@ def joined(X: Any, y: Any, groups: Any) -> tuple[pd.DataFrame, dict[str, str]]:
     return frame, named
 
 
-def opening_settings(
-    frame: pd.DataFrame, settings: RegressionSettings, strict: bool = False
-) -> dict[str, Any]:
-    """Return the settings that open a table, or raise if it cannot be used.
+def opening_settings(frame: pd.DataFrame, **given: Any) -> dict[str, Any]:
+    """Return the settings that open a new table, `given` among them, or raise if it cannot be used.
 
-    Unless `strict`, columns that the table lacks give way to defaults, and training rows to what it holds.
+    What suited other data may not suit this table, so the model starts from `QSVR`'s defaults.
     """
     numeric = numeric_columns(frame)
     if len(numeric) < 2:
         raise ValueError(f"A table needs two numeric columns or more, and this one has {len(numeric)}.")
-    changes: dict[str, Any] = {"data": "own"}
-    if not strict:
-        if not {settings.target, *settings.features} <= set(numeric):
-            changes |= {"target": "", "features": (), "scale": True, "protocol": "fair"}
-        if settings.group not in (UNGROUPED, *frame):
-            changes["group"] = ""
     varying = [name for name in numeric if frame[name].nunique() > 1] or numeric
-    changes["target"] = changes.get("target", settings.target) or varying[-1]
-    rows = choose_columns(frame, **columns(settings.replace(**changes)))
-    changes["features"] = tuple(rows.X)
-    if len(rows.y) < 1.5 * settings.train_size and not (strict and settings.train_size < len(rows.y) - 5):
-        changes["train_size"] = max(len(rows.y) // 2, 4)
-    Splits.of(rows.X, rows.y, rows.groups, **settings.replace(**changes).dividing())
-    return changes
+    settings = RegressionSettings().replace(**{"data": "own", "target": varying[-1]} | given)
+    rows = choose_columns(frame, **columns(settings))
+    size = min(settings.train_size, max(len(rows.y) // 2, 4))
+    settings = settings.replace(features=tuple(rows.X), train_size=given.get("train_size", size))
+    Splits.of(rows.X, rows.y, rows.groups, **settings.dividing())
+    return given | {name: getattr(settings, name) for name in FRESH}
+
+
+def settings_for_upload(frame: pd.DataFrame, settings: RegressionSettings) -> dict[str, Any]:
+    """Keep the present settings if they name this table's columns, as those of a link do."""
+    named = {settings.target, *settings.features, *{settings.group} - {"", UNGROUPED}}
+    kept = {name: getattr(settings, name) for name in FRESH[1:]} if named <= set(frame) else {}
+    return opening_settings(frame, **kept)

@@ -1,0 +1,114 @@
+"""Q-SVR beside dwave-neal and scikit-learn, a knob's turn on the page, and the report's figures in full."""
+
+import time
+from statistics import median
+
+import neal
+import numpy as np
+from sklearn import datasets
+from sklearn.svm import SVR
+
+import qviz
+from benchmarks.harness import Row, best_time
+from qviz.data.datasets import load_table
+from qviz.runtime import thread_count
+from qviz.studies.comparison import reproduce
+from qviz.studies.protocols import SECTION_3
+from qviz.studies.splits import Splits
+from qviz.svm.baselines import Standardised
+
+
+def run():
+    yield from fit_and_predict()
+    yield from knob()
+    yield from report_figures()
+    yield from raw_tables()
+    yield from many_rows()
+
+
+def fit_and_predict():
+    table = load_table("mlpf")
+    data = Splits.of(
+        table.frame[table.features], table.frame[table.target], protocol="report", random_state=123
+    )
+    train, _, test = data[0]
+
+    def score(sampler):
+        model = qviz.QSVR(**SECTION_3, sampler=sampler, random_state=0).fit(data.X[train], data.y[train])
+        return model.score(data.X[test], data.y[test])
+
+    ours, our_score = best_time(lambda: score("anneal"), 5)
+    theirs, their_score = best_time(lambda: score(neal.SimulatedAnnealingSampler()), 1)
+    note = f"R² {our_score:.3f} and {their_score:.3f}; {thread_count()} threads for ours"
+    yield Row("Q-SVR fit and prediction, the report's settings", ours, "dwave-neal", theirs, 20, note=note)
+
+
+def knob():
+    page, firsts, tens = qviz.regression_page().wait(), [], []
+
+    def wait_for(ready):
+        while not ready():
+            time.sleep(0.004)
+        return time.perf_counter() - start
+
+    for change in ({"xi": 0.03}, {"B": 1.5}, {"K": 4}, {"K": 2}, {"K": 3, "xi": 0.3}):
+        start = time.perf_counter()
+        page.update(**change)
+        firsts.append(wait_for(lambda: page.view.shown == page.settings.essence()))
+        tens.append(wait_for(lambda: len(page.result.values("svr")) == 10))
+    page.close()
+    note = "median of five turns, in the kernel, each made while slower samplers still run"
+    yield Row("Regression knob to first result", median(firsts), "the aim", 0.25, 1, note=note)
+    yield Row("Regression knob to ten splits of annealer, random bits and SVR", median(tens), "the aim", 2, 1)
+
+
+def report_figures():
+    six = reproduce("figure6", rules=())
+    note = (
+        f"mean R² {six.mean('anneal'):.4f}; SVR {six.mean('svr'):.4f}; random bits {six.mean('random'):.4f}"
+    )
+    gap = abs(six.difference("anneal", "svr").mean)
+    yield Row("Figure 6: distance from SVR with the matching C", gap, "the bound", 0.005, 1, "R²", note)
+    eight = reproduce("figure8")
+    score, members = eight.mean("anneal"), eight.mean("anneal", "members_r2")
+    note = f"mean R² {score:.4f}; its members {members:.4f}; random bits {eight.mean('random'):.4f}"
+    yield Row("Figure 8: the ensemble's 1 − R²", 1 - score, "the bound", 0.08, 1, "", note)
+
+
+def raw_tables():
+    """Tables that played no part in choosing the defaults."""
+    cancer, iris, digits = (
+        load().data for load in (datasets.load_breast_cancer, datasets.load_iris, datasets.load_digits)
+    )
+    tables = [
+        (cancer[:, :23], cancer[:, 23]),
+        (np.delete(cancer, 1, axis=1), cancer[:, 1]),
+        (iris[:, :3], iris[:, 3]),
+        (np.delete(digits, 36, axis=1), digits[:, 36]),
+        datasets.make_sparse_uncorrelated(400, random_state=0),
+    ]
+    for rows, repeats in ((20, 10), (100, 2)):
+        scores = np.zeros((len(tables), 2))
+        for index, (X, y) in enumerate(tables):
+            for seed in range(repeats):
+                train, test = np.split(np.random.default_rng(seed).permutation(len(y)), [rows])
+                models = qviz.QSVR(random_state=seed), Standardised(SVR())
+                scores[index] += [m.fit(X[train], y[train]).score(X[test], y[test]) / repeats for m in models]
+        (ours, theirs), worst = scores.mean(axis=0), (scores[:, 0] - scores[:, 1]).min()
+        what = f"Default Q-SVR's 1 − R² on five raw tables, {rows} rows"
+        note = f"SVR's R² {theirs:.3f}; ours minus SVR's on the worst table {worst:+.3f}"
+        yield Row(what, 1 - ours, "standardised SVR, less 0.02", 1.02 - theirs, 1, "", note)
+
+
+def many_rows():
+    X, y = datasets.make_friedman1(12_000, 5, noise=1, random_state=0)
+
+    def timed(model):
+        return best_time(lambda: model.fit(X[:10_000], y[:10_000]).score(X[10_000:], y[10_000:]), 1)
+
+    (ours, our_score), (theirs, their_score) = (
+        timed(qviz.QSVREnsemble(random_state=0)),
+        timed(Standardised(SVR())),
+    )
+    note = f"R² {our_score:.3f} and {their_score:.3f}: each member sees only 20 rows"
+    yield Row("QSVREnsemble on 10,000 rows", ours, "scikit-learn's SVR", theirs, None, note=note)
