@@ -10,6 +10,7 @@ TABLE_CELLS = 50_000_000
 QUBO_VARIABLES = 5_000
 READS = 10_000
 SWEEP_CELLS = 2_500
+CLASSES = 50
 
 
 def check(count: float, limit: int, what: str, advice: str = "") -> None:

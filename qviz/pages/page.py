@@ -1,62 +1,41 @@
-"""What every page is: settings, work and data, a side panel, and views that show results."""
+"""What every page is: a side panel and views that follow its state, with workers behind them."""
 
-import tempfile
-import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cached_property
-from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import ipywidgets as widgets
 
+from qviz.pages.state import FileControl, State
 from qviz.pages.view import View
-from qviz.widgets import files, link
+from qviz.widgets import link
 from qviz.widgets.panel import Panel
-from qviz.widgets.settings import Frozen, Settings
 from qviz.widgets.status import Status
 from qviz.widgets.tabs import Tabs, descendants
 from qviz.widgets.text import box
 from qviz.widgets.worker import Worker
 
-
-class FileControl(NamedTuple):
-    label: str
-    accept: str
-    help: str = ""
-    group: str = "Data"
-    multiple: bool = False
+__all__ = ["FileControl", "Page"]
 
 
-class Page(widgets.Box):
-    """A page holds frozen `settings` (in the link), and `work` and `data` (in the saved file only)."""
-
-    name: ClassVar[str]
-    settings_type: ClassVar[type[Settings]]
-    work_type: ClassVar[type[Frozen]] = Frozen
-    views: ClassVar[dict[str, tuple[str, str]]]
-    """Each view's name, its title and its "module:Class", which is imported when first shown."""
+class Page(State, widgets.Box):
     presets: ClassVar[dict[str, dict[str, Any]]] = {}
-    uploads: ClassVar[dict[str, FileControl]] = {}
-    """The files that the page takes, by role."""
 
     def __init__(self, data: dict[str, Any] | None = None, work: Any = None, /, **settings: Any) -> None:
-        self.lock = threading.RLock()
-        self.data, self.files = dict(data or {}), dict[str, list[Path]]()
+        self._begin(data or {}, work, settings)
         self.worker, self.jobs = Worker(self._settle), Worker(self._settle)
         self.status = Status(self.cancel, self.refresh)
-        self._work = self.work_type() if work is None else work
         self._built: dict[str, View] = {}
         self._details: dict[str, dict[str, Any]] = {}
         self._hidden = link.hidden(self.name)
         self._interrupted = False
-        self._settings = self._opening = self._checked(self.settings_type().replace(**settings))
         try:
             self._settings = self._checked(self._opening.with_query(link.settings(self.name)))
         except ValueError as error:
             self.status.fail("action", ValueError(f"The link's settings were not used. {error}"))
+        self._keep_on_reset(self._hidden)
         self.panel = Panel(self)
         self._tabs = Tabs({name: title for name, (title, _) in self.views.items()}, self._pick_view)
         self.side = box("side", self.panel)
@@ -65,41 +44,9 @@ class Page(widgets.Box):
         super().__init__([self.side, main], _dom_classes=["qviz", "qviz-page", f"qviz-page-{self.name}"])
         self.refresh()
 
-    def read(self, role: str, paths: list[Path], data: dict[str, Any]) -> Any:
-        """Return the data in a role's files, given the other roles' `data`. Must change nothing."""
-        raise NotImplementedError
-
-    def adopt(self, role: str) -> None:
-        """Change the settings or work to suit the newly uploaded `self.data[role]`."""
-
     def computing(self) -> AbstractContextManager[Any]:
         """Return the context in which background studies run, such as a cache of reads."""
         return nullcontext()
-
-    @property
-    def settings(self) -> Any:
-        return self._settings
-
-    @settings.setter
-    def settings(self, settings: Any) -> None:
-        with self.lock:
-            self._settings = self._checked(self.settings_type.of(dict(settings)))
-            self.refresh()
-
-    def update(self, /, **changes: Any) -> None:
-        """Change some settings and keep the rest."""
-        with self.lock:
-            self.settings = self._settings.replace(**changes)
-
-    @property
-    def work(self) -> Any:
-        return self._work
-
-    @work.setter
-    def work(self, work: Any) -> None:
-        with self.lock:
-            self._work = work
-            self.refresh()
 
     @property
     def view(self) -> Any:
@@ -142,7 +89,7 @@ class Page(widgets.Box):
             self.jobs.cancel()
             for widget in list(descendants(self))[1:]:
                 widget.close()
-            if "_temporary" in vars(self):
+            if self._temporary:
                 self._temporary.cleanup()
             super().close()
 
@@ -152,8 +99,6 @@ class Page(widgets.Box):
             self._details[control] = self._details.get(control, {}) | details
             if not self._refreshing:
                 self.show_panel()
-
-    _refreshing = False
 
     def refresh(self) -> None:
         """Bring the view and the controls up to date."""
@@ -189,11 +134,6 @@ class Page(widgets.Box):
                     other.pause()
             self._tabs.show(self._settings.view, view.body)
             view.update(self._settings)
-
-    def _checked(self, settings: Settings) -> Any:
-        if settings.view not in ("", *self.views):
-            raise ValueError(f"There is no view {settings.view!r:.60}. Choose from {', '.join(self.views)}.")
-        return settings if settings.view else settings.model_copy(update={"view": next(iter(self.views))})
 
     def _settle(self) -> None:
         with self.lock:
@@ -250,77 +190,11 @@ class Page(widgets.Box):
             for widget in descendants(self):
                 widget.send_state([key for key in widget.keys if key not in ("_esm", "_css")])
 
-    @cached_property
-    def _temporary(self) -> tempfile.TemporaryDirectory[str]:
-        return tempfile.TemporaryDirectory(prefix="qviz-")
-
-    @property
-    def folder(self) -> Path:
-        """This page's private folder, deleted when it closes."""
-        return Path(self._temporary.name)
-
-    def attach(self, role: str, paths: list[Path]) -> None:
-        """Read files in a role and keep them for the saved work. Bad files leave the page as it was."""
-        data = self.read(role, paths, self.data)
-        with self.lock:
-            before = self.data, self.files, self._settings, self._work
-            self.data, self.files = self.data | {role: data}, self.files | {role: paths}
-            self._refreshing = True
-            try:
-                self.adopt(role)
-            except Exception:
-                self.data, self.files, self._settings, self._work = before
-                raise
-            finally:
-                self._refreshing = False
-            self.refresh()
-
     def receive(self, role: str, paths: list[Path]) -> None:
         """Take an upload, in the background."""
-
-        def take() -> None:
-            known = [*paths, *(path for group in self.files.values() for path in group)]
-            try:
-                self.load(paths[0]) if role == "open" else self.attach(role, paths)
-            finally:
-                kept = {path for group in self.files.values() for path in group}
-                files.discard([path for path in known if path not in kept], self.folder)
-
         if role not in ("open", *self.uploads):
             raise ValueError("This page takes no such file.")
-        self.view.start(lambda _: None, take)
-
-    def _packed(self) -> bytes:
-        with self.lock:
-            state = {
-                "settings": self._settings.model_dump(mode="json"),
-                "work": self._work.model_dump(mode="json"),
-            }
-            kept = self.files
-        return files.pack({"page": self.name, **state}, kept)
+        self.view.start(lambda _: None, self._take, role, paths)
 
     def offer_work(self) -> None:
         self.view.export(f"{self.name}.qviz", self._packed)
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the settings, the work and the uploaded files to one file."""
-        partial = Path(f"{path}.partial")
-        partial.write_bytes(self._packed())
-        partial.replace(path)
-
-    def load(self, path: str | PathLike[str]) -> None:
-        """Open a file written by `save` or the Save button. A bad file leaves the page as it was."""
-        state, saved = files.unpack(Path(path), self.folder)
-        if state["page"] != self.name:
-            raise ValueError(f"{Path(path).name} was saved by the {state['page']!s:.30} page. Open it there.")
-        settings, work = (
-            self._checked(self.settings_type.of(state["settings"])),
-            self.work_type.of(state["work"]),
-        )
-        data = dict(self.data)
-        for role in self.uploads:
-            if role in saved:
-                data[role] = self.read(role, saved[role], data)
-        with self.lock:
-            self.data, self.files, self._settings, self._work = data, self.files | saved, settings, work
-            self.refresh()

@@ -91,7 +91,7 @@ def test_a_link_sets_and_hides_controls(link):
     assert "at" not in [control["id"] for control in states[0]["controls"]]
     assert "secret" not in json.dumps(states)
     page.choose("Reset")
-    assert page.settings.n == 10
+    assert (page.settings.n, page.settings.at) == (10, 7)
 
 
 @pytest.mark.parametrize("query", ["demo.n=1e12", "demo.n=4%ZZ", "v=2&demo.n=4", "demo.view=none"])
@@ -145,6 +145,8 @@ def test_a_bad_upload_leaves_the_earlier_one_and_no_file(page):
     with pytest.raises(ValueError, match="holds no notes"):
         page.wait()
     assert page.data == {"notes": b"notes"}
+    page.choose("Reset")
+    assert page.settings.name == "5 bytes"
     assert [path.name for path in page.folder.glob("*/*")] == ["good.txt"]
 
 
