@@ -5,7 +5,7 @@ Importing this package loads only NumPy. Numba, dimod and Ocean load when a samp
 
 from .budget import Budget, NotSubmitted
 from .cache import ReadCache
-from .catalogue import SAMPLERS, SamplerInfo, TooLarge, check_size, describe
+from .catalogue import SAMPLERS, SamplerInfo, TooLarge, check_size, describe, sampler_name
 from .chains import auto_chain_strength, chain_markers, qubits_needed
 from .problem import Encoding, Problem
 from .reads import NoReads, Reads
@@ -27,5 +27,6 @@ __all__ = [
     "check_size",
     "describe",
     "qubits_needed",
+    "sampler_name",
     "solve",
 ]

@@ -1,6 +1,7 @@
 """The samplers that go by a name: what each is, what affects it and how much it can take."""
 
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any
 
 from .. import limits
@@ -44,6 +45,7 @@ SAMPLERS = {
     "qpu": SamplerInfo("D-Wave QPU", (*_CHIP, "repeat"), "leap.qpu", paid=True, largest=LARGEST_CLIQUE),
     "leap-hybrid": SamplerInfo("Leap hybrid solver", ("time_limit", "repeat"), "leap.hybrid", paid=True),
 }
+_named: dict[str, Any] = {}
 
 
 class TooLarge(ValueError):
@@ -62,12 +64,30 @@ class TooLarge(ValueError):
         )
 
 
+def sampler_name(sampler: Any) -> str:
+    """Return a name that stands for `sampler` in this process, for settings that hold only text."""
+    label = describe(sampler).label
+    if isinstance(sampler, str):
+        return sampler
+    names = (label + f" {number}" * (number > 1) for number in count(1))
+    return next(name for name in names if _named.setdefault(name, sampler) is sampler)
+
+
+def resolve(sampler: Any) -> Any:
+    """Return the dimod sampler behind a name from `sampler_name`, and anything else as it is."""
+    return _named.get(sampler, sampler) if isinstance(sampler, str) else sampler
+
+
 def describe(sampler: Any) -> SamplerInfo:
     """Return the catalogue's entry for a name, or make one for a dimod sampler."""
+    if isinstance(sampler, str) and sampler in _named:
+        return replace(describe(_named[sampler]), label=sampler)
     if isinstance(sampler, str) and sampler in SAMPLERS:
         return SAMPLERS[sampler]
     if not callable(getattr(sampler, "sample", None)) or isinstance(sampler, type):
-        raise ValueError(f"{sampler!r} is no sampler. Give a dimod sampler or one of: {', '.join(SAMPLERS)}.")
+        raise ValueError(
+            f"{sampler!r:.60} is no sampler. Give a dimod sampler or one of: {', '.join(SAMPLERS)}."
+        )
     name = type(sampler).__name__
     settings = tuple(key.replace("annealing_time", "anneal_time") for key in sampler.parameters)
     if not _is_paid(sampler):

@@ -12,7 +12,7 @@ import numpy as np
 
 from .. import limits, runtime
 from .cache import current_cache
-from .catalogue import SAMPLERS, check_size, describe
+from .catalogue import SAMPLERS, check_size, describe, resolve
 from .problem import Encoding, Problem
 from .reads import Draw, NoReads, Reads
 
@@ -34,7 +34,7 @@ def solve(
     One set of settings can go to every sampler: each takes those that its `settings` name, and None
     means its default. A setting that no sampler knows is an error. docs/samplers.md lists them.
     """
-    info = describe(sampler)
+    info, sampler = describe(sampler), resolve(sampler)
     if unknown := options.keys() - _SETTINGS - set(info.settings):
         raise ValueError(f"Unknown setting {min(unknown)!r}. {info.label} takes: {', '.join(info.settings)}.")
     check_reads(num_reads, seed)

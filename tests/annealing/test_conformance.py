@@ -9,7 +9,7 @@ from dimod.testing import assert_sampler_api, assert_sampleset_energies
 from dwave.samplers import SimulatedAnnealingSampler, SteepestDescentSolver
 
 from qviz import QPUEmulator, VectorAnnealingSampler, runtime
-from qviz.annealing import SAMPLERS, Encoding, Problem, TooLarge, describe, solve
+from qviz.annealing import SAMPLERS, Encoding, Problem, TooLarge, describe, sampler_name, solve
 
 LOCAL = [name for name, info in SAMPLERS.items() if not info.paid]
 OBJECTS = [VectorAnnealingSampler(), QPUEmulator(), SimulatedAnnealingSampler(), SteepestDescentSolver()]
@@ -132,3 +132,12 @@ def test_too_large_a_problem_is_refused_with_the_size_that_fits(sampler, largest
 def test_solve_names_a_bad_setting(options, message, small):
     with pytest.raises(ValueError, match=message):
         solve(small, **options)
+
+
+def test_a_name_stands_for_its_own_object(small):
+    first, second = (dimod.TrackingComposite(SteepestDescentSolver()) for _ in range(2))
+    names = [sampler_name(each) for each in (first, second, first, "neal")]
+    assert names[0] == names[2] != names[1]
+    assert (describe(names[1]).label, names[3]) == (names[1], "neal")
+    solve(small, names[1])
+    assert (len(first.inputs), len(second.inputs)) == (0, 1)
