@@ -1,4 +1,4 @@
-"""QMSVM beside one-versus-one SVC: prediction, fitting, memory, and accuracy on data set aside from tuning."""
+"""QMSVM beside one-versus-one SVC: speed, memory, and accuracy on data set aside from tuning."""
 
 import subprocess
 import sys
@@ -94,7 +94,8 @@ def prediction(bands, target):
     seconds, labels = best_time(lambda: model.predict(X), 2)
     agreement = np.mean(labels[:200_000] == model.decision_function(X[:200_000]).argmax(axis=1))
     assert agreement >= 0.9999
-    note = f"{count} and {len(peer.support_)} support vectors; {agreement:.4%} of 200,000 labels equal float64's; SVC scaled from {PEER_PIXELS:,} pixels"
+    note = f"{count} and {len(peer.support_)} support vectors; "
+    note += f"{agreement:.4%} of 200,000 labels equal float64's; SVC scaled from {PEER_PIXELS:,} pixels"
     yield Row(
         f"Predict a megapixel of {bands} bands",
         seconds,
@@ -135,7 +136,8 @@ def large_scene(side=10_000):
                     part = strip[:, : side - top]
                     file.write(part, window=((top, top + part.shape[1]), (0, side)))
         # A child's ru_maxrss starts from its parent's size, so the child reports its own peak.
-        script = "import qviz; qviz.classify('scene.tif', 'labels.tif', 'map.tif'); print(open('/proc/self/status').read())"
+        script = "import qviz; qviz.classify('scene.tif', 'labels.tif', 'map.tif')"
+        script += "; print(open('/proc/self/status').read())"
         seconds, status = best_time(
             lambda: subprocess.check_output([sys.executable, "-c", script], cwd=folder, text=True), 1
         )

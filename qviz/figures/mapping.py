@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from qviz.figures.style import BLUE, GREY, ORANGE, SKY, Figure, axis, colour, figure, plain
+from qviz.palette import class_colour
 
 if TYPE_CHECKING:
     from qviz.studies.accuracy import Comparison, Score, SizeCurve
@@ -89,7 +90,7 @@ def class_f1(comparison: "Comparison", names: Names | None = None) -> Figure:
 
 
 def read_weights(reads: "ReadScores") -> Figure:
-    dots = [
+    dots: list[dict[str, Any]] = [
         {
             "type": "scatter",
             "mode": "markers",
@@ -107,6 +108,8 @@ def read_weights(reads: "ReadScores") -> Figure:
         )
         if chosen.any()
     ]
+    worse = len(dots) > 1 and dots[0]["x"].mean() < dots[1]["x"].mean() - 0.1
+    aside = " Later rounds anneal the hard pixels, so their reads score badly alone." if worse else ""
     line = {"color": GREY, "dash": "dash"}
     ends = np.array([min(reads.weight.min(), 0), reads.weight.max()])
     combined = {"type": "scatter", "mode": "lines", "x": np.full(2, reads.combined), "y": ends, "line": line}
@@ -114,7 +117,7 @@ def read_weights(reads: "ReadScores") -> Figure:
         [*dots, combined | {"name": "All combined"}],
         "Each read's accuracy and weight",
         f"Alone, the best of {len(reads.weight)} reads gets {reads.accuracy.max():.1%} of the training "
-        f"pixels right. Combined, they get {reads.combined:.1%}. Neither figure is a test score.",
+        f"pixels right. Combined, they get {reads.combined:.1%}. Neither figure is a test score." + aside,
         xaxis=axis("Accuracy on the training pixels", tickformat=".0%"),
         yaxis=axis("Weight in the model"),
         legend=_LEGEND,
@@ -139,12 +142,12 @@ def time_by_size(curve: "SizeCurve") -> Figure:
         f"Fitting {own.size:,} pixels and classifying {curve.test_pixels:,} takes {own.seconds:.2g} s with "
         f"{own.name}, and {svc.seconds:.2g} s with the SVC."
     )
-    y = axis("Seconds to fit and classify", type="log")
+    y = axis("Seconds to fit and classify", type="log", dtick=1)
     return _by_size(curve, "seconds", "Time against training size", caption, y)
 
 
 def _by_size(curve: "SizeCurve", field: str, title: str, caption: str, yaxis: dict[str, Any]) -> Figure:
-    lines = [
+    lines: list[dict[str, Any]] = [
         {
             "type": "scatter",
             "mode": "lines+markers",
@@ -155,44 +158,39 @@ def _by_size(curve: "SizeCurve", field: str, title: str, caption: str, yaxis: di
         }
         for key, name in {point.method: point.name for point in curve.points}.items()
     ]
-    xaxis = axis("Training pixels", type="log", dtick="D2")
+    xaxis = axis("Training pixels", type="log", tickvals=lines[0]["x"], tickformat="~s")
     return figure(lines, title, caption, xaxis=xaxis, yaxis=yaxis, legend=_LEGEND)
 
 
-def side_by_side(maps: Mapping[str, np.ndarray], names: Names, colours: Names, caption: str) -> Figure:
-    """Return titled maps of one area with linked zoom (the RAISE report's Figure 9). 0 is left clear."""
+def side_by_side(
+    maps: Mapping[str, np.ndarray],
+    comparison: "Comparison",
+    names: Names | None = None,
+    colours: Names | None = None,
+) -> Figure:
+    """Return the result of `compare_maps` with linked zoom (the RAISE report's Figure 9)."""
+    classes = np.unique(comparison.split.training.labels)
+    colours = colours or {value: class_colour(index) for index, value in enumerate(classes)}
     traces: list[dict[str, Any]] = []
-    layout: dict[str, Any] = {"legend": _LEGEND}
-    hidden = {"showticklabels": False, "showgrid": False, "zeroline": False, "showline": False, "ticks": ""}
+    layout: dict[str, Any] = {"legend": _LEGEND, "showlegend": True}
+    bare = {"showticklabels": False, "showgrid": False, "zeroline": False, "showline": False, "ticks": ""}
     for index, (title, labels) in enumerate(maps.items()):
-        n, linked = (str(index + 1), True) if index else ("", False)
-        traces.append(
-            {
-                "type": "image",
-                "source": _picture(labels, colours),
-                "xaxis": f"x{n}",
-                "yaxis": f"y{n}",
-                "hoverinfo": "skip",
-            }
-        )
+        n = index + 1 if index else ""
+        picture = {"type": "image", "source": _picture(labels, colours), "hoverinfo": "skip"}
+        traces.append(picture | {"xaxis": f"x{n}", "yaxis": f"y{n}"})
         domain = [(index + 0.02) / len(maps), (index + 0.98) / len(maps)]
-        layout[f"xaxis{n}"] = axis(plain(title), domain=domain, anchor=f"y{n}", **hidden) | (
-            {"matches": "x"} if linked else {}
-        )
-        layout[f"yaxis{n}"] = {"anchor": f"x{n}", **hidden} | ({"matches": "y"} if linked else {})
+        layout[f"xaxis{n}"] = axis(plain(title), domain=domain, anchor=f"y{n}", **bare)
+        layout[f"yaxis{n}"] = {"anchor": f"x{n}", **bare}
+        if index:
+            layout[f"xaxis{n}"]["matches"], layout[f"yaxis{n}"]["matches"] = "x", "y"
     for value, shade in colours.items():
-        marker = {"color": shade, "symbol": "square", "size": 12}
-        traces.append(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "x": [None],
-                "y": [None],
-                "name": plain(_name(value, names)),
-                "marker": marker,
-            }
-        )
-    return figure(traces, "Maps side by side", caption, showlegend=True, **layout)
+        key = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
+        traces.append(key | {"name": plain(_name(value, names)), "marker": {"color": shade, "size": 12}})
+    scores = "; ".join(f"{name} {score.overall:.1%}" for name, _, score in comparison.entries.values())
+    caption = (
+        f"With {len(comparison.split.training):,} training pixels: {scores}. {comparison.split.protocol}"
+    )
+    return figure(traces, "Maps side by side", caption, **layout)
 
 
 def _picture(labels: np.ndarray, colours: Names) -> str:

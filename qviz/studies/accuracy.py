@@ -138,6 +138,19 @@ def _hold_out(painted: Pixels, seed: int) -> np.ndarray:
     return held
 
 
+def chessboard_split(
+    scene: Scene, reference: Pixels, *, most: int = TRAINING_PIXELS, buffer: int = BUFFER, seed: int = 0
+) -> Split:
+    """Split a reference by squares: thousands of scattered pixels would leave none outside their buffers."""
+    side = max(max(scene.shape) // 16, 4 * buffer, 1)
+    black = (reference.rows // side + reference.columns // side) % 2 == 0
+    split = split_pixels(scene, reference[black], reference[~black], buffer=buffer, most=most, seed=seed)
+    return split._replace(
+        protocol=f"Trained in the black squares of a chessboard, each {side} pixels wide, and scored on "
+        f"{len(split.test):,} pixels of the white squares, more than {buffer} from any training pixel."
+    )
+
+
 def compare_methods(split: Split, model: Any = None) -> Iterator[Comparison]:
     """Fit and score `model`, the other way to combine its reads, the random-bits control and the SVC."""
     entries: dict[str, Entry] = {}
@@ -146,6 +159,22 @@ def compare_methods(split: Split, model: Any = None) -> Iterator[Comparison]:
         predicted, _ = predict_block(fit.model, split.test.values, np.ones(len(split.test), bool))
         entries = entries | {key: Entry(method_name(method), fit, Score.of(split.test.labels, predicted))}
         yield Comparison(split, entries)
+
+
+def compare_maps(
+    scene: Scene, reference: np.ndarray, model: Any = None, *, most: int = TRAINING_PIXELS, seed: int = 0
+) -> tuple[dict[str, np.ndarray], Comparison]:
+    """Return the reference, the SVC's map and the model's by title, with their scores (Figure 9).
+
+    `reference` covers the scene at any resolution. The maps are drawn where it is labelled.
+    """
+    split = chessboard_split(scene, Pixels.from_grid(reference, scene.shape), most=most, seed=seed)
+    comparison = last(compare_methods(split, model))
+    values, valid = scene.read(out_shape=reference.shape)
+    valid &= reference != 0
+    shown = comparison.entries["classical"], next(iter(comparison.entries.values()))
+    maps = {name: predict_block(fit.model, values, valid)[0] for name, fit, _ in shown}
+    return {"Reference": reference * valid} | maps, comparison
 
 
 class SizePoint(NamedTuple):
@@ -175,19 +204,10 @@ def size_curve(
 ) -> Iterator[SizeCurve]:
     """Measure accuracy and time against the number of training pixels (the RAISE report's Figure 10).
 
-    Thousands of scattered training pixels would leave no pixel outside their buffers, so they come from
-    the black squares of a chessboard, and test pixels from the white. Sizes stop at the pixels there are.
+    The pixels come from `chessboard_split`, and sizes stop at the number that it has.
     """
-    side = max(max(scene.shape) // 16, 4 * buffer, 1)
-    black = (reference.rows // side + reference.columns // side) % 2 == 0
-    pool, test, _ = split_pixels(
-        scene, reference[black], reference[~black], buffer=buffer, most=max(sizes), seed=seed
-    )
-    curve = SizeCurve(
-        f"Trained in the black squares of a chessboard of {side} pixels, and scored on {len(test):,} pixels "
-        f"of the white squares, more than {buffer} from any training pixel.",
-        len(test),
-    )
+    pool, test, protocol = chessboard_split(scene, reference, most=max(sizes), buffer=buffer, seed=seed)
+    curve = SizeCurve(protocol, len(test))
     for size in track(sorted({min(size, len(pool)) for size in sizes}), "Growing the training set"):
         training = pool.read(scene, size, seed, rare=1)
         for key, method in track(methods(model or default_model(), training).items(), "Fitting"):

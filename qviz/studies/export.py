@@ -54,7 +54,7 @@ def write_map(
 
     `colours` ("#rrggbb") and `names` go by class value. `jobs` and `scheduler` are as for `cluster.spread`.
     """
-    path, classes = check_output(output, scene), model.classes_
+    classes = model.classes_
     if (
         classes.dtype.kind not in "iuf"
         or not np.array_equal(classes, classes.astype(np.int32))
@@ -64,10 +64,7 @@ def write_map(
             "A map's classes must be whole numbers other than 0, which marks pixels without data."
         )
     counts = dict.fromkeys(map(int, classes), 0)
-    table: Colours = {
-        value: ImageColor.getrgb((colours or {}).get(value) or class_colour(n))[:3]
-        for n, value in enumerate(counts)
-    }
+    chosen = {value: (colours or {}).get(value) or class_colour(n) for n, value in enumerate(counts)}
     windows = list(scene.windows())
     work = partial(_classify, scene, model.compact() if isinstance(model, AnnealedClassifier) else model)
 
@@ -78,20 +75,33 @@ def write_map(
                 counts[value] += int(np.count_nonzero(block == value))
             yield window, block
 
+    write_blocks(scene, blocks(), output, chosen, names)
+    return counts
+
+
+def write_blocks(
+    scene: Scene,
+    blocks: Blocks,
+    output: str | Path,
+    colours: Mapping[int, str],
+    names: Mapping[int, str] | None = None,
+) -> None:
+    """Write strips of class values, in any order, on the scene's grid. `colours` must list every class."""
+    path = check_output(output, scene)
+    table: Colours = {value: ImageColor.getrgb(colour)[:3] for value, colour in sorted(colours.items())}
     with TemporaryDirectory(dir=path.parent, prefix=".qviz-") as folder:
         draft = Path(folder, path.name)
         if path.suffix.lower() == ".png":
-            _write_png(draft, scene, blocks(), table)
+            _write_png(draft, scene, blocks, table)
         else:
             try:
-                _write_geotiff(draft, scene, blocks(), table, names or {})
+                _write_geotiff(draft, scene, blocks, table, names or {})
             except rasterio.RasterioIOError as error:
                 raise OSError(f"{path} could not be written. Is the disk full?") from error
         draft.replace(path)
     # GDAL would take an earlier map's overviews, mask and statistics for this one's.
     for sidecar in (".ovr", ".msk", ".aux.xml"):
         Path(f"{path}{sidecar}").unlink(missing_ok=True)
-    return counts
 
 
 def _classify(scene: Scene, model: Any, window: Window) -> np.ndarray:
@@ -134,7 +144,7 @@ def _write_geotiff(
             file.update_tags(1, **{f"CLASS_{value}": names[value] for value in colours if value in names})
             for (rows, _), block in blocks:
                 written += int(np.count_nonzero(block))
-                block = np.where(block == 0, block.dtype.type(nodata), block)
+                block = np.where(block == 0, nodata, block.astype(dtype))
                 file.write(block, 1, window=((rows.start, rows.stop), (0, width)))
         # GDAL only logs a failure to flush the last blocks, as on a full disk.
         with _open(path) as file:

@@ -61,7 +61,8 @@ def fit_stages(pixels: Pixels, model: Any = None) -> Iterator[Fit]:
     """Fit a copy of `model` on pixels that were read. A QMSVM of several rounds yields its first early."""
     if len(np.unique(pixels.labels)) < 2:
         found = f"only class {pixels.labels[0]} is" if len(pixels) else "nothing is"
-        raise ValueError(f"A map needs two classes, but {found} labelled where the scene has data.")
+        advice = "0 means unlabelled, so a mask needs two other values."
+        raise ValueError(f"A map needs two classes, but {found} labelled where the scene has data. " + advice)
     model = default_model() if model is None else clone(model)
     start = time.perf_counter()
     if not isinstance(model, QMSVM):

@@ -16,7 +16,6 @@ HELD_POSITIONS = 500_000
 """A label raster with more labelled pixels than this is sampled as it is read."""
 RARE = 50
 """A training sample keeps this many pixels of each class, or all that it has."""
-MOST_CLASSES = 50
 _NOT_LABELS = "Is this a band of the scene, and not its labels?"
 _READ_VALUES = 2**23
 
@@ -52,7 +51,7 @@ class Pixels:
                 down, across = np.nonzero((block != 0) & scene.read(window)[1])
                 table = np.hstack([table, [down + window[0].start, across, block[down, across]]])
                 keys = np.concatenate([keys, rng.random(len(down))])
-                limits.check(len(np.unique(table[2])), MOST_CLASSES, "classes", _NOT_LABELS)
+                limits.check(len(np.unique(table[2])), limits.CLASSES, "classes", _NOT_LABELS)
                 kept = _lowest(keys, table[2], HELD_POSITIONS, RARE)
                 table, keys = table[:, kept], keys[kept]
         return cls(*table)

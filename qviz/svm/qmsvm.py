@@ -73,7 +73,8 @@ class QMSVM(AnnealedClassifier):
     combine : "stack" fits the reads' weights by log-loss; "softmax" weights them by accuracy, as published.
     rounds : the most anneals. When stacking, each draws rows that the model so far gets wrong.
     tol : stacking stops once two rounds take less than this fraction off its loss. 0 runs every round.
-    C : the inverse strength of the stack's regularisation.
+    C : the inverse strength of the stack's regularisation. None is 20 √features: with few bands,
+        classes overlap, and a freer model learns the overlap's noise.
     prune : whether to drop weak couplers, so that a larger subset fits the emulator or a QPU. Each
         round's `reads.info["pruned"]` says what was dropped.
     sampler, num_reads, chain_strength, anneal_time, sampler_options, gamma, scale, random_state :
@@ -96,7 +97,7 @@ class QMSVM(AnnealedClassifier):
     combine: str = "stack"
     rounds: int = 12
     tol: float = 0.03
-    C: float = 300.0
+    C: float | None = None
     prune: bool = False
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -110,7 +111,8 @@ class QMSVM(AnnealedClassifier):
         size, rng = self.subset_for(len(labels), len(self.classes_)), self._generator()
         values = len(labels) * size * self.rounds
         limits.check(values, MOST_KERNEL_VALUES, "kernel values (rows × subset × rounds)", "Use fewer rows.")
-        stack = Stack(labels, len(self.classes_), size * self.rounds, self.C)
+        self.C_ = self.C or 20 * self.n_features_in_**0.5
+        stack = Stack(labels, len(self.classes_), size * self.rounds, self.C_)
         accuracy, unused = np.empty(0), np.ones(len(labels))
         self.rounds_: tuple[Round, ...] = ()
         for _ in track(range(self.rounds), "Annealing"):
@@ -196,6 +198,7 @@ class QMSVM(AnnealedClassifier):
         self._check_range("rounds", 1, MOST_ROUNDS, whole=True)
         for name in ("beta", "mu", "tol"):
             self._check_range(name, 0)
-        self._check_range("C", 0, above=True)
+        if self.C is not None:
+            self._check_range("C", 0, above=True)
         if self.subset_size is not None:
             self._check_range("subset_size", 2, whole=True)

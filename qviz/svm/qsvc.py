@@ -17,7 +17,6 @@ from qviz.svm.classifier import AnnealedClassifier
 from qviz.svm.expansion import KernelExpansion, gram
 
 READS_AVERAGED = 20
-MOST_BITS = 12
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -43,12 +42,6 @@ class BinaryClassifier(AnnealedClassifier):
             count = len(self.classes_)
             raise ValueError(f"Only binary classification is supported. For {count} classes, use QMSVM.")
         return features, 2.0 * labels - 1
-
-    def _power_encoding(self) -> "annealing.Encoding":
-        self._check_range("K", 1, MOST_BITS, whole=True)
-        self._check_range("B", 0.01, 100)
-        self._check_range("P", -MOST_BITS, MOST_BITS)
-        return annealing.Encoding(float(self.B) ** (np.arange(self.K) - self.P))
 
     def _train(
         self, points: np.ndarray, signs: np.ndarray, rng: np.random.Generator

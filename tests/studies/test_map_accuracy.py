@@ -11,7 +11,14 @@ from qviz import QMSVM
 from qviz.data.scenes import Scene
 from qviz.figures import mapping as figures
 from qviz.runtime import last
-from qviz.studies.accuracy import Score, TooLittleToScore, compare_methods, size_curve, split_pixels
+from qviz.studies.accuracy import (
+    Score,
+    TooLittleToScore,
+    compare_maps,
+    compare_methods,
+    size_curve,
+    split_pixels,
+)
 from qviz.studies.mapping import fit_stages, methods, predict_block
 from qviz.studies.pixels import RARE, Pixels
 
@@ -144,11 +151,11 @@ def test_figures_are_valid_plotly_show_the_results_and_keep_names_as_text(compar
         figures.read_weights(reads),
         figures.accuracy_by_size(curve),
         figures.time_by_size(curve),
-        figures.side_by_side({"Reference": TRUTH, "Paint": PAINT}, names, {1: "#0000ff"}, ""),
+        figures.side_by_side(*compare_maps(SCENE, TRUTH, MODEL, most=100), names),
     ]
     matrix, f1, weights, accuracy, _, maps = (go.Figure(figure) for figure in drawn)
     assert np.array_equal(matrix.data[0].text, comparison.score.confusion)
     assert f1.data[3].y == pytest.approx(comparison.entries["classical"].score.f1)
     assert len(weights.data[0].y) + len(weights.data[1].y) == len(reads.weight)
     assert accuracy.data[0].y[-1] == curve.points[4].accuracy
-    assert matrix.layout.xaxis.ticktext[0] == maps.data[2].name == "&lt;b&gt;water&lt;/b&gt;"
+    assert matrix.layout.xaxis.ticktext[0] == maps.data[3].name == "&lt;b&gt;water&lt;/b&gt;"
