@@ -8,7 +8,7 @@ import numpy as np
 
 from qviz import limits
 from qviz.data.scenes import Scene, read_labels
-from qviz.data.strokes import MAX_CLASSES, Stroke
+from qviz.data.strokes import Stroke
 from qviz.runtime import track
 
 MAX_RUNS = 40_000
@@ -17,9 +17,7 @@ MAX_RUNS = 40_000
 _DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 
 
-def starter_strokes(
-    reference: np.ndarray, classes: Iterable[int], shape: tuple[int, int], per_class: int = 4
-) -> list[Stroke]:
+def starter_strokes(reference: np.ndarray, classes: Iterable[int], shape: tuple[int, int]) -> list[Stroke]:
     """Return a few straight strokes well inside each class of `reference`, spread over the scene.
 
     `reference` may be a reduced copy of a scene of `shape`.
@@ -28,25 +26,30 @@ def starter_strokes(
 
     scale = np.divide(shape, reference.shape)
     side = max(reference.shape)
-    strokes = []
+    strokes, labelled = [], reference[reference != 0]
     for label in classes:
         depth = distance_transform_edt(np.pad(reference == label, 1))[1:-1, 1:-1]
         radius = float(np.clip(depth.max() / 2, 0.75, max(1.4, side / 140)))
         inside = depth > radius + 0.2
         spots = np.argwhere(inside)
-        apart = np.full(len(spots), float(side))
-        for _ in range(min(per_class, len(spots))):
-            spot = spots[np.argmax(apart * np.minimum(depth[inside], 2 * radius))]
-            apart = np.minimum(apart, np.hypot(*(spots - spot).T))
-            lines = (_line_through(inside, spot, np.array(step), side // 16) for step in _DIRECTIONS)
+        for centre in _spread(spots, int(np.clip(24 * np.mean(labelled == label), 3, 8))):
+            spot = spots[np.argmin(np.hypot(*(spots - centre).T) - 2 * np.minimum(depth[inside], 2 * radius))]
+            lines = (_line_through(inside, spot, np.array(step), side // 20) for step in _DIRECTIONS)
             ends = max(lines, key=lambda line: np.abs(line[1] - line[0]).max())
             points = ((ends + 0.5) * scale)[:, ::-1].round(1).ravel()
             strokes.append(Stroke(label=label, radius=round(radius * scale.min(), 2), points=tuple(points)))
     return strokes
 
 
+def _spread(spots: np.ndarray, count: int) -> np.ndarray:
+    """Return the centres of up to `count` clusters, so that most spots are near a stroke."""
+    from scipy.cluster.vq import kmeans
+
+    sample = spots[:: len(spots) // 2000 + 1].astype(float)
+    return kmeans(sample, count, iter=2, seed=0)[0] if len(sample) > count else sample
+
+
 def _line_through(inside: np.ndarray, spot: np.ndarray, step: np.ndarray, reach: int) -> np.ndarray:
-    # The classes were padded before their depth was taken, but a thin one may still touch the border.
     def fits(point: np.ndarray) -> bool:
         return bool((point >= 0).all() and (point < inside.shape).all() and inside[tuple(point)])
 
@@ -109,7 +112,7 @@ def _lowest(labels: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """Return the indices of at most `MAX_RUNS` runs, taking each class's lowest keys in turn."""
     order = np.lexsort((keys, labels))
     _, firsts, counts = np.unique(labels[order], return_index=True, return_counts=True)
-    limits.check(len(counts), MAX_CLASSES, "classes", "Is this a band of the scene, and not its labels?")
+    limits.check(len(counts), limits.CLASSES, "classes", "Is this a band of the scene, and not its labels?")
     ranks = np.arange(len(order)) - np.repeat(firsts, counts)
     return np.sort(order[np.argsort(ranks, kind="stable")[:MAX_RUNS]])
 

@@ -5,16 +5,16 @@ covers its centre. Coverage is kept as runs along rows, so its cost follows a st
 area or the scene's.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from qviz import limits
 
-MAX_CLASSES = 100
 MAX_STROKES = 10_000
 MAX_COORDINATES = 1_000_000
 MAX_ROWS_CROSSED = 5_000_000
@@ -74,7 +74,7 @@ class Stroke(BaseModel, frozen=True, extra="forbid"):
 class Painting(BaseModel, frozen=True, extra="forbid"):
     """Classes and the strokes painted with them. Later strokes cover earlier ones."""
 
-    classes: tuple[LabelClass, ...] = Field((), max_length=MAX_CLASSES)
+    classes: tuple[LabelClass, ...] = Field((), max_length=limits.CLASSES)
     strokes: tuple[Stroke, ...] = Field((), max_length=MAX_STROKES)
 
     @model_validator(mode="after")
@@ -89,16 +89,17 @@ class Painting(BaseModel, frozen=True, extra="forbid"):
         limits.check(sum(s.rows_crossed for s in self.strokes), MAX_ROWS_CROSSED, "painted rows", advice)
         return self
 
+    @property
+    def names(self) -> dict[int, str]:
+        return {entry.id: entry.name for entry in self.classes}
+
+    @property
+    def colours(self) -> dict[int, str]:
+        return {entry.id: entry.colour for entry in self.classes}
+
     def cover(self, shape: tuple[int, int]) -> "Coverage":
         """Return which stroke shows at each pixel of a scene."""
-        runs = [_merge(*stroke.runs(shape)) for stroke in self.strokes]
-        edges = np.unique(np.concatenate([[0, shape[0] * shape[1]], *(end for pair in runs for end in pair)]))
-        owners = np.full(len(edges) - 1, -1)
-        for index, (stroke, ends) in enumerate(zip(self.strokes, runs, strict=True)):
-            owners[_ranges(*np.searchsorted(edges, ends))[1]] = index if stroke.label else -1
-        shown = owners >= 0
-        labels = np.array([stroke.label for stroke in self.strokes], np.int32)
-        return Coverage(shape, edges[:-1][shown], edges[1:][shown], owners[shown], labels[owners[shown]])
+        return Coverage.of(self.strokes, shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +111,17 @@ class Coverage:
     ends: np.ndarray
     strokes: np.ndarray
     labels: np.ndarray
+
+    @classmethod
+    def of(cls, strokes: Sequence[Stroke], shape: tuple[int, int]) -> Self:
+        runs = [_merge(*stroke.runs(shape)) for stroke in strokes]
+        edges = np.unique(np.concatenate([[0, shape[0] * shape[1]], *(end for pair in runs for end in pair)]))
+        owners = np.full(len(edges) - 1, -1)
+        for index, (stroke, ends) in enumerate(zip(strokes, runs, strict=True)):
+            owners[_ranges(*np.searchsorted(edges, ends))[1]] = index if stroke.label else -1
+        shown = owners >= 0
+        labels = np.array([stroke.label for stroke in strokes], np.int32)
+        return cls(shape, edges[:-1][shown], edges[1:][shown], owners[shown], labels[owners[shown]])
 
     def counts(self) -> dict[int, int]:
         """Return the number of pixels in each class that has any."""
@@ -149,6 +161,11 @@ class Coverage:
             np.add.at(steps, (cells, left), 1)
             np.add.at(steps, (cells, right), -1)
         return steps.cumsum(axis=1)[:, :-1] > 0
+
+
+def first_reason(error: ValidationError) -> str:
+    """Return why a painting was refused, without the input that pydantic quotes."""
+    return error.errors()[0]["msg"].removeprefix("Value error, ")
 
 
 def _ranges(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

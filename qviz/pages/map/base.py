@@ -1,0 +1,144 @@
+"""What the map page's views share: the scene, the fit, and the controls for both."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from qviz.annealing import SAMPLERS
+from qviz.pages.hardware import HardwarePanel
+from qviz.pages.map import fitting
+from qviz.pages.map.fitting import Mapped, Task
+from qviz.pages.map.settings import DISPLAY_BANDS, SCENE_TITLES, MapSettings
+from qviz.pages.map.source import Source
+from qviz.pages.view import View
+from qviz.widgets.text import Text, column
+
+if TYPE_CHECKING:
+    from qviz.pages.map import MapPage
+
+MODEL = ("method", "sampler")
+DETAILS = (
+    *("rounds", "subset_size", "prune", "bits", "beta", "mu", "gamma"),
+    *("num_reads", "chain_strength", "anneal_time"),
+    *("first_band", "last_band", "left_out", "training_pixels", "buffer", "seed"),
+)
+_QMSVM_ONLY = ("rounds", "prune", "beta", "mu")
+_BY_SAMPLER = ("prune", "num_reads", "chain_strength", "anneal_time")
+
+
+class MapView(View):
+    """A subclass makes its widgets in `parts`, and shows each new state in `present`."""
+
+    page: MapPage
+    controls = ("scene", *MODEL, *DETAILS)
+    uses_canvas = False
+
+    def build(self) -> Any:
+        self.mapped: Mapped | None = None
+        self.hardware, self.advice = HardwarePanel(self), Text(kind="warning")
+        self.dimmed: list[Any] = []
+        return column(self.hardware, self.advice, *self.parts())
+
+    def parts(self) -> list[Any]:
+        raise NotImplementedError
+
+    def present(self, s: MapSettings, task: Task) -> None:
+        raise NotImplementedError
+
+    def update(self, s: MapSettings) -> None:
+        page = self.page
+        page.describe(
+            "scene",
+            choices=SCENE_TITLES
+            | ({"own": "Your scene"} if "image" in page.data or s.scene == "own" else {}),
+        )
+        page.describe("reference", disabled=s.scene != "own")
+        source = None
+        try:
+            source = page.follow_scene()
+        finally:
+            reveal(page.frame, source and self.uses_canvas)
+            if not source or (self.mapped and self.mapped.task.source is not source):
+                self.mapped = None
+            reveal(self.body, source)
+        if source is None:
+            return self.run(self._loaded, _load, s.scene)
+        self._describe_bands(source)
+        self.prepare(s, source)
+        self.task = task = Task.of(source, page.painting, s)
+        self._describe_model(s, task)
+        self.run(self._fitted, fitting.fit, task, dim=self.dimmed)
+        self.advice.show(self._next_step() if self.mapped and not self.mapped.fit else "")
+        self.present(s, task)
+
+    def prepare(self, s: MapSettings, source: Source) -> None:
+        """Show what needs no model."""
+
+    @property
+    def final(self) -> Mapped | None:
+        """The finished fit to the present strokes and settings, once there is one."""
+        mapped = self.mapped
+        return mapped if mapped and mapped.fit and mapped.fit.final and mapped.task == self.task else None
+
+    @property
+    def pruning(self) -> str:
+        """A sentence, after a space, on the couplers that were dropped, if any were."""
+        rounds = getattr(self.mapped and self.mapped.model, "rounds_", ())
+        return f" {note}" if rounds and (note := rounds[0].reads.info.get("pruned")) else ""
+
+    def _loaded(self, loaded: tuple[str, Source]) -> None:
+        self.page.built_in[loaded[0]] = loaded[1]
+        self.page.refresh()
+
+    def _fitted(self, mapped: Mapped) -> None:
+        self.mapped = mapped
+        self.page.canvas.notes = {
+            str(label): f"{count:,} px" for label, count in mapped.coverage.counts().items()
+        }
+        self.page.refresh()
+
+    def _next_step(self) -> str:
+        assert self.mapped
+        painted, names = self.mapped.coverage.counts(), self.page.painting.names
+        lacking = [label for label in names if label not in self.mapped.trained]
+        if not lacking:
+            return f"A map needs two classes. Add {'another' if names else 'a'} class, and paint some of it."
+        where = " where the scene has data: its strokes lie on none" if lacking[0] in painted else ""
+        return f"A map needs two classes. Next, paint some “{names[lacking[0]]}”{where}."
+
+    def _describe_bands(self, source: Source) -> None:
+        names = dict(enumerate(source.scene.band_names, 1))
+        self.page.describe("scene", note=source.credit)
+        for colour, band in zip(DISPLAY_BANDS, source.rgb or source.scene.rgb, strict=True):
+            self.page.describe(colour, choices={None: f"auto ({names[band + 1]})", **names})
+        self.page.describe("left_out", choices=names)
+        for name in ("first_band", "last_band"):
+            self.page.describe(name, high=len(names))
+
+    def _describe_model(self, s: MapSettings, task: Task) -> None:
+        model, sampler = task.recipe.build(), SAMPLERS[s.sampler]
+        jobs = 2 * model.members if s.method == "qsvc" else 3 * model.rounds
+        study = partial(fitting.fit_and_compare, task, s.buffer)
+        self.hardware.offer([s.sampler], study, jobs=jobs, num_reads=s.num_reads, anneal_time=s.anneal_time)
+        for name in {*_QMSVM_ONLY, *_BY_SAMPLER}:
+            if s.method == "qsvc" and name in _QMSVM_ONLY:
+                self.page.describe(name, note="No effect on a Q-SVM.")
+            else:
+                idle = name in _BY_SAMPLER and name not in sampler.settings
+                self.page.describe(name, note="No effect on this sampler." * idle)
+        classes = max(2, len({stroke.label for stroke in task.strokes} & self.page.painting.names.keys()))
+        fits = sampler.largest // (s.bits * (1 if s.method == "qsvc" else classes))
+        chip = "prune" in sampler.settings
+        self.page.describe("subset_size", marks={f"{fits} fit the chip": fits} if chip and fits > 1 else {})
+        self.page.describe(
+            "sampler", note=f"The chip holds {fits} pixels an anneal, or more if pruned." * chip
+        )
+
+
+def reveal(widget: Any, shown: object) -> None:
+    widget.layout.display = None if shown else "none"
+
+
+def _load(name: str) -> tuple[str, Source]:
+    return name, Source.built_in(name)

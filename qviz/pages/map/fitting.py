@@ -1,0 +1,168 @@
+"""From the page's state to the studies' arguments. Everything here runs on the worker."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from math import ceil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from qviz.annealing import SAMPLERS
+from qviz.data.scenes import Scene
+from qviz.data.strokes import Coverage, Painting, Stroke
+from qviz.pages.map.settings import MapSettings
+from qviz.pages.map.source import Source
+from qviz.runtime import last, track
+from qviz.studies.accuracy import (
+    Comparison,
+    SizeCurve,
+    TooLittleToScore,
+    compare_methods,
+    size_curve,
+    split_pixels,
+)
+from qviz.studies.export import write_blocks, write_map
+from qviz.studies.mapping import Fit, fit_stages
+from qviz.studies.pixels import Pixels
+from qviz.svm.qmsvm import QMSVM
+from qviz.svm.qsvc import QSVCEnsemble
+
+_PAINTED_PER_CLASS = 30_000
+
+
+class Recipe(NamedTuple):
+    """An unfitted model in a form that compares by value."""
+
+    kind: Any
+    parameters: tuple[tuple[str, Any], ...]
+
+    @classmethod
+    def of(cls, s: MapSettings) -> "Recipe":
+        chip = [name for name in ("chain_strength", "anneal_time") if name in SAMPLERS[s.sampler].settings]
+        chosen = {name: getattr(s, name) for name in ("sampler", "num_reads", "subset_size", "gamma", *chip)}
+        if s.method == "qsvc":
+            chosen |= {"K": s.bits}
+        else:
+            rounds = s.rounds or (1 if s.method == "softmax" else None)
+            chosen |= {"combine": s.method, "rounds": rounds, "bits": s.bits, "beta": s.beta, "mu": s.mu}
+            chosen |= {"prune": s.prune or None}
+        parameters = {name: value for name, value in chosen.items() if value is not None}
+        return cls(
+            QSVCEnsemble if s.method == "qsvc" else QMSVM, (*parameters.items(), ("random_state", s.seed))
+        )
+
+    def build(self) -> Any:
+        return self.kind(**dict(self.parameters))
+
+
+class Task(NamedTuple):
+    """All that a fit depends on. Classes' names and colours are not part of it."""
+
+    source: Source
+    bands: tuple[int, ...]
+    strokes: tuple[Stroke, ...]
+    recipe: Recipe
+    most: int
+    seed: int
+
+    @classmethod
+    def of(cls, source: Source, painting: Painting, s: MapSettings) -> "Task":
+        numbers = range(1, len(source.scene.band_names) + 1)[s.first_band - 1 : s.last_band]
+        bands = tuple(number - 1 for number in numbers if number not in s.left_out)
+        if not bands:
+            raise ValueError("No band is left to train on. Widen the choice under “Bands used”.")
+        return cls(source, bands, painting.strokes, Recipe.of(s), s.training_pixels, s.seed)
+
+    @property
+    def scene(self) -> Scene:
+        return self.source.scene.select(self.bands)
+
+
+@dataclass(frozen=True, eq=False)
+class Mapped:
+    """The page's result. `fit` is None until two classes are painted where the scene has data."""
+
+    task: Task
+    coverage: Coverage
+    painted: Pixels
+    trained: tuple[int, ...]
+    """The classes that have valid pixels."""
+    fit: Fit | None
+
+    @property
+    def model(self) -> Any:
+        return self.fit and self.fit.model
+
+
+def fit(task: Task) -> Iterator[Mapped]:
+    coverage = Coverage.of(task.strokes, task.scene.shape)
+    painted = Pixels(*coverage.sample(_PAINTED_PER_CLASS, task.seed))
+    training = painted.read(task.scene, task.most, task.seed)
+    trained = tuple(np.unique(training.labels).tolist())
+    for stage in fit_stages(training, task.recipe.build()) if len(trained) > 1 else [None]:
+        yield Mapped(task, coverage, painted, trained, stage)
+
+
+def compare(mapped: Mapped | None, buffer: int) -> Iterator[Comparison | str | None]:
+    """Yield the scores of the model and its rivals, or why there are none; None if there is no fit."""
+    if not mapped or not mapped.fit:
+        yield None
+        return
+    task, source = mapped.task, mapped.task.source
+    reference = source.reference_pixels if source.read_reference else None
+    if reference is not None and len(mapped.painted) < sum(mapped.coverage.counts().values()):
+        reference = _unpainted(reference, mapped.coverage, source.reference.shape, buffer)
+    try:
+        split = split_pixels(
+            task.scene, mapped.painted, reference, buffer=buffer, most=task.most, seed=task.seed
+        )
+    except TooLittleToScore as error:
+        yield str(error)
+        return
+    yield from compare_methods(split, task.recipe.build())
+
+
+def _unpainted(reference: Pixels, coverage: Coverage, grid: tuple[int, int], buffer: int) -> Pixels:
+    """Drop the pixels near any paint, which `split_pixels` cannot do from a sample of the paint."""
+    from scipy.ndimage import maximum_filter
+
+    scale = np.divide(grid, coverage.shape)
+    near = maximum_filter(coverage.touched(grid), 2 * ceil(buffer * scale.max()) + 1)
+    return reference[~near[tuple(((reference.positions + 0.5) * scale).astype(int).T)]]
+
+
+def fit_and_compare(task: Task, buffer: int) -> None:
+    """Anneal all that the page shows for a task."""
+    last(compare(last(fit(task)), buffer))
+
+
+def grow(task: Task, classes: tuple[int, ...], buffer: int) -> Iterator[SizeCurve]:
+    reference = task.source.reference_pixels
+    reference = reference[np.isin(reference.labels, classes)]
+    return size_curve(task.scene, reference, task.recipe.build(), buffer=buffer, seed=task.seed)
+
+
+def export_map(task: Task, painting: Painting, name: str, folder: Path) -> bytes:
+    """Return the map as a file. Fitting again, from cached reads, ensures that it is not a draft's."""
+    model = last(fit(task)).model
+    if model is None:
+        raise ValueError("There is no map to export yet. Paint two classes first.")
+    return _written(partial(write_map, task.scene, model), painting, name, folder)
+
+
+def export_labels(scene: Scene, painting: Painting, folder: Path) -> bytes:
+    coverage = painting.cover(scene.shape)
+    if not coverage.counts():
+        raise ValueError("There are no labels to export yet. Paint some first.")
+    windows = track(list(scene.select([0]).windows()), "Writing labels")
+    blocks = ((window, coverage.raster(window[0])) for window in windows)
+    return _written(partial(write_blocks, scene, blocks), painting, "labels.tif", folder)
+
+
+def _written(write: Callable[..., object], painting: Painting, name: str, folder: Path) -> bytes:
+    with TemporaryDirectory(dir=folder) as scratch:
+        write(Path(scratch, name), painting.colours, painting.names)
+        return Path(scratch, name).read_bytes()

@@ -1,0 +1,93 @@
+"""The pictures on the canvas. Each covers a window at the screen's resolution, or else the whole preview."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from math import ceil, prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from qviz.data.rasters import Window
+from qviz.data.scenes import shrink
+from qviz.pages.map.fitting import Mapped
+from qviz.pages.map.source import BLOCK_VALUES, SCREEN, Source
+from qviz.palette import RED, SKY
+from qviz.runtime import track
+from qviz.studies.mapping import predict_block
+from qviz.widgets.canvas import encode_png
+
+# Matplotlib's magma, which reads in order without colour vision.
+UNCERTAINTY = ("#000004", "#2c115f", "#721f81", "#b73779", "#f1605d", "#feb078", "#fcfdbf")
+ERRORS = {"agrees with the reference": SKY, "differs from it": RED}
+
+
+class Pictures(NamedTuple):
+    source: Source
+    pngs: Mapping[str, bytes]
+    window: Window | None
+
+
+def screen_shape(window: Window) -> tuple[int, int]:
+    return shrink((window[0].stop - window[0].start, window[1].stop - window[1].start), SCREEN)
+
+
+def image(source: Source, bands: tuple[int, ...], stretch: float, window: Window | None) -> Pictures:
+    """Show three bands, each stretched between percentiles of the whole scene."""
+    values, valid = source.preview(bands)
+    sample = values[valid]
+    sample = sample[:: len(sample) // 100_000 + 1] if len(sample) else np.zeros((1, 3))
+    low, high = np.percentile(sample, [stretch, 100 - stretch], axis=0)
+    if window:
+        values, valid = source.scene.read(window, screen_shape(window), bands)
+    shades = np.clip((values - low) / np.where(high > low, high - low, 1), 0, 1)
+    return Pictures(source, {"image": encode_png(np.dstack([shades, valid]) * 255)}, window)
+
+
+def overlays(
+    mapped: Mapped, layers: Mapping[str, tuple[str, Any]], colours: Mapping[int, str], window: Window | None
+) -> Pictures:
+    """Draw each named (layer, model). A layer whose model or reference is missing is empty."""
+    source, pngs = mapped.task.source, {}
+    shape = screen_shape(window) if window else source.preview_shape(len(mapped.task.bands))
+    for name, (layer, model) in layers.items():
+        if (layer != "reference" and model is None) or (
+            layer in ("reference", "errors") and not source.read_reference
+        ):
+            pngs[name] = b""
+            continue
+        if layer != "reference":
+            labels, uncertainty = _classify(mapped, model, window, shape)
+        if layer in ("reference", "errors") and source.read_reference:
+            truth = source.read_reference(window, shape)
+        if layer == "uncertainty":
+            level = np.minimum(uncertainty * len(UNCERTAINTY), len(UNCERTAINTY) - 1).astype(np.uint8)
+            pngs[name] = encode_png((level + 1) * (labels != 0), UNCERTAINTY)
+        elif layer == "errors":
+            judged = (labels != 0) & np.isin(truth, mapped.trained)
+            pngs[name] = encode_png(judged * (1 + (labels != truth)), list(ERRORS.values()))
+        else:
+            pngs[name] = _by_class(truth if layer == "reference" else labels, colours)
+    return Pictures(source, pngs, window)
+
+
+def _by_class(labels: np.ndarray, colours: Mapping[int, str]) -> bytes:
+    indices = np.zeros(labels.shape, np.uint8)
+    for index, value in enumerate(colours, 1):
+        indices[labels == value] = index
+    return encode_png(indices, list(colours.values())) if colours else b""
+
+
+def _classify(
+    mapped: Mapped, model: Any, window: Window | None, shape: tuple[int, int]
+) -> tuple[np.ndarray, ...]:
+    task = mapped.task
+    if not window:
+        return predict_block(model, *task.source.preview(task.bands))
+    rows, columns = window
+    count = min(shape[0], ceil(prod(shape) * len(task.bands) / BLOCK_VALUES))
+    cuts = [shape[0] * n // count for n in range(count + 1)]
+    strips = []
+    for top, bottom in track(list(pairwise(cuts)), "Sharpening"):
+        part = slice(*(rows.start + cut * (rows.stop - rows.start) // shape[0] for cut in (top, bottom)))
+        strips.append(predict_block(model, *task.scene.read((part, columns), (bottom - top, shape[1]))))
+    return tuple(map(np.concatenate, zip(*strips, strict=True)))
