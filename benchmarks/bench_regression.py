@@ -94,7 +94,7 @@ def raw_tables():
                 train, test = np.split(np.random.default_rng(seed).permutation(len(y)), [rows])
                 models = qviz.QSVR(random_state=seed), Standardised(SVR())
                 scores[index] += [m.fit(X[train], y[train]).score(X[test], y[test]) / repeats for m in models]
-        (ours, theirs), worst = scores.mean(axis=0), (scores[:, 0] - scores[:, 1]).min()
+        (ours, theirs), worst = scores.mean(axis=0).tolist(), (scores[:, 0] - scores[:, 1]).min()
         what = f"Default Q-SVR's 1 − R² on five raw tables, {rows} rows"
         note = f"SVR's R² {theirs:.3f}; ours minus SVR's on the worst table {worst:+.3f}"
         yield Row(what, 1 - ours, "standardised SVR, less 0.02", 1.02 - theirs, 1, "", note)

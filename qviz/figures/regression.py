@@ -119,7 +119,8 @@ def predicted(result: Comparison, target: str = "target") -> Figure:
 
 def rules(result: Comparison, measure: str = "r2") -> Figure:
     """Return the mean, least and greatest score of each sampler under each combination rule."""
-    experiment, traces, ranges = result.experiment, [], []
+    experiment, ranges = result.experiment, []
+    traces: list[dict[str, Any]] = []
     names = [rule for rule in RULES if rule in (*experiment.rules, experiment.model.combine)]
     labels = [RULES[rule].replace(" · ", "<br>").replace(" of ", "<br>") for rule in names]
     for method in experiment.samplers:
@@ -175,7 +176,8 @@ def swept(result: Sweep, labels: dict[str, str] | None = None) -> Figure:
     caption += f" Gaps: {notes[0]}" if notes else ""
     if up:
         means = result.means(main).T
-        heat = {"type": "heatmap", "z": means, "colorscale": "Viridis", "texttemplate": "%{z:.3f}"}
+        heat: dict[str, Any] = {"type": "heatmap", "z": means, "colorscale": "Viridis"}
+        heat |= {"texttemplate": "%{z:.3f}"} if max(means.shape) <= 12 else {}
         # One ruined cell would otherwise leave all the others the same colour.
         if best and (top := np.nanmax(means)) - np.nanmin(means) > 0.3:
             heat |= {"zmin": top - 0.3, "zmax": top}

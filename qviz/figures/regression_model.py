@@ -20,7 +20,7 @@ def qubo(problem: Problem) -> Figure:
     couplers = np.abs(Q[np.triu_indices(count, 1)])
     reach, stride = float(couplers.max()) or 1.0, -(-count // MOST_BITS_SHOWN)
     bits = np.arange(0, count, stride)
-    heat = {"type": "heatmap", "x": bits, "y": bits, "z": Q[::stride, ::stride].astype(np.float32)}
+    heat: dict[str, Any] = {"type": "heatmap", "x": bits, "y": bits, "z": np.float32(Q[::stride, ::stride])}
     heat |= {"zmin": -reach, "zmax": reach, "colorbar": {"title": {"text": "Q"}, "thickness": 12}}
     heat["colorscale"] = [[0, BLUE], [0.5, "rgba(160,160,160,0)"], [1, RED]]
     return figure(

@@ -39,10 +39,12 @@ def choose_columns(
     `features` defaults to a built-in table's own, or else to every other numeric column. Rows that agree in
     the `group` columns form a group; an empty list makes each row its own.
     """
-    frame, usual, groups = table, None, None
+    frame: pd.DataFrame = table.frame if isinstance(table, Table) else table
+    usual, groups = None, None
     if isinstance(table, Table):
-        frame, usual, groups, target = table.frame, table.features, table.groups, target or table.target
-    if missing := [name for name in (target, *(group or ())) if name not in frame]:
+        usual, groups, target = table.features, table.groups, target or table.target
+    missing = [name for name in (target, *(group or ())) if name not in frame]
+    if missing or target is None:
         problem = "Name the target column" if target is None else f"The table has no column {missing[0]!r}"
         raise ValueError(f"{problem}. Its columns are: {', '.join(map(str, frame.columns[:30]))}.")
     text = []

@@ -84,7 +84,7 @@ class Comparison:
         count = len(gaps)
         mean = gaps.mean() if count else np.nan
         margin = stdtrit(count - 1, 0.975) * gaps.std(ddof=1) / np.sqrt(count) if count > 1 else np.nan
-        return Difference(mean, mean - margin, mean + margin, count)
+        return Difference(float(mean), float(mean - margin), float(mean + margin), count)
 
     @property
     def references(self) -> list[str]:

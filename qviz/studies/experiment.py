@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from statistics import fmean
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -158,7 +159,7 @@ class Experiment:
         if isinstance(model, AnnealedRegressor):
             run = run._replace(**_sampling(getattr(model, "estimators_", [model])))
         if isinstance(model, QSVREnsemble):
-            run = run._replace(members_r2=np.mean([r_squared(y, own) for own in model.predict_members(X)]))
+            run = run._replace(members_r2=fmean(r_squared(y, own) for own in model.predict_members(X)))
         predicted = {"": model.predict(X)}
         if isinstance(model, QSVR):
             others = (rule for rule in self.rules if rule != model.combine)

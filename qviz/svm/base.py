@@ -5,6 +5,7 @@ them in the signature. Decorate each with `@dataclass(kw_only=True, eq=False, re
 """
 
 from dataclasses import dataclass
+from math import isfinite
 from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
 
@@ -82,7 +83,7 @@ class AnnealedEstimator(BaseEstimator):
     ) -> None:
         """Refuse a parameter that is not a finite number from `low` (or `above` it) to `high`."""
         value: Any = getattr(self, name)
-        number = isinstance(value, Integral if whole else Real) and np.isfinite(value)
+        number: bool = isinstance(value, Integral if whole else Real) and isfinite(value)
         if not number or not low <= value <= high or (above and value == low):
             kind = "a whole number" if whole else "a number"
             start = f"above {low:g}" if above else f"of at least {low:g}"

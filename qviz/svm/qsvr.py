@@ -72,7 +72,7 @@ class AnnealedRegressor(RegressorMixin, AnnealedEstimator):
         """Validate everything, learn the scaling, and return the scaled rows."""
         self.check_parameters()
         # A refit that fails must not predict with the old expansion and the new scaling.
-        vars(self).pop("expansion_", None)
+        self.__dict__.pop("expansion_", None)
         features, target = validate_data(self, X, y, y_numeric=True, dtype=float)
         target = target.astype(float)
         self.C_ = float(self.encoding().high)

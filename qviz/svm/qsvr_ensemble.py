@@ -1,7 +1,7 @@
 """Q-SVR for more rows than one anneal holds."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -56,11 +56,12 @@ class QSVREnsemble(AnnealedRegressor):
         self.blocks_ = np.array_split(order, -(-count // self.block_size))
         seeds = rng.integers(2**31, size=len(self.blocks_))
         pool = rng.permutation(count)[: JUDGING_ROWS + self.block_size]
-        shared = {name: getattr(self, name) for name in QSVR().get_params()}
+        shared: dict[str, Any] = {name: getattr(self, name) for name in QSVR().get_params()}
+        shared |= {"scale": False, "gamma": self.gamma_}
 
         def train(index: int) -> tuple[QSVR, float]:
             block = self.blocks_[index]
-            member = QSVR(**shared | {"scale": False, "gamma": self.gamma_, "random_state": seeds[index]})
+            member = QSVR(**shared | {"random_state": seeds[index]})
             member.fit(features[block], target[block])
             others = pool[~np.isin(pool, block)]
             return _best_rule(member, features[others], target[others]) if len(others) else (member, 0.0)

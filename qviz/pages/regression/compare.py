@@ -54,7 +54,11 @@ class Comparing(LabView):
         request = self.page, self.page.data.get("table"), settings.essence(), self.rules
         blocks = -(-settings.train_size // (settings.block_size or settings.train_size))
         jobs = settings.splits * blocks * (TUNING_CANDIDATES if settings.tune else 1)
-        price = {"jobs": jobs, "num_reads": settings.num_reads, "anneal_time": settings.anneal_time}
+        price: dict[str, Any] = {
+            "jobs": jobs,
+            "num_reads": settings.num_reads,
+            "anneal_time": settings.anneal_time,
+        }
         self.hardware.offer(settings.samplers, partial(compared, *request), **price)
         self.run(self.draw, compared, *request, dim=self.dimmed)
 

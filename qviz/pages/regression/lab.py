@@ -68,7 +68,7 @@ class LabView(View):
         for name in ("epsilon", "gamma"):
             page.describe(name, note="Picked on validation rows." * page.settings.tune)
         page.describe("combine", note="Each member picks its own." * bool(page.settings.block_size))
-        if (table := page.data.get("table")) is not self._described:
+        if (table := page.data.get("table")) is not None and table is not self._described:
             self._described, numeric = table, {name: name for name in numeric_columns(table)}
             groups = {"": "Rows with equal features", UNGROUPED: "Nothing"}
             page.describe("target", choices=numeric)

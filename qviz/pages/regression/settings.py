@@ -24,21 +24,23 @@ Sampler = Literal[
 ]
 Rule = Literal["mse", "mse-softmax", "logcosh", "logcosh-softmax", "best", "mean", "lowest", "pqsvr"]
 Swept = Literal[
-    *(
-        "",
-        "K",
-        "B",
-        "xi",
-        "chain",
-        "P",
-        "beta",
-        "epsilon",
-        "gamma",
-        "num_reads",
-        "percentage_used",
-        "combine",
-    ),
-    *("train_size", "anneal_time", "noise", "temperature", "chain_break"),
+    "",
+    "K",
+    "B",
+    "xi",
+    "chain",
+    "P",
+    "beta",
+    "epsilon",
+    "gamma",
+    "num_reads",
+    "percentage_used",
+    "combine",
+    "train_size",
+    "anneal_time",
+    "noise",
+    "temperature",
+    "chain_break",
 ]
 
 CHAIN_UNITS = {"chain_factor": "the automatic strength", "chain_mult": "⌈max |Q|⌉ (chain_mult)"}

@@ -1,7 +1,7 @@
 """A sweep of one or two settings, from which a click adopts a cell."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, get_args
+from typing import Any, get_args
 
 import ipywidgets as widgets
 import numpy as np
@@ -16,7 +16,13 @@ from qviz.studies.sweeps import Sweep, sweeps
 from qviz.widgets.plot import Plot
 from qviz.widgets.text import Text, column, toolbar
 
-USUAL_RANGES = {"K": (1, 5), "B": (0.25, 4), "xi": (0.001, 10), "chain": (0.04, 25), "P": (-2, 2)}
+USUAL_RANGES: dict[str, tuple[float, float]] = {
+    "K": (1, 5),
+    "B": (0.25, 4),
+    "xi": (0.001, 10),
+    "chain": (0.04, 25),
+    "P": (-2, 2),
+}
 USUAL_RANGES |= {"epsilon": (0, 0.4), "gamma": (0.001, 10), "num_reads": (4, 1024), "train_size": (10, 40)}
 """Where a sweep runs unless told otherwise, if that is not the slider's whole range."""
 
@@ -38,7 +44,6 @@ def axis_values(settings: RegressionSettings, side: str) -> list[Any]:
 
 class Sweeping(LabView):
     front = SWEEP
-    hints: ClassVar = {}
 
     def build(self) -> widgets.Widget:
         self.asked: RegressionSettings | None = None
@@ -87,7 +92,7 @@ class Sweeping(LabView):
             self.results[self.draw] = result
             self.plot.remove_class("qviz-stale")
             self.plot.show(
-                swept(result, dict(zip(result.grid, map(self.choices.get, self.axes), strict=True)))
+                swept(result, dict(zip(result.grid, [self.choices[name] for name in self.axes], strict=True)))
             )
 
     def adopt(self, point: dict[str, Any]) -> None:
