@@ -1,5 +1,6 @@
 """The `qviz` command. Commands import their libraries when they run, so that `--help` is quick."""
 
+import signal
 import sys
 
 import typer
@@ -14,6 +15,8 @@ for command in (regression.compare, regression.sweep, classify.classify, data.da
 
 
 def main() -> None:
+    # Exiting by an exception lets a terminated command remove its unfinished files.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
         app()
     except (ValueError, OSError) as error:
