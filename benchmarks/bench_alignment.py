@@ -86,9 +86,9 @@ def dragging():
 
     with chromium() as browser, serving(ready=True) as server:
         visitor = Visitor(browser, server.link).open("alignment")
-        small, large = latency([10] * 11), latency(range(8000, 9100, 100))
+        small, large = latency([9] * 11), latency(range(8000, 9100, 100))
         visitor.close()
-    yield Row("N slider to pixels near N = 10,000", large, "the same near N = 10", small, 0.5)
+    yield Row("N slider to pixels near N = 10,000", large, "the same at N = 10", small, 0.5)
 
 
 def run():

@@ -73,6 +73,8 @@ def toy_curve(n: int, low: float, high: float) -> Curve:
     A period has n lobes, whose heights change monotonically between multiples of half a period. So a pixel
     column has its extremes in its first lobe, in its last, or round such a multiple.
     """
+    if not 0 < high - low <= 100 * period(n):
+        raise ValueError(f"γ from {low:g} to {high:g} cannot be drawn. Choose a range of up to 100 periods.")
     half, lobe = period(n) / 2, period(n) / n
     # A lattice that holds every lobe's foot and top, with at least two points to a column.
     step = lobe / 2 ** max(3, np.ceil(np.log2(2 * COLUMNS * lobe / (high - low))))

@@ -39,6 +39,8 @@ def ascend(
     """
     points = finite(X, "X").reshape(len(np.asarray(X)), -1)
     labels = signs(y, len(points))
+    if np.size(starts) % points.shape[1]:
+        raise ValueError(f"Each start needs {points.shape[1]} angles, one for each feature.")
     gammas = finite(starts, "starts").reshape(-1, points.shape[1])
     order = _order(points, labels, grow, len(gammas), np.random.default_rng(random_state))
     sizes = _schedule(len(points), steps, grow)

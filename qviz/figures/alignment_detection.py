@@ -32,7 +32,7 @@ def mask_figure(result: Detection, scale: float = 1.0) -> Figure:
         "Scene": {},
         "Reference": {SKY: pixels.y < 0, ORANGE: pixels.y > 0},
         "Quantum-kernel SVM": {SKY: predicted < 0, ORANGE: predicted > 0},
-        "Errors": {RED: wrong},
+        "Errors": {"#FF30C0": wrong},
     }
     traces, layout = [], {}
     for index, (name, tints) in enumerate(panels.items()):
@@ -56,9 +56,10 @@ def mask_figure(result: Detection, scale: float = 1.0) -> Figure:
         layout[f"yaxis{suffix}"] = {"matches": "y" if index else None, "anchor": f"x{suffix}", **BARE_AXIS}
     return figure(
         traces,
-        f"{pixels.title}: {pixels.classes[0]} in blue, {pixels.classes[1]} in orange",
+        f"{pixels.title}: “{pixels.classes[0]}” in blue, “{pixels.classes[1]}” in orange",
         f"{1 - wrong.mean():.1%} of {len(wrong):,} labelled pixels are right, each predicted by a model "
         "that never saw its block.",
+        uirevision=pixels.title,
         margin={"l": 0, "r": 0, "t": 4, "b": 26},
         **layout,
     )
@@ -93,7 +94,7 @@ def accuracy_figure(result: Detection) -> Figure:
 def ascent_figure(result: Detection) -> Figure:
     """Draw each fold's alignment during training."""
     values, bands, angles = result.alignment, result.pixels.bands, result.folds[0].gammas
-    names = bands if len(bands) == len(angles) else [f"PC {index + 1}" for index in range(len(angles))]
+    names = bands if len(bands) == len(angles) else [f"PC{index + 1}" for index in range(len(angles))]
     return figure(
         [
             line(
@@ -108,7 +109,7 @@ def ascent_figure(result: Detection) -> Figure:
         ],
         "One qubit for each input",
         f"T rises from {values[0]:.3f} to {values[-1]:.3f}. First fold's γ: "
-        + ", ".join(f"{name} {angle:.1f}" for name, angle in zip(names, angles, strict=True))
+        + ", ".join(f"{angle:.1f} ({name})" for name, angle in zip(names, angles, strict=True))
         + ".",
         xaxis=axis("Step"),
         yaxis=axis("Alignment T", rangemode="tozero"),

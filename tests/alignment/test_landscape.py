@@ -103,6 +103,12 @@ def test_a_drawn_curve_spans_what_the_landscape_spans_in_every_column(n, start, 
         assert near.min() <= true[column].min() + 0.02 * true[column].max() + 1e-9
 
 
+@pytest.mark.parametrize("high", [0.0, 1e15, np.nan])
+def test_an_empty_or_vast_range_is_refused_before_allocating(high):
+    with pytest.raises(ValueError, match="up to 100 periods"):
+        toy_curve(10, 0.0, high)
+
+
 def test_any_two_labels_give_the_same_landscape():
     x, y = toy_data(7)
     for labels in (y > 0, (y + 1) // 2, np.where(y > 0, "clear", "cloud")):

@@ -63,5 +63,7 @@ def test_an_uploaded_table_is_classified_and_its_class_names_stay_text(visitor, 
     assert len(visitor.traces("Indian Pines")) == 4
     visitor.upload("table", tmp_path / "samples.csv")
     assert visitor.error() == ""
+    assert visitor.plot("Indian Pines").count() == 0
+    assert visitor.control("label").locator("select").input_value() == "kind"
     assert visitor.control("first_class").locator("option").all_inner_texts() == ["<i>ice</i>", "rock"]
     assert visitor.traces("Four kernels")[1]["x"] == [100]

@@ -48,8 +48,7 @@ class AlignmentPage(Page):
         return frame
 
     def adopt(self, role: str) -> None:
-        label = class_column(self.data[role])
-        self.update(dataset="own", label=label, features=(), first_class="", second_class="")
+        self.update(dataset="own", **_columns(self.data[role]), first_class="", second_class="")
 
     def _packed(self) -> bytes:
         # Saved work holds files, so a table from Python becomes one: only now, since that can take seconds.
@@ -58,6 +57,15 @@ class AlignmentPage(Page):
             self.data["table"].to_csv(path, index=False)
             self.files = {"table": [path]}
         return super()._packed()
+
+
+def _columns(frame: Any, label: str | None = None) -> dict[str, Any]:
+    """Return a table's opening settings. Naming the features keeps a former class column out of them."""
+    label = label or class_column(frame)
+    return {
+        "label": label,
+        "features": tuple(name for name in frame.select_dtypes("number") if name != label),
+    }
 
 
 def alignment_page(data: Any = None, labels: Any = None, **settings: Any) -> AlignmentPage:
@@ -91,4 +99,4 @@ def alignment_page(data: Any = None, labels: Any = None, **settings: Any) -> Ali
                 f"{len(frame)} rows came with labels of shape {np.shape(labels)}. Give one a row."
             )
         frame, labels = frame.assign(**{"class": np.asarray(labels)}), "class"
-    return AlignmentPage({"table": frame}, **{"label": labels or class_column(frame)} | settings)
+    return AlignmentPage({"table": frame}, **_columns(frame, labels) | settings)

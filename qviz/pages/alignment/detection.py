@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 import ipywidgets as widgets
 
 from qviz.figures.alignment_detection import accuracy_figure, ascent_figure, mask_figure, tradeoff_figure
-from qviz.pages.alignment.pixels import DATA_CONTROLS, PixelsView
+from qviz.pages.alignment.pixels import PixelsView
 from qviz.studies.alignment_detection import Detection, detections
 from qviz.widgets.plot import Plot
-from qviz.widgets.text import row
+from qviz.widgets.text import column, row
 
 
 class MaskPlot(Plot):
@@ -25,7 +25,7 @@ class MaskPlot(Plot):
 
 
 class DetectionView(PixelsView):
-    controls = ("scale", "pixels", "steps", *DATA_CONTROLS)
+    own_controls = ("scale", "pixels", "steps")
     hints: ClassVar = {
         "Turn too far: the kernel wraps round": {"scale": 8.0},
         "Hardly turn. Does accuracy fall?": {"scale": 1 / 16},
@@ -36,7 +36,8 @@ class DetectionView(PixelsView):
         self.mask = MaskPlot(height=260)
         self.ascent, self.accuracy, self.tradeoff = (Plot(height=210) for _ in range(3))
         self.plots = [self.mask, self.ascent, self.accuracy, self.tradeoff]
-        return self.frame(self.mask, row(self.ascent, self.accuracy, self.tradeoff))
+        self.maps = column(self.mask)
+        return self.frame(self.maps, row(self.ascent, self.accuracy, self.tradeoff))
 
     def update(self, settings: Any) -> None:
         if pair := self.pair(settings):
@@ -53,9 +54,9 @@ class DetectionView(PixelsView):
 
     def _draw_scaled(self, result: Detection, scale: float) -> None:
         if result.pixels.image is None:
-            self.mask.add_class("qviz-hidden")
+            self.maps.add_class("qviz-hidden")
         else:
-            self.mask.remove_class("qviz-hidden")
+            self.maps.remove_class("qviz-hidden")
             self.mask.table = partial(result.mask_table, scale)
             self.run(self.mask.show, mask_figure, result, scale)
         self.run(self.tradeoff.show, tradeoff_figure, result, scale)

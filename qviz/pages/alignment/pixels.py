@@ -8,7 +8,6 @@ from qviz.pages.view import View
 from qviz.studies.alignment_pixels import Pixels
 from qviz.widgets.text import Text, column
 
-DATA_CONTROLS = ("dataset", "table", "first_class", "second_class", "label", "features", "seed")
 _OFFLINE, _OFFLINE_CLASSES = "indian-pines", ("corn, no till", "soy, no till")
 
 
@@ -28,6 +27,13 @@ def _load(dataset: str, own: Any, label: str, features: tuple[str, ...]) -> Pixe
 
 class PixelsView(View):
     """A subclass puts its plots of real data in `frame`, and gets that data from `pair`."""
+
+    own_controls: tuple[str, ...]
+    _columns: tuple[str, ...] = ()
+
+    @property
+    def controls(self) -> tuple[str, ...]:  # type: ignore[override]
+        return (*self.own_controls, "dataset", "table", *self._columns, "first_class", "second_class", "seed")
 
     def frame(self, *plots: widgets.Widget) -> widgets.Widget:
         self.about, self.warning = Text(), Text(kind="warning")
@@ -64,10 +70,9 @@ class PixelsView(View):
 
     def _offer_columns(self, own: Any, label: str) -> None:
         names = list(getattr(own, "columns", ()))
-        for control, choices in (("label", names), ("features", [name for name in names if name != label])):
-            # With a table, they move out of their folded group to sit beside its upload button.
-            place = {"group": "Data", "folded": False} if names else {"group": "More", "folded": True}
-            self.page.describe(control, choices={name: name for name in choices}, disabled=not names, **place)
+        self._columns = ("label", "features") if names else ()
+        self.page.describe("label", choices={name: name for name in names})
+        self.page.describe("features", choices={name: name for name in names if name != label})
 
     def _arrive(self, loaded: Pixels | OSError) -> None:
         if isinstance(loaded, OSError):

@@ -7,7 +7,7 @@ import ipywidgets as widgets
 
 from qviz.figures.alignment_toy import overlay_figure
 from qviz.figures.alignment_training import gradual_figure, pixel_landscape_figure, scaling_figure
-from qviz.pages.alignment.pixels import DATA_CONTROLS, PixelsView
+from qviz.pages.alignment.pixels import PixelsView
 from qviz.pages.alignment.toy import ZoomPlot
 from qviz.studies.alignment_scaling import gradual_runs, mean_against_size, pixel_landscape
 from qviz.widgets.plot import Plot
@@ -15,7 +15,7 @@ from qviz.widgets.text import column, row
 
 
 class ScalingView(PixelsView):
-    controls = ("overlay", "largest", "pool", *DATA_CONTROLS)
+    own_controls = ("overlay", "largest", "pool")
     hints: ClassVar = {
         "Narrow the window. Do the two still agree?": {"pool": 100},
         "Fit up to N = 1,000": {"largest": 1000},
