@@ -48,6 +48,16 @@ def serving(*options, ready=False, **popen):
         yield server
 
 
+def kernels(server):
+    found = []
+    for child in psutil.Process(server.pid).children(recursive=True):
+        try:
+            found += [child] * ("ipykernel_launcher" in child.cmdline())
+        except psutil.Error:
+            continue
+    return found
+
+
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
@@ -59,12 +69,12 @@ def chromium():
 class Visitor:
     """A browser tab that records console errors, and requests to other hosts, which cannot be resolved."""
 
-    def __init__(self, browser, link, size=(1280, 720), **context):
-        self.link, self.problems = link, []
+    def __init__(self, browser, link, size=(1280, 720), timeout=TIMEOUT, **context):
+        self.link, self.timeout, self.problems = link, timeout, []
         self.context = browser.new_context(viewport={"width": size[0], "height": size[1]}, **context)
         self.context.on("request", self._check)
         self.page = self.context.new_page()
-        self.page.set_default_timeout(TIMEOUT)
+        self.page.set_default_timeout(timeout)
         self.page.on(
             "console", lambda message: message.type == "error" and self.problems.append(message.text)
         )
@@ -84,7 +94,7 @@ class Visitor:
 
     def settle(self):
         """Wait until the page has nothing left to compute."""
-        quiet, deadline = 0, time.monotonic() + TIMEOUT / 1000
+        quiet, deadline = 0, time.monotonic() + self.timeout / 1000
         while quiet < 4:
             assert time.monotonic() < deadline, "the page is still computing"
             self.page.wait_for_timeout(80)

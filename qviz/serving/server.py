@@ -46,14 +46,22 @@ class _NoToken(BaseVoilaHandler):
         raise HTTPError(403)
 
 
+class _KernelSocket(KernelWebsocketHandler):
+    """Replaces Voila's subclass, which misreads binary messages if a proxy drops the subprotocol."""
+
+    async def open(self, kernel_id: str) -> None:  # type: ignore[override]
+        # Otherwise each reply after a request's first waits 40 ms for the browser's acknowledgement.
+        self.set_nodelay(True)
+        await super().open(kernel_id)
+
+
 class _Server(Voila):
     def listen(self) -> None:
         """Leave listening to `serve`: Voila would move to another port, and break prepared links."""
 
     def init_handlers(self) -> list[Any]:
         login = (f"{self.base_url}login", _NoToken, {"voila_configuration": self.voila_configuration})
-        # Voila's own subclass, which hides cell sources, misreads binary messages if a proxy drops the subprotocol.
-        socket = (f"{self.base_url}api/kernels/(?P<kernel_id>[\\w-]+)/channels", KernelWebsocketHandler)
+        socket = (f"{self.base_url}api/kernels/(?P<kernel_id>[\\w-]+)/channels", _KernelSocket)
         return [login, socket, *super().init_handlers()]
 
 

@@ -12,18 +12,8 @@ import requests
 
 from qviz.serving.address import choose_address
 from qviz.serving.bundled import bundled, copy_lessons
-from tests.driving import QVIZ, Visitor, running, serving
+from tests.driving import QVIZ, Visitor, kernels, running, serving
 from tests.remote import Remote
-
-
-def kernels(server):
-    found = []
-    for child in psutil.Process(server.pid).children(recursive=True):
-        try:
-            found += [child] * ("ipykernel_launcher" in child.cmdline())
-        except psutil.Error:
-            continue
-    return found
 
 
 def eventually(condition):
