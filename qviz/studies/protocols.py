@@ -48,7 +48,7 @@ PROTOCOLS = {
         },
         "The report's mean R² on its ResNet18 curves, which are not public: SVR 0.73, QPU 0.65, pQSVR 0.68, "
         "least squares 0.69, hybrid 0.73. Our own curves stand in, the emulator for the QPU, and "
-        "dwave-hybrid for Leap's solver.",
+        "dwave-hybrid for Leap's solver. On these curves a chain strength of 4 breaks most chains.",
     ),
     "figure5": Protocol(
         "Figure 5: classical SVR, 1,000 splits",

@@ -44,8 +44,10 @@ class Splits:
     """The most rows to test on, and the most to validate on."""
     protocol: str = "fair"
     random_state: int = 0
+    room_for: int = 0
+    """A larger `train_size` to leave room for, so that several sizes share their validation rows."""
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
-    """Results that depend on these rows and on no setting of the annealing."""
+    """The splits, and results that depend on these rows and on no setting of the annealing."""
 
     OPTIONS = ("splits", "train_size", "test_size", "protocol", "random_state")
 
@@ -92,6 +94,11 @@ class Splits:
     def __getitem__(self, index: int) -> Split:
         if not 0 <= index < self.splits:
             raise IndexError(index)
+        if index not in self.memo:
+            self.memo[index] = Split(*(rows.copy() for rows in self._make(index)))
+        return self.memo[index]
+
+    def _make(self, index: int) -> tuple[np.ndarray, ...]:
         if self.protocol == "report":
             rows = np.arange(len(self.y))
             train, test = train_test_split(rows, test_size=0.5, random_state=self.random_state + index)
@@ -105,7 +112,7 @@ class Splits:
                     f"The rows form {self.groups.max() + 1:,} groups of repeats, too few to keep each on one "
                     "side of a split. Train on fewer rows, add features, or give each row a group of its own."
                 )
-        return Split(train[: self.train_size], validation[: self.test_size], test[: self.test_size])
+        return (train[: self.train_size], validation[: self.test_size], test[: self.test_size])
 
     def seed(self, index: int) -> int:
         """Return the seed that every sampler gets on a split."""
@@ -114,7 +121,7 @@ class Splits:
     @cached_property
     def _set_aside(self) -> tuple[np.ndarray, np.ndarray]:
         count = len(self.y)
-        size = max(min(count // 4, (count - self.train_size) // 3), FEWEST_SCORED)
+        size = max(min(count // 4, (count - max(self.train_size, self.room_for)) // 3), FEWEST_SCORED)
         return self._divide(np.arange(count), size, np.random.default_rng([self.random_state, 0]))
 
     def _divide(self, rows: np.ndarray, size: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """A grid of Q-SVR settings, scored on validation rows so that the test score stays honest."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from hashlib import sha256
 from itertools import product
@@ -70,6 +70,8 @@ def sweeps(
     axes = _checked(experiment, grid)
     if (jobs != 1 or scheduler) and any(describe(each).paid for each in experiment.samplers.values()):
         raise ValueError("Paid samplers run in one process, under one budget. Leave out jobs and scheduler.")
+    if "train_size" in axes:
+        experiment = replace(experiment, splits=replace(experiment.splits, room_for=max(axes["train_size"])))
     saved = Journal(journal, _digest(experiment, list(axes))) if journal else None
     done = {tuple(cell): [Run(*run) for run in runs] for cell, runs in (saved.entries if saved else ())}
     todo = [cell for cell in product(*axes.values()) if cell not in done]
@@ -145,7 +147,7 @@ def _digest(experiment: Experiment, names: list[str]) -> str:
     """Return a name for everything but the grid's values that a cell's scores depend on."""
     splits = experiment.splits
     samplers = {n: each if isinstance(each, str) else type(each) for n, each in experiment.samplers.items()}
-    dividing = [getattr(splits, name) for name in Splits.OPTIONS]
+    dividing = [getattr(splits, name) for name in (*Splits.OPTIONS, "room_for")]
     settings = __version__, names, experiment.model.get_params(), samplers, experiment.baselines, dividing
     digest = sha256(repr(settings).encode())
     for array in (splits.X, splits.y, splits.groups):

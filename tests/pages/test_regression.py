@@ -1,3 +1,4 @@
+import dimod
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -5,7 +6,6 @@ import pytest
 from sklearn.datasets import make_friedman1
 
 import qviz
-from qviz.annealing import metropolis
 from qviz.pages.regression.history import history_frame
 from qviz.pages.regression.settings import PRESETS, RegressionSettings
 from qviz.studies.experiment import Experiment
@@ -50,15 +50,15 @@ def test_each_view_draws_valid_captioned_figures_of_a_fitted_qsvr(opened, view):
         assert "nan" not in figure.layout.meta["caption"]
 
 
-def test_changing_the_rule_or_the_fraction_does_not_anneal_again(opened, monkeypatch):
+def test_changing_the_rule_or_the_fraction_does_not_anneal_again(opened):
+    # Reads carry the time that they took, which a second anneal would not match to the nanosecond.
     page = opened()
-    before = page.result.mean("anneal")
-    monkeypatch.setattr(metropolis, "draw", None)
+    before = page.result
     page.update(combine="mean", percentage_used=0.9, view="rules")
-    assert page.wait().result.mean("anneal") != before
+    assert page.wait().result.mean("anneal") != before.mean("anneal")
+    assert page.result.values("anneal", "seconds") == before.values("anneal", "seconds")
     page.update(xi=1)
-    with pytest.raises(TypeError):
-        page.wait()
+    assert page.wait().result.values("anneal", "seconds") != before.values("anneal", "seconds")
 
 
 @pytest.mark.parametrize("source", ["built in", "python", "upload"])
@@ -80,6 +80,12 @@ def test_a_sampler_that_cannot_take_the_problem_says_why_in_its_row(opened):
     rows = opened(samplers=("anneal", "emulator"), K=5, train_size=20).view.table.rows
     assert "200 variables" in rows[1][1]
     assert [row[1] for row in rows if row is not rows[1]] == ["2"] * 5
+
+
+def test_a_dimod_sampler_gets_a_row_of_its_own(opened):
+    page = opened(samplers=[dimod.RandomSampler()])
+    assert page.view.table.rows[0][0].startswith("RandomSampler")
+    assert page.view.table.rows[0][1] == "2"
 
 
 def test_a_paid_sampler_is_not_submitted_by_choosing_it(opened):

@@ -64,6 +64,14 @@ def test_another_sweeps_journal_is_refused_and_left_alone(tmp_path, target, chan
     assert journal.read_bytes() == content
 
 
+def test_training_sizes_are_scored_on_the_same_rows_and_none_of_them_tests_on_those():
+    frame = qviz.sweep(X, Y, {"train_size": [10, 70]}, samplers=(), splits=1)
+    variance = frame.mse / (1 - frame.r2)
+    shared = Splits.of(X, Y, train_size=70)[0].validation
+    assert variance.tolist() == pytest.approx([Y[shared].var()] * 2)
+    assert not any(set(shared) & set(split.test) for split in Splits.of(X, Y, train_size=10))
+
+
 def test_a_cell_too_large_for_a_sampler_is_a_note():
     frame = qviz.sweep(X, Y, {"train_size": [3, 12]}, samplers="exact", K=1, splits=1).query(
         "sampler == 'exact'"

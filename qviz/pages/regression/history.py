@@ -8,6 +8,7 @@ from qviz.data.tables import to_csv
 from qviz.figures.regression import method_colour
 from qviz.pages.regression.compare import Comparing
 from qviz.pages.regression.settings import Pin, RegressionSettings
+from qviz.studies.protocols import BASELINES
 from qviz.widgets.text import Table, column, toolbar
 
 
@@ -43,14 +44,14 @@ class History(Comparing):
         for number, pin in enumerate(pins, 1):
             differing = ", ".join(f"{name} = {getattr(pin.settings, name)}" for name in varied)
             for row in pin.summary:
-                if row.get("sampler") in SAMPLERS:
+                if (method := str(row.get("sampler"))) not in BASELINES:
                     numbers = [row.get(name) for name in ("r2", "minus_svr", "minus_random", "energy")]
                     cells = [f"{value:.3f}" if isinstance(value, float) else "" for value in numbers]
-                    label = SAMPLERS[row["sampler"]].label
+                    label = SAMPLERS[method].label if method in SAMPLERS else method
                     rows.append(
                         [f"Run {number}: {label}", differing, f"{row.get('splits') or 0:.0f}", *cells]
                     )
-                    colours.append(method_colour(row["sampler"]))
+                    colours.append(method_colour(method))
                     differing = ""
         header = ["Run", "Settings that differ", "Splits", "R²", "vs SVR", "vs Random bits", "Lowest energy"]
         caption = "These are test scores: picking the best of many flatters it. Sweep chooses on other rows."

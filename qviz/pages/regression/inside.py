@@ -37,6 +37,7 @@ class _OneModel(LabView):
     plot_count: ClassVar[int]
 
     def build(self) -> widgets.Widget:
+        self.annotate((self.page.settings.shown_sampler,))
         self.line, self.plots = Text(kind="lead"), [Plot(height=440) for _ in range(self.plot_count)]
         return column(self.line, row(*self.plots))
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from qviz.annealing import SAMPLERS, TooLarge, chain_markers, qubits_needed
+from qviz.annealing import SAMPLERS, TooLarge, chain_markers, describe, qubits_needed
 from qviz.pages.regression.settings import CHIP, RegressionSettings
 from qviz.pages.regression.source import UNGROUPED
 from qviz.pages.view import View
 from qviz.studies.columns import numeric_columns
+from qviz.studies.experiment import CONTROL
 from qviz.svm.qsvr import QSVR
 
 if TYPE_CHECKING:
@@ -58,7 +59,14 @@ class LabView(View):
 
     def annotate(self, samplers: tuple[str, ...], found: Facts | None = None) -> None:
         """Give the controls their notes and choices, for a view that runs `samplers`."""
-        page, used = self.page, {name for sampler in samplers for name in SAMPLERS[sampler].settings}
+        page, used = self.page, {name for sampler in samplers for name in describe(sampler).settings}
+        chosen = (*page.settings.samplers, page.settings.shown_sampler, page.settings.swept_sampler)
+        labels = {name: describe(name).label for name in (*SAMPLERS, *chosen)}
+        page.describe("samplers", choices={name: label for name, label in labels.items() if name != CONTROL})
+        page.describe("shown_sampler", choices=labels)
+        page.describe(
+            "swept_sampler", choices={n: label for n, label in labels.items() if not describe(n).paid}
+        )
         for name in CHIP:
             idle = ("chain_strength" if name in ("chain", "chain_unit") else name) not in used
             absolute = found.chain_note if found and name == "chain" else ""

@@ -1,27 +1,16 @@
 """The regression page's settings, and their translation to and from the arguments of `qviz.compare`."""
 
-from typing import Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from qviz import limits
-from qviz.annealing import SAMPLERS
+from qviz.annealing import sampler_name
 from qviz.studies.protocols import PRINTED_C, PROTOCOLS
 from qviz.svm.rules import RULES
 from qviz.widgets.settings import Frozen, Settings, knob
 
-Sampler = Literal[
-    "anneal",
-    "neal",
-    "emulator",
-    "structured",
-    "tabu",
-    "path-integral",
-    "hybrid",
-    "exact",
-    "qpu",
-    "leap-hybrid",
-]
+Sampler = Annotated[str, BeforeValidator(sampler_name)]
 Rule = Literal["mse", "mse-softmax", "logcosh", "logcosh-softmax", "best", "mean", "lowest", "pqsvr"]
 Swept = Literal[
     "",
@@ -50,7 +39,6 @@ SWEEP = ("across", "across_from", "across_to", "up", "up_from", "up_to", "steps"
 DATA = {"curves": "Learning curves (built in)", "mlpf": "MLPF curves (download)"}
 DATA |= {"chlorophyll": "Chlorophyll (download)", "own": "Your own table"}
 
-_LABELS = {name: SAMPLERS[name].label for name in get_args(Sampler)}
 _QUBO: dict[str, Any] = {"group": "QUBO"}
 _MODEL: dict[str, Any] = {"group": "More of the model", "folded": True}
 _CHIP: dict[str, Any] = {"group": "Emulator and QPU", "folded": True}
@@ -69,7 +57,7 @@ class RegressionSettings(Settings):
         1.0, "Chain strength, ×", "Binds the qubits of one variable.", **_QUBO, low=0.01, high=100, log=True
     )
     samplers: tuple[Sampler, ...] = knob(
-        ("anneal", "neal", "emulator"), "Beside random bits", group="Samplers", folded=True, choices=_LABELS
+        ("anneal", "neal", "emulator"), "Beside random bits", group="Samplers", folded=True
     )
 
     data: Literal["curves", "mlpf", "chlorophyll", "own"] = knob(
@@ -130,9 +118,7 @@ class RegressionSettings(Settings):
     measure: Literal["r2", "mse"] = knob(
         "r2", "Score", group="Rules", choices={"r2": "R²", "mse": "Squared error"}
     )
-    shown_sampler: Literal[Sampler, "random"] = knob(
-        "anneal", "Sampler", **_QUBO, choices=_LABELS | {"random": SAMPLERS["random"].label}
-    )
+    shown_sampler: Sampler = knob("anneal", "Sampler", **_QUBO)
 
     across: Swept = knob("B", "Across", **_SWEEP)
     up: Swept = knob("K", "Up", **_SWEEP)
@@ -140,7 +126,6 @@ class RegressionSettings(Settings):
         "anneal",
         "Sampler",
         **_SWEEP,
-        choices={n: label for n, label in _LABELS.items() if not SAMPLERS[n].paid},
     )
     across_from: float | None = knob(None, "Across, from", **_RANGE)
     across_to: float | None = knob(None, "Across, to", **_RANGE)

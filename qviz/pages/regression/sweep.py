@@ -103,7 +103,7 @@ class Sweeping(LabView):
             for (name, values), key in zip(self.axes.items(), "xy", strict=False)
         }
         self.page.update(**cell)
-        chosen = " and ".join(f"{self.choices[name]} = {value}" for name, value in cell.items())
+        chosen = " and ".join(f"{name} = {value}" for name, value in cell.items())
         self.note.show(f"Adopted {chosen}. See the test score under Samplers.")
 
     def download(self) -> None:
