@@ -22,6 +22,8 @@ __all__ = ["FileControl", "Page"]
 
 class Page(State, widgets.Box):
     presets: ClassVar[dict[str, dict[str, Any]]] = {}
+    anneals: ClassVar[bool] = True
+    """Whether the studies need the compiled samplers."""
 
     def __init__(self, data: dict[str, Any] | None = None, work: Any = None, /, **settings: Any) -> None:
         self._begin(data or {}, work, settings)

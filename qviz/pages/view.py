@@ -121,7 +121,8 @@ class View:
 
         def steps() -> Generator[None, None, None]:
             try:
-                wait_until_compiled()
+                if page.anneals:
+                    wait_until_compiled()
                 with budget.active(), page.computing():
                     results = study()
                     for result in results if isinstance(results, Iterator) else [results]:

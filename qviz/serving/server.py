@@ -143,6 +143,10 @@ def _lay_out(folder: Path, allow_qpu: bool) -> None:
         os.environ["QVIZ_DATA"] = str(Path(os.environ["QVIZ_DATA"]).expanduser().resolve())
     os.environ |= dict.fromkeys(_ONE_THREAD, "1") | {
         "JUPYTER_PATH": str(folder / "jupyter"),
+        # Without these, glibc keeps the memory of large temporary arrays, in a pool for each thread.
+        "MALLOC_ARENA_MAX": "2",
+        "MALLOC_TRIM_THRESHOLD_": str(2**23),
+        "MALLOC_MMAP_THRESHOLD_": str(2**22),
         "IPYTHONDIR": str(folder / "kernels"),
         "QVIZ_COMPILING": str(folder / "compiling"),
         "QVIZ_ALLOW_QPU": str(int(allow_qpu)),

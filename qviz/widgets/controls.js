@@ -6,7 +6,7 @@ function number(set) {
   const slider = element("input", { type: "range" });
   const entry = element("input", { type: "number", step: "any", placeholder: "auto" });
   const marks = element("div", { className: "qviz-marks" });
-  let spec, value, timer, dragged;
+  let spec, value, timer, dragged, typing;
   const play = button("▶", "Play", () => {
     timer = timer ? clearInterval(timer) : setInterval(advance, 40);
     play.textContent = timer ? "❚❚" : "▶";
@@ -27,7 +27,20 @@ function number(set) {
   }
 
   slider.oninput = () => set((dragged = sliderValue()));
-  entry.onchange = () => set(entry.value === "" ? null : +entry.value);
+  slider.onkeydown = (event) => {
+    // At the low end of a logarithmic slider, one step of the thumb is less than one whole number.
+    const sign = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1 }[event.key];
+    if (!(sign && spec.log && spec.whole && value !== null && value < 50)) return;
+    event.preventDefault();
+    set(Math.min(Math.max(value + sign, spec.low), spec.high));
+  };
+  entry.oninput = () => (typing = true);
+  entry.onchange = entry.onblur = () => {
+    if (typing) {
+      typing = false;
+      set(entry.value === "" ? null : +entry.value);
+    }
+  };
 
   function show(newSpec, newValue) {
     const changed = JSON.stringify(spec) !== JSON.stringify(newSpec);
@@ -42,17 +55,14 @@ function number(set) {
       Object.assign(slider, log ? { min: 0, max: LOG_STEPS, step: 1 } : linear);
       marks.replaceChildren(...Object.entries(spec.marks ?? {}).map(([name, at]) => button(name, "", () => set(at))));
     }
-    // Moving the thumb to a rounded value would undo small steps of the keyboard.
+    // The thumb stays where it was dragged, although its value was rounded.
     if (value !== dragged || (changed && !log)) {
       slider.value = log ? (LOG_STEPS * Math.log((value ?? low) / low)) / Math.log(high / low) : (value ?? low);
       dragged = undefined;
     }
     slider.ariaValueText = `${value ?? "automatic"}`;
-    const typing = document.activeElement === entry && entry.dataset.typing;
     if (!typing) entry.value = value === null ? "" : whole ? value : +value.toPrecision(value > 999 ? 7 : 4);
   }
-  entry.oninput = () => (entry.dataset.typing = "yes");
-  entry.addEventListener("change", () => delete entry.dataset.typing);
   return { beside: [entry], below: [element("div", { className: "qviz-track" }, play, slider), marks], show };
 }
 

@@ -19,6 +19,7 @@ class AlignmentPage(Page):
     """`data["table"]` is the user's own data: a DataFrame, whose columns the controls choose, or `Pixels`."""
 
     name = "alignment"
+    anneals = False
     settings_type = AlignmentSettings
     views: ClassVar = {
         "landscape": ("Landscape", f"{__name__}.toy:LandscapeView"),
