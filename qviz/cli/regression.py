@@ -5,6 +5,7 @@ from ast import literal_eval
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
+from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -110,7 +111,9 @@ def sweep(
     )
     print("Mean R² on validation rows:")
     _report(means.rename_axis(columns=None).reset_index(), result.frame, output)
-    journal.unlink()
+    # A journal with cells of another grid is still someone's unfinished work.
+    if len(result.cells) == prod(map(len, result.grid.values())):
+        journal.unlink()
     for method in list(experiment.samplers)[:-1]:
         if best := result.best(method):
             print(f"Best for {method}: " + " ".join(f"{name}={value}" for name, value in best.items()))

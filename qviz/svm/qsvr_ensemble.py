@@ -6,7 +6,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qviz.runtime import run_blocks
+from qviz.annealing import SAMPLERS
+from qviz.runtime import run_blocks, track
 from qviz.svm.expansion import KernelExpansion
 from qviz.svm.qsvr import QSVR, AnnealedRegressor
 from qviz.svm.rules import NUMBERED_RULES
@@ -66,7 +67,11 @@ class QSVREnsemble(AnnealedRegressor):
             others = pool[~np.isin(pool, block)]
             return _best_rule(member, features[others], target[others]) if len(others) else (member, 0.0)
 
-        members, scores = zip(*run_blocks(train, range(len(seeds)), "Annealing blocks"), strict=True)
+        indices, what = range(len(seeds)), "Annealing blocks"
+        # Only the catalogue's local samplers are known to be safe on several threads.
+        threaded = self.sampler in list(SAMPLERS) and not SAMPLERS[self.sampler].paid
+        trained = run_blocks(train, indices, what) if threaded else map(train, track(indices, what))
+        members, scores = zip(*trained, strict=True)
         self.estimators_ = list(members)
         weights = np.array(scores) if any(scores) else np.ones(len(scores))
         self.weights_ = weights / weights.sum()

@@ -42,6 +42,7 @@ def test_a_sweep_stopped_by_ctrl_c_resumes_when_run_again(monkeypatch, tmp_path)
     with monkeypatch.context() as patch:
         patch.setattr(Journal, "add", interrupt)
         assert run("sweep", *arguments).exit_code
+    run("sweep", "--grid", "K=1", "--grid", "gamma=scale", "-o", "out.csv")
     assert "Resuming: 2 cells" in run("sweep", *arguments).output
     expected = qviz.sweep(X, Y, {"K": [1, 2], "gamma": ["scale", 0.5]}, splits=2, train_size=10)
     assert pd.read_csv("out.csv").r2.tolist() == pytest.approx(expected.r2.tolist())

@@ -63,6 +63,15 @@ class RegressionPage(Page):
 
         self.update(**settings_for_upload(self.data[role], self.settings))
 
+    def _packed(self) -> bytes:
+        # Saved work holds files, so a table from Python becomes one. That can take seconds, so not before.
+        if self.given is not None and "table" not in self.files:
+            path = new_file(self.folder, "table.csv")
+            self.given.to_csv(path, index=False)
+            with self.lock:
+                self.files = {"table": [path]} | self.files
+        return super()._packed()
+
 
 def regression_page(X: Any = None, y: Any = None, groups: Any = None, **settings: Any) -> RegressionPage:
     """Return the regression page, on built-in data or on your own.
@@ -76,8 +85,4 @@ def regression_page(X: Any = None, y: Any = None, groups: Any = None, **settings
     from qviz.pages.regression.source import joined, opening_settings
 
     frame, named = joined(read_table(X) if isinstance(X, str | PathLike) else X, y, groups)
-    page = RegressionPage({"table": frame}, **opening_settings(frame, **named | settings))
-    # Saved work holds files, so the table becomes one.
-    page.files["table"] = [new_file(page.folder, "table.csv")]
-    frame.to_csv(page.files["table"][0], index=False)
-    return page
+    return RegressionPage({"table": frame}, **opening_settings(frame, **named | settings))

@@ -28,7 +28,8 @@ def first_split(page: RegressionPage, table: Any, settings: RegressionSettings, 
 
 
 def toy(settings: RegressionSettings, sampler: str) -> Drawn:
-    fit = fit_toy(settings.train_size, settings.seed, sampler=sampler, **settings.parameters())
+    rows = min(settings.train_size, settings.block_size or settings.train_size)
+    fit = fit_toy(rows, settings.seed, sampler=sampler, **settings.parameters())
     return Drawn(fit.model, facts(fit.model, settings), [figures.toy(fit)])
 
 

@@ -25,6 +25,7 @@ USUAL_RANGES: dict[str, tuple[float, float]] = {
 }
 USUAL_RANGES |= {"epsilon": (0, 0.4), "gamma": (0.001, 10), "num_reads": (4, 1024), "train_size": (10, 40)}
 """Where a sweep runs unless told otherwise, if that is not the slider's whole range."""
+INVITATION = "Click a cell or a point to adopt its settings. Their test score is under Samplers."
 
 
 def axis_values(settings: RegressionSettings, side: str) -> list[Any]:
@@ -63,6 +64,8 @@ class Sweeping(LabView):
             self.begin()
         elif settings.replace(**{name: getattr(self.asked, name) for name in self.axes}) != self.asked:
             self.note.show("The settings have changed since this sweep. Press Sweep to run it with them.")
+        else:
+            self.note.show(INVITATION)
 
     def begin(self) -> None:
         """Start a sweep. No slider stops it; a later sweep or Cancel does."""
@@ -74,7 +77,7 @@ class Sweeping(LabView):
         grid = {settings.chain_unit if name == "chain" else name: values for name, values in axes.items()}
         methods = {"samplers": (settings.swept_sampler,), "baselines": ("svr",), "tune": False}
         self.asked, self.axes, self.results[self.draw] = settings, axes, None
-        self.note.show("Click a cell or a point to adopt its settings. Their test score is under Samplers.")
+        self.note.show(INVITATION)
         self.plot.add_class("qviz-stale")
         self.start(self.draw, self.sweep, settings, grid, settings.options() | methods)
 
