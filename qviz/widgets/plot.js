@@ -73,7 +73,10 @@ function render({ model, el }) {
       // Plotly writes into what it is given, so it gets a copy of all but the arrays.
       (figure[owner] ?? (figure.data[owner] ??= {}))[name] = mapLeaves(part, (v) => (v === INK ? look.font.color : v));
     }
-    Object.assign(figure.layout, { template: { layout: look }, width: graph.clientWidth, height: figure.widget.height });
+    // Heights are given for a window 720 pixels high, and grow with a taller one.
+    const { height } = figure.widget;
+    graph.style.height = `clamp(${height}px, min(${height / 7.2}vh, ${height / 12.8}vw), ${height * 1.6}px)`;
+    Object.assign(figure.layout, { template: { layout: look }, width: graph.clientWidth, height: graph.clientHeight });
     return figure;
   }
 
@@ -84,7 +87,6 @@ function render({ model, el }) {
       const Plotly = await loadPlotly(model);
       dirty = false;
       const { data, layout, widget } = assemble(theme(graph));
-      graph.style.height = `${widget.height}px`;
       graph.classList.toggle("qviz-clickable", widget.clickable);
       title.textContent = graph.ariaLabel = layout.meta?.title ?? "";
       caption.textContent = layout.meta?.caption ?? "";
@@ -130,7 +132,7 @@ function render({ model, el }) {
   });
   const resized = new ResizeObserver(() => {
     visible = graph.clientWidth > 0;
-    if (visible && graph.clientWidth !== graph.layout?.width) redraw();
+    if (visible && (graph.clientWidth !== graph.layout?.width || graph.clientHeight !== graph.layout.height)) redraw();
     else draw();
   });
   resized.observe(graph);
