@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from qviz.alignment.toy import gaussian_peak, peak_fits, period, toy_curve, toy_landscape
-from qviz.figures.style import BLUE, GREEN, ORANGE, PALETTE, RED, Figure, axis, figure
+from qviz.figures.style import BLUE, GREEN, ORANGE, PALETTE, RED, Figure, axis, dots, figure, line
 
 PEAK_REACH = 15.0
 """How far to each side of the peak its close-up goes: two lobes and a bit."""
@@ -21,20 +21,6 @@ BARE_AXIS = {
 _FILL: dict[str, Any] = {"fill": "tozeroy", "fillcolor": "rgba(0,114,178,0.12)"}
 _CLICK_ANYWHERE: dict[str, Any] = {"hovermode": "x", "hoverdistance": -1}
 ALIGNMENT_AXIS = axis("Alignment T", range=[-0.04, 0.8])
-
-
-def line(
-    x: Any, y: Any, name: str, colour: str, dash: str = "solid", width: float = 2, **options: Any
-) -> dict:
-    style = {"color": colour, "dash": dash, "width": width, "simplify": False}
-    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "name": name, "line": style, **options}
-
-
-def dots(
-    x: Any, y: Any, name: str, colour: str, size: float = 7, symbol: str = "circle", **options: Any
-) -> dict:
-    style = {"color": colour, "size": size, "symbol": symbol}
-    return {"type": "scatter", "mode": "markers", "x": x, "y": y, "name": name, "marker": style, **options}
 
 
 def _peak_share(n: int) -> str:

@@ -5,27 +5,12 @@ more than a whole slider step; `plotly.graph_objects.Figure(figure)` converts on
 backgrounds and grid lines are left to the widget, which follows the page's theme.
 """
 
+import io
+from base64 import b64encode
 from html import escape
 from typing import Any
 
-from qviz.palette import BLUE, GREEN, ORANGE, PALETTE, PINK, RED, SKY
-
-__all__ = [
-    "BLUE",
-    "GREEN",
-    "GREY",
-    "INK",
-    "ORANGE",
-    "PALETTE",
-    "PINK",
-    "RED",
-    "SKY",
-    "Figure",
-    "axis",
-    "colour",
-    "figure",
-    "plain",
-]
+from qviz.palette import BLUE, GREEN, ORANGE, PALETTE, PINK, RED, SKY  # noqa: F401 (figures take them here)
 
 Figure = dict[str, Any]
 
@@ -56,6 +41,29 @@ def plain(text: object) -> str:
 
 def axis(title: str, **options: Any) -> dict[str, Any]:
     return {"title": {"text": title}, **options}
+
+
+def line(
+    x: Any, y: Any, name: str, colour: str, dash: str = "solid", width: float = 2, **options: Any
+) -> dict:
+    style = {"color": colour, "dash": dash, "width": width, "simplify": False}
+    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "name": name, "line": style, **options}
+
+
+def dots(
+    x: Any, y: Any, name: str, colour: str, size: float = 7, symbol: str = "circle", **options: Any
+) -> dict:
+    style = {"color": colour, "size": size, "symbol": symbol}
+    return {"type": "scatter", "mode": "markers", "x": x, "y": y, "name": name, "marker": style, **options}
+
+
+def data_url(pixels: Any) -> str:
+    """Return rows × columns × RGB or RGBA bytes as a PNG address, for an image trace or a layout's image."""
+    from PIL import Image
+
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "PNG", compress_level=1)
+    return "data:image/png;base64," + b64encode(file.getvalue()).decode()
 
 
 def figure(traces: list[dict[str, Any]], title: str, caption: str, **layout: Any) -> Figure:

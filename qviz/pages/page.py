@@ -1,13 +1,14 @@
 """What every page is: a side panel and views that follow its state, with workers behind them."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Self
 
 import ipywidgets as widgets
 
+from qviz.annealing import ReadCache
 from qviz.pages.state import FileControl, State
 from qviz.pages.view import View
 from qviz.widgets import link
@@ -33,6 +34,7 @@ class Page(State, widgets.Box):
         self._details: dict[str, dict[str, Any]] = {}
         self._hidden = link.hidden(self.name)
         self._interrupted = False
+        self.cache = ReadCache()
         try:
             self._settings = self._checked(self._opening.with_query(link.settings(self.name)))
         except ValueError as error:
@@ -47,8 +49,8 @@ class Page(State, widgets.Box):
         self.refresh()
 
     def computing(self) -> AbstractContextManager[Any]:
-        """Return the context in which background studies run, such as a cache of reads."""
-        return nullcontext()
+        """Return the context in which background studies run."""
+        return self.cache.active()
 
     @property
     def view(self) -> Any:

@@ -129,6 +129,11 @@ class State:
             files.discard([path for path in known if path not in kept], self.folder)
 
     def _packed(self) -> bytes:
+        if hasattr(table := self.data.get("table"), "to_csv") and "table" not in self.files:
+            # A DataFrame that came from Python is saved as if it had been uploaded.
+            path = files.new_file(self.folder, "table.csv")
+            table.to_csv(path, index=False, na_rep="NaN")
+            self.files = self.files | {"table": [path]}
         with self.lock:
             settings, work, kept = self._settings, self._work, self.files
         state = {"settings": settings.model_dump(mode="json"), "work": work.model_dump(mode="json")}
