@@ -41,7 +41,7 @@ class Stroke(BaseModel, frozen=True, extra="forbid"):
 
     kind: Literal["brush", "polygon", "runs"] = "brush"
     label: ClassId
-    radius: float = Field(1.0, ge=0.5, le=5000)
+    radius: float = Field(default=1.0, ge=0.5, le=5000)
     points: tuple[Coordinate, ...] = Field(min_length=2, max_length=MAX_COORDINATES)
 
     @model_validator(mode="after")
@@ -74,8 +74,8 @@ class Stroke(BaseModel, frozen=True, extra="forbid"):
 class Painting(BaseModel, frozen=True, extra="forbid"):
     """Classes and the strokes painted with them. Later strokes cover earlier ones."""
 
-    classes: tuple[LabelClass, ...] = Field((), max_length=limits.CLASSES)
-    strokes: tuple[Stroke, ...] = Field((), max_length=MAX_STROKES)
+    classes: tuple[LabelClass, ...] = Field(default=(), max_length=limits.CLASSES)
+    strokes: tuple[Stroke, ...] = Field(default=(), max_length=MAX_STROKES)
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:

@@ -65,7 +65,7 @@ class Canvas(Thin):
     panels = traitlets.List(traitlets.Dict()).tag(sync=True)
     """Each has a plain-text "title" and the name of its "overlay"."""
     opacity = traitlets.Float(0.6).tag(sync=True)
-    dots = traitlets.List().tag(sync=True)
+    dots = traitlets.List(traitlets.List(traitlets.Int())).tag(sync=True)
     """The row and column of each pixel to mark."""
     legend = traitlets.List(traitlets.Dict()).tag(sync=True)
     """Entries with a "name" and a "colour", shown under the panels."""
@@ -91,7 +91,7 @@ class Canvas(Thin):
     def open_scene(
         self, key: str, shape: tuple[int, int], painting: Painting, overrides: bool = False
     ) -> None:
-        """Show `painting` on a scene. One that the browser keeps under `key` wins, unless this `overrides`."""
+        """Show `painting` on a scene. One kept by the browser under `key` wins, unless this `overrides`."""
         if key != self._scene:
             self._scene, self._shape, self._pictures = key, shape, {}
         self.painting, self._revision, self._overrides = painting, secrets.token_hex(8), overrides

@@ -143,9 +143,15 @@ class ClassList {
     const rename = () => this.change(id, { name: name.value.trim() || `class ${id}` });
     const name = element("input", { type: "text", maxLength: 80, ariaLabel: "Class name", onchange: rename });
     const leave = () => this.panel.closest("[tabindex]").focus({ preventScroll: true });
-    // One click picks the class and leaves the hotkeys working; a second one edits its name.
-    name.onmousedown = (event) => id !== this.brush.label && (event.preventDefault(), leave());
-    name.onkeydown = (event) => event.key === "Enter" && (event.stopPropagation(), leave());
+    // A first click picks the class and leaves the hotkeys working; a second edits its name.
+    name.onmousedown = (event) => {
+      if (id === this.brush.label) return;
+      event.preventDefault();
+      leave();
+    };
+    name.onkeydown = (event) => {
+      if (event.key === "Enter") leave();
+    };
     const remove = element("button", { onclick: (event) => (event.stopPropagation(), leave(), this.remove(id)) }, "×");
     const onclick = () => (choose(this.brush, id), this.refresh());
     return element("div", { onclick }, element("button"), colour, name, element("small"), remove);

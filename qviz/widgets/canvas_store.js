@@ -15,9 +15,9 @@ class Store {
 
   constructor(send, onChange, signal) {
     Object.assign(this, { send, onChange });
-    // Two tabs on one scene share one painting; otherwise each would overwrite the other's.
+    // Two tabs or cells on one scene share one painting; otherwise each would overwrite the other's.
     const follow = (event) => {
-      const theirs = event.key === this.slot && this.stored();
+      const theirs = event.key === this.slot && event.sender !== this && this.stored();
       if (theirs) this.edit(theirs, false);
     };
     addEventListener("storage", follow, { signal });
@@ -70,7 +70,11 @@ class Store {
     this.painting = painting;
     this.notice = "";
     try {
-      if (keep) localStorage.setItem(this.slot, JSON.stringify(painting));
+      if (keep) {
+        localStorage.setItem(this.slot, JSON.stringify(painting));
+        // The browser tells only other tabs.
+        dispatchEvent(Object.assign(new StorageEvent("storage", { key: this.slot }), { sender: this }));
+      }
     } catch {
       this.notice = "This browser has no room to keep the strokes. Save your work before you leave.";
     }
@@ -111,8 +115,9 @@ class Store {
   }
 
   resend() {
-    if (this.unconfirmed.size && !this.resent) this.push(true);
+    if (!this.unconfirmed.size || this.resent) return;
     this.resent = true;
+    this.push(true);
   }
 
   confirm(revision) {

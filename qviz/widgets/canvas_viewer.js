@@ -156,6 +156,8 @@ class Viewer {
 
   draw(canvas, overlay) {
     const context = this.begin(canvas);
+    // This shows the scene's extent where it has no data.
+    Object.assign(context, { fillStyle: "#80808030" }).fill();
     this.drawLayer(context, "image");
     context.globalAlpha = this.showOverlay ? this.model.get("opacity") : 0;
     this.drawLayer(context, overlay);

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from qviz.annealing import SAMPLERS
 from qviz.pages.hardware import HardwarePanel
@@ -31,7 +32,7 @@ class MapView(View):
     """A subclass makes its widgets in `parts`, and shows each new state in `present`."""
 
     page: MapPage
-    controls = ("scene", *MODEL, *DETAILS)
+    controls: ClassVar[Sequence[str]] = ("scene", *MODEL, *DETAILS)
     uses_canvas = False
 
     def build(self) -> Any:
