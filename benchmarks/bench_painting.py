@@ -70,5 +70,5 @@ def run():
         "Stroke to refined map, North Carolina", refined, "SVC fit and predict, with no page", svc, None
     )
 
-    note = f"{memory[0]:.0f} MiB before the first. The painted pixels and a bounded cache of reads grow at first."
+    note = f"{memory[0]:.0f} MiB before the first. The training set and a bounded cache grow at first."
     yield Row("Kernel memory after 200 strokes", memory[2], "after 100", memory[1], 0.95, "MiB", note)

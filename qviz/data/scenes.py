@@ -70,6 +70,10 @@ class Scene:
         return self.grid.transform
 
     @property
+    def in_memory(self) -> bool:
+        return all(isinstance(source, np.ndarray) for source, _ in self.sources)
+
+    @property
     def rgb(self) -> tuple[int, ...]:
         """Three bands to show: those named red, green and blue, or else three across the spectrum."""
         names = [name.lower() for name in self.band_names]

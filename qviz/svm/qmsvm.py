@@ -8,9 +8,10 @@ point n's class, and each τ_nc in [−1, 1]:
 A row's class is argmax_c Σ_n τ_nc k(x_n, x). The whole training set only decides how the reads combine.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -39,7 +40,22 @@ class Round(NamedTuple):
     tau: np.ndarray
     """The lowest-energy distinct reads, as reads × rows × classes."""
     energies: np.ndarray
-    reads: "annealing.Reads"
+    formulate: Callable[[], "annealing.Problem"]
+    drawn: tuple[Any, ...]
+    """What `Reads` holds beside its problem, which is classes² times the size of its Gram matrix."""
+
+    @property
+    def reads(self) -> "annealing.Reads":
+        return annealing.Reads(self.formulate(), *self.drawn)
+
+
+def _formulate(
+    G: np.ndarray, labels: np.ndarray, classes: int, bits: int, beta: float, mu: float
+) -> "annealing.Problem":
+    H = np.kron(G / 2, np.eye(classes)) + mu * np.kron(np.eye(len(G)), np.ones((classes, classes)))
+    g = np.where(labels[:, None] == np.arange(classes), -beta, mu)
+    weights = 2.0 ** np.arange(1, bits + 1) / (2**bits - 1)
+    return annealing.Problem(H, g.ravel(), annealing.Encoding(weights, origin=-1.0))
 
 
 def softmax_weights(accuracy: np.ndarray) -> np.ndarray:
@@ -137,10 +153,7 @@ class QMSVM(AnnealedClassifier):
 
     def formulate(self, G: np.ndarray, labels: np.ndarray, classes: int) -> "annealing.Problem":
         """Return the problem for points with Gram matrix `G` and class indices `labels`."""
-        H = np.kron(G / 2, np.eye(classes)) + self.mu * np.kron(np.eye(len(G)), np.ones((classes, classes)))
-        g = np.where(labels[:, None] == np.arange(classes), -self.beta, self.mu)
-        weights = 2.0 ** np.arange(1, self.bits + 1) / (2**self.bits - 1)
-        return annealing.Problem(H, g.ravel(), annealing.Encoding(weights, origin=-1.0))
+        return _formulate(G, labels, classes, self.bits, self.beta, self.mu)
 
     def score_reads(self, X: ArrayLike, y: ArrayLike) -> np.ndarray:
         """Return the accuracy of each read alone, in the order of `read_weights_`."""
@@ -166,12 +179,13 @@ class QMSVM(AnnealedClassifier):
     def _anneal_round(
         self, rows: np.ndarray, G: np.ndarray, labels: np.ndarray, rng: np.random.Generator
     ) -> Round:
-        self.problem_ = self.formulate(G, labels, len(self.classes_))
+        formulate = partial(_formulate, G, labels, len(self.classes_), self.bits, self.beta, self.mu)
+        self.problem_ = formulate()
         reads = self._anneal(self.problem_, rng, **({"prune": self.prune} if self.prune else {}))
         best = reads.lowest(READS_USED)
-        self.rounds_ += (
-            Round(rows, best.values.reshape(len(best.values), len(rows), -1), best.energies, reads),
-        )
+        tau = best.values.reshape(len(best), len(rows), -1)
+        drawn = reads.bits, reads.counts, reads.seconds, reads.breaks, reads.info
+        self.rounds_ += (Round(rows, tau, best.energies, formulate, drawn),)
         return self.rounds_[-1]
 
     def subset_for(self, rows: int, classes: int) -> int:

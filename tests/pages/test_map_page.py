@@ -1,6 +1,7 @@
 import io
 from contextlib import closing
 
+import dimod
 import numpy as np
 import plotly.graph_objects as go
 import pytest
@@ -148,6 +149,14 @@ def test_a_subset_too_large_for_the_chip_names_one_that_fits(page):
     with pytest.raises(ValueError, match="subset_size=30"):
         page.wait()
     assert list(page._control("subset_size")["marks"].values()) == [30]
+
+
+def test_any_dimod_sampler_can_stand_in():
+    sampler = dimod.TrackingComposite(dimod.RandomSampler())
+    with closing(qviz.map_page(BANDS, reference=TRUTH, sampler=sampler, **QUICK)) as page:
+        page.wait()
+        assert sampler.inputs[0]["bqm"] == page.model.bqm_
+        assert "TrackingComposite" in dict(page._control("sampler")["choices"]).values()
 
 
 def test_an_uploaded_scene_is_painted_exported_saved_and_opened_whole(shared, tmp_path):

@@ -61,10 +61,11 @@ class MapPage(Page):
         self.window: Window | None = None
         self.canvas_user: object = None
         self._known: dict[str, Painting] = {}
-        self._reads = ReadCache()
+        self._reads = ReadCache(4 * 2**20)
         # The canvas needs the page's lock, so the first refresh waits until both exist.
         self._refreshing = True
         super().__init__(data, **settings)
+        self.opening_sampler = self._opening.sampler
         self.canvas = Canvas(self._painted, self._zoomed, self.lock)
         self.frame, main = column(self.canvas), self.children[1]
         main.children = (*main.children[:-1], self.frame, main.children[-1])

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from qviz.annealing import SAMPLERS
+from qviz.annealing import describe
 from qviz.pages.hardware import HardwarePanel
 from qviz.pages.map import fitting
 from qviz.pages.map.fitting import Mapped, Task
-from qviz.pages.map.settings import DISPLAY_BANDS, SCENE_TITLES, MapSettings
+from qviz.pages.map.settings import DISPLAY_BANDS, SAMPLER_LABELS, SCENE_TITLES, MapSettings
 from qviz.pages.map.source import Source
 from qviz.pages.view import View
 from qviz.widgets.text import Text, column
@@ -118,10 +118,12 @@ class MapView(View):
             self.page.describe(name, high=len(names))
 
     def _describe_model(self, s: MapSettings, task: Task) -> None:
-        model, sampler = task.recipe.build(), SAMPLERS[s.sampler]
+        model, sampler = task.recipe.build(), describe(s.sampler)
         jobs = 2 * model.members if s.method == "qsvc" else 3 * model.rounds
         study = partial(fitting.fit_and_compare, task, s.buffer)
         self.hardware.offer([s.sampler], study, jobs=jobs, num_reads=s.num_reads, anneal_time=s.anneal_time)
+        samplers = {name: describe(name).label for name in (s.sampler, self.page.opening_sampler)}
+        self.page.describe("sampler", choices=SAMPLER_LABELS | samplers)
         for name in {*_QMSVM_ONLY, *_BY_SAMPLER}:
             if s.method == "qsvc" and name in _QMSVM_ONLY:
                 self.page.describe(name, note="No effect on a Q-SVM.")

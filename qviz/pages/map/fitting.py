@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from qviz.annealing import SAMPLERS
+from qviz.annealing import describe
 from qviz.data.scenes import Scene
 from qviz.data.strokes import Coverage, Painting, Stroke
 from qviz.pages.map.settings import MapSettings
@@ -24,7 +24,6 @@ from qviz.studies.accuracy import (
     size_curve,
     split_pixels,
 )
-from qviz.studies.export import write_blocks, write_map
 from qviz.studies.mapping import Fit, fit_stages
 from qviz.studies.pixels import Pixels
 from qviz.svm.qmsvm import QMSVM
@@ -41,7 +40,7 @@ class Recipe(NamedTuple):
 
     @classmethod
     def of(cls, s: MapSettings) -> "Recipe":
-        chip = [name for name in ("chain_strength", "anneal_time") if name in SAMPLERS[s.sampler].settings]
+        chip = [name for name in ("chain_strength", "anneal_time") if name in describe(s.sampler).settings]
         chosen = {name: getattr(s, name) for name in ("sampler", "num_reads", "subset_size", "gamma", *chip)}
         if s.method == "qsvc":
             chosen |= {"K": s.bits}
@@ -147,6 +146,8 @@ def grow(task: Task, classes: tuple[int, ...], buffer: int) -> Iterator[SizeCurv
 
 def export_map(task: Task, painting: Painting, name: str, folder: Path) -> bytes:
     """Return the map as a file. Fitting again, from cached reads, ensures that it is not a draft's."""
+    from qviz.studies.export import write_map
+
     model = last(fit(task)).model
     if model is None:
         raise ValueError("There is no map to export yet. Paint two classes first.")
@@ -154,6 +155,8 @@ def export_map(task: Task, painting: Painting, name: str, folder: Path) -> bytes
 
 
 def export_labels(scene: Scene, painting: Painting, folder: Path) -> bytes:
+    from qviz.studies.export import write_blocks
+
     coverage = painting.cover(scene.shape)
     if not coverage.counts():
         raise ValueError("There are no labels to export yet. Paint some first.")

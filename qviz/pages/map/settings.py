@@ -1,15 +1,18 @@
 """The map page's settings. Bands are counted from 1 here, as people and GDAL count them."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
 
 from qviz import limits
-from qviz.annealing import SAMPLERS
+from qviz.annealing import SAMPLERS, sampler_name
 from qviz.data.builtin_scenes import SCENES
 from qviz.data.catalogue import DATASETS
 from qviz.data.strokes import Painting
 from qviz.widgets.settings import Frozen, Settings, knob
 
 SCENE_TITLES = {name: DATASETS[name].title for name in SCENES}
+SAMPLER_LABELS = {name: info.label for name, info in SAMPLERS.items()}
 LAYERS = {
     "map": "Map",
     "uncertainty": "Uncertainty",
@@ -46,8 +49,8 @@ class MapSettings(Settings):
             "qsvc": "Q-SVM ensemble (two classes)",
         },
     )
-    sampler: Literal[tuple(SAMPLERS)] = knob(  # type: ignore[valid-type]
-        "anneal", "Sampler", group="Model", choices={name: info.label for name, info in SAMPLERS.items()}
+    sampler: Annotated[str, BeforeValidator(sampler_name)] = knob(
+        "anneal", "Sampler", group="Model", choices=SAMPLER_LABELS
     )
     rounds: int | None = knob(
         None, "Most rounds", "Each round anneals a new subset of the pixels.", low=1, high=32, **_QUBO

@@ -92,7 +92,9 @@ class Source:
     def preview(self) -> Callable[[tuple[int, ...]], tuple[np.ndarray, np.ndarray]]:
         """`Scene.read` of some bands over the whole scene, small enough to classify after every stroke."""
         scene, shape = self.scene, self.preview_shape
-        return lru_cache(2)(lambda bands: scene.read(None, shape(len(bands)), bands))
+        return lru_cache(0 if scene.in_memory else 2)(
+            lambda bands: scene.read(None, shape(len(bands)), bands)
+        )
 
 
 def add_strokes(painting: Painting, strokes: Iterable[Stroke], names: Mapping[int, str]) -> Painting:
