@@ -3,30 +3,25 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 
 import numpy as np
 import pandas as pd
 
-
-def _spelling(mark: str, groups: str) -> re.Pattern[str]:
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{groups}' ]\d{{3}})+)"
-    return re.compile(rf"[-+]?(?:(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?|inf|infinity)", re.I)
-
-
-_SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
-_TWO_READINGS = "may have decimals or thousands. Save it without thousands separators, or pass decimal="
+_NUMBER = r"[-+]?(((\d+|[1-9]\d{0,2}([%s' ]\d{3})+)([%s]\d*)?|[%s]\d+)(e[-+]?\d+)?|inf|infinity)"
+_SPELLINGS = {mark: re.compile(_NUMBER % (groups, mark, mark), re.I) for mark, groups in (".,", ",.")}
 _MISSING = re.compile(r"|[-–—?.]+|-?nan|na|n/a|null|none|#.*[!?]|#n/?[av]", re.I)
 
 
 def text(cell: object) -> str:
     """Return a cell without stray spaces, and with one spelling for each accented letter."""
-    return unicodedata.normalize("NFC", str(cell)).strip()
+    whole = isinstance(cell, float) and cell.is_integer()
+    return f"{cell:.0f}" if whole else unicodedata.normalize("NFC", str(cell)).strip()
 
 
 def _plain(cell: str) -> str:
     """Fold no-break spaces, full-width digits and typographic signs to ASCII."""
-    return cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "'")
+    return unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "'").strip()
 
 
 def _marks(cell: str) -> list[str]:
@@ -40,33 +35,35 @@ def kind(cell: str) -> str:
     return "number" if _marks(cell.strip("()-")) else "word"
 
 
-def decimal_mark(rows: Sequence[Sequence[object]], doubtful: str) -> str | None:
-    """Return the mark of most cells that can be read in only one way: 1,5 tells, and 1,500 does not.
-
-    A `doubtful` mark is refused if some column looks like 53, 1,122 and 6,037, as thousands would.
-    """
-    columns = islice(zip_longest(*rows), 50)
-    typed = [
-        {cell.strip(): _marks(cell.strip()) for cell in column if isinstance(cell, str)} for column in columns
-    ]
-    votes = [marks[0] for column in typed for marks in column.values() if len(marks) == 1]
+def decimal_mark(rows: Sequence[Sequence[object]], separator: str | None) -> str:
+    """Return the mark of most cells that can be read in only one way: 1,5 tells, and 1,500 does not."""
+    marked = (cell for cell in chain(*rows) if isinstance(cell, str) and ("." in cell or "," in cell))
+    readings = {cell: marks for cell in islice(marked, 10_000) if (marks := _marks(cell))}
+    votes = [marks[0] for marks in readings.values() if len(marks) == 1]
     if not votes:
-        return None
-    mark = max(_SPELLINGS, key=votes.count)
-    for column in typed if mark in doubtful else ():
-        marked = [cell for cell, marks in column.items() if marks and mark in cell]
-        small = any(re.fullmatch(r"[1-9]\d{0,2}", cell) for cell in column)
-        if small and len(marked) > 2 and all(len(column[cell]) == 2 for cell in marked):
-            raise ValueError(f"{marked[0]!r} {_TWO_READINGS}.")
-    return mark
+        doubtful = [cell for cell in readings if "," in cell or separator in (";", None)]
+    else:
+        columns = zip_longest(*rows, fillvalue="") if "," in votes else ()
+        doubtful = [cell for column in columns for cell in _like_thousands([*map(str, column)])]
+    if doubtful:
+        raise ValueError(
+            f"{doubtful[0]!r} may have decimals or thousands. Save it as xlsx, with numbers as numbers."
+        )
+    return max(",." if separator == ";" else ".,", key=votes.count)
 
 
-def parse_column(column: pd.Series, mark: str | None, doubtful: str) -> pd.Series:
+def _like_thousands(column: list[str]) -> list[str]:
+    """Return the commas of a column like 53, 1,122 and 6,037: doubtful even beside decimal commas."""
+    large = [cell for cell in column if "," in cell]
+    grouped = len(large) > 2 and all(len(_marks(cell)) == 2 for cell in large)
+    return large if grouped and any(re.fullmatch(r"[1-9]\d{0,2}", cell) for cell in column) else []
+
+
+def parse_column(column: pd.Series, mark: str) -> pd.Series:
     """Return a column, indexed by line, as floats if it is mostly numbers and otherwise as text.
 
     In a column of numbers a word is a missing value, but anything else with a digit in it is an error:
-    leaving out every "<0.1" would bias the result. With no known decimal `mark`, so is a number like
-    1,500 whose separator is among `doubtful`.
+    leaving out every "<0.1" would bias the result.
     """
     if column.dtype.kind in "iuf":
         return column.astype(float)
@@ -74,27 +71,24 @@ def parse_column(column: pd.Series, mark: str | None, doubtful: str) -> pd.Serie
     kinds = [kind(text(cell)) for cell in filled.iloc[:: len(filled) // 1000 + 1]]
     if kinds.count("number") < kinds.count("word"):
         return filled.map({cell: text(cell) for cell in filled.unique()}).astype(str).reindex(column.index)
-    spelling = _SPELLINGS[mark or "."]
-    to_python = str.maketrans({"'": "", " ": "", ".": "", ",": "", mark or ".": "."})
+    to_python = str.maketrans({"'": "", " ": "", ".": "", ",": "", mark: "."})
 
     def parse(line: object, cell: object) -> float:
         if isinstance(cell, float):
             return cell
-        number = _plain(str(cell)).strip()
-        if mark is None and any(sign in number for sign in doubtful) and len(_marks(number)) == 2:
-            fault = _TWO_READINGS
-        elif spelling.fullmatch(number):
+        if _SPELLINGS[mark].fullmatch(number := _plain(str(cell))):
             return float(number.translate(to_python))
-        elif _MISSING.fullmatch(number) or not re.search(r"\d", number):
+        if _MISSING.fullmatch(number) or not re.search(r"\d", number):
             return np.nan
-        else:
-            fault = f"is not a number like -12{mark or '.'}5. Correct the cell, or empty it"
-        raise ValueError(f"Line {line}, column {column.name!r}: {number[:40]!r} {fault}.")
+        raise ValueError(
+            f"Line {line}, column {column.name!r}: {number[:40]!r} is not a number like -12{mark}5. "
+            "Correct the cell, or empty it."
+        )
 
     # pandas reads the plainly written cells many times faster, which leaves only the odd ones to `parse`.
     plain = filled.astype(str)
-    if mark == "," or (mark is None and "." in doubtful):
-        plain = plain.str.replace(".", "?").str.replace(",", "." if mark else "?")
+    if mark == ",":
+        plain = plain.str.replace(".", "?").str.replace(",", ".")
     numbers = pd.to_numeric(plain, errors="coerce").astype(float)
     odd = numbers.isna()
     numbers[odd] = np.array([parse(line, cell) for line, cell in filled[odd].items()], float)

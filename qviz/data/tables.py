@@ -25,23 +25,16 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"
 _SMALLER = "Keep only the rows and columns that you need."
 
 
-def read_table(
-    path: str | PathLike[str], *, sheet: str | None = None, decimal: str | None = None
-) -> pd.DataFrame:
+def read_table(path: str | PathLike[str]) -> pd.DataFrame:
     """Return the table in a CSV, TSV or xlsx file, with columns of numbers as numbers and the rest as text.
 
-    Titles above the table, and empty rows and columns, are skipped. `sheet` is needed only if several
-    hold tables, and `decimal` ("." or ",") only if no number in the file shows which it is.
+    Titles above the table, and empty rows and columns, are skipped.
     """
     path = Path(path)
-    if decimal not in (None, ".", ","):
-        raise ValueError(f"decimal must be '.' or ',', not {decimal!r}.")
     limits.check(path.stat().st_size, limits.UPLOAD_BYTES, "bytes of table", _SMALLER)
     data = path.read_bytes()
     try:
-        if data.startswith(b"PK\x03\x04"):
-            return _read_workbook(data, sheet, decimal)
-        return _read_text(data, decimal)
+        return _read_workbook(data) if data.startswith(b"PK\x03\x04") else _read_text(data)
     except UnicodeError as error:
         cause = "The text is cut off, or in an encoding that is not read. Save it as UTF-8 CSV or as xlsx."
         raise ValueError(f"{path.name}: {cause}") from error
@@ -54,7 +47,7 @@ def _check_size(rows: int, columns: int) -> None:
     limits.check(rows * columns, limits.TABLE_CELLS, "cells", _SMALLER)
 
 
-def _read_text(data: bytes, decimal: str | None) -> pd.DataFrame:
+def _read_text(data: bytes) -> pd.DataFrame:
     import chardet
     import clevercsv
 
@@ -66,29 +59,28 @@ def _read_text(data: bytes, decimal: str | None) -> pd.DataFrame:
     lines = data.count(b"\n") or data.count(b"\r")
     _check_size(lines, 1)
     stream = io.TextIOWrapper(io.BytesIO(data), found["encoding"])
-    sample = "".join(line for line in stream.readlines(20_000)[:60] if not line.startswith(("sep=", "```")))
-    dialect = clevercsv.Detector().detect(sample[:30_000].replace("\0", ""), delimiters=[",", ";", "\t", "|"])
+    sample = [line for line in stream.readlines(20_000)[:60] if not line.startswith(("sep=", "```"))]
+    # Names such as "depth, m" over decimal commas would make the comma look as good a separator.
+    candidates = [sign for sign in ";\t" if all(sign in line for line in sample)] or list(",;\t|")
+    dialect = clevercsv.Detector().detect("".join(sample)[:30_000].replace("\0", ""), delimiters=candidates)
     separator = (dialect and dialect.delimiter) or ","
     limits.check(data.count(separator.encode()), limits.TABLE_CELLS, "cells", _SMALLER)
-
-    def first_rows(count: int) -> list[list[str]]:
-        stream.seek(0)
-        return list(islice(csv.reader(stream, delimiter=separator, skipinitialspace=True), count))
-
-    top = first_rows(300)
-    width = max(map(len, top), default=0)
+    stream.seek(0)
+    top = list(islice(csv.reader(stream, delimiter=separator, skipinitialspace=True), 300))
+    width, header = max(map(len, top), default=0), layout.find_header(top)
     _check_size(lines, width)
-    header = layout.find_header(top)
-    doubtful = ",." if separator == ";" else ","
-    mark = decimal or cells.decimal_mark(top[header + 1 :], doubtful)
-    head = first_rows(header + 1)[-1]  # This leaves the stream at the first row of data.
+    last = data[max(data.rfind(b"\n"), data.rfind(b"\r")) + 1 :]
+    if 0 < last.count(separator.encode()) < len(top[header]) - 1:
+        raise ValueError("The file seems cut off in its last row. If it is whole, end it with a line break.")
+    mark = cells.decimal_mark(top[header + 1 :], separator)
+    stream.seek(0)
     try:
         body = pd.read_csv(
             stream,
             sep=separator,
             names=range(width),
-            decimal=mark or ".",
-            dtype=object if mark is None and "." in doubtful else None,
+            skiprows=header + 1,
+            decimal=mark,
             skipinitialspace=True,
             skip_blank_lines=False,
             keep_default_na=False,
@@ -97,26 +89,18 @@ def _read_text(data: bytes, decimal: str | None) -> pd.DataFrame:
         )
     except pd.errors.ParserError as error:
         cause = str(error).rpartition("error: ")[2].strip()
-        raise ValueError(f"A row has too many cells or an open quote ({cause}, below the header).") from error
-    last = data[max(data.rfind(b"\n"), data.rfind(b"\r")) + 1 :]
-    if 0 < last.count(separator.encode()) < len(head) - 1:
-        raise ValueError(
-            "The file seems cut off in its last row. If that row is whole, end it with a line break."
-        )
-    return layout.tidy(head, body, header, mark, doubtful)
+        raise ValueError(f"A row has too many cells or an open quote: {cause}.") from error
+    return layout.tidy(top[header], body, header, mark)
 
 
-def _read_workbook(data: bytes, sheet: str | None, decimal: str | None) -> pd.DataFrame:
+def _read_workbook(data: bytes) -> pd.DataFrame:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    tables, faults = {}, []
     try:
         _check_workbook(zipfile.ZipFile(io.BytesIO(data)))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        visible = [one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible]
-        if sheet not in (None, *book.sheet_names):
-            raise ValueError(f"There is no sheet {sheet!r}. Choose from {', '.join(book.sheet_names)}.")
-        tables, faults = {}, []
-        for name in [sheet] if sheet else visible:
+        for name in (one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible):
             rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             try:
                 tables[name] = rows, layout.find_header(rows)
@@ -127,11 +111,13 @@ def _read_workbook(data: bytes, sheet: str | None, decimal: str | None) -> pd.Da
     if not tables:
         raise ValueError(" ".join(faults) or "The workbook has no visible sheet.")
     if len(tables) > 1:
-        raise ValueError(f"The sheets {', '.join(tables)} all hold tables. Save one alone, or pass sheet=.")
+        raise ValueError(
+            f"The sheets {', '.join(tables)} all hold tables. Hide all but one, or save it alone."
+        )
     [(rows, header)] = tables.values()
     body = pd.DataFrame(rows[header + 1 :], dtype=object)
-    mark = decimal or cells.decimal_mark(rows[header + 1 : 300], ",.")
-    return layout.tidy(rows[header], body.mask(body == "").infer_objects(), header, mark, ",.")
+    body = body.mask(body.isin(["", " "])).infer_objects()
+    return layout.tidy(rows[header], body, header, cells.decimal_mark(rows[header + 1 : 300], None))
 
 
 def _check_workbook(archive: zipfile.ZipFile) -> None:

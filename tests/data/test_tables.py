@@ -41,9 +41,9 @@ def picture():
 def read(tmp_path_factory):
     path = tmp_path_factory.mktemp("tables") / "table"
 
-    def read(content, **options):
+    def read(content):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, **options)
+        return read_table(path)
 
     return read
 
@@ -57,6 +57,7 @@ FORMS = {
     "thousands commas": CLEAN.replace("1122", '"1,122"'),
     "no-break spaces": GERMAN.replace("1122", "1\xa0122").encode("cp1252"),
     "title rows": "Survey of 2024\nRows,3\n\n" + CLEAN,
+    "a title of two lines": '"Survey\nof 2024",,\n\n' + CLEAN,
     "group names": "Place,Measured,\n" + CLEAN,
     "separator line": "sep=;\n" + GERMAN,
     "empty rows and columns": CLEAN.replace("\n", ",\n,,,\n \n"),
@@ -84,6 +85,7 @@ FAULTS = {
     "'1,122' may have decimals or thousands": "x;y\n0,5;53\n1,5;1,122\n2,5;6,037\n3,5;5,540\n",
     "'3.5' is not a number like -12,5": "x;y\n1,5;2,5\n3.5;4,5\n",
     "Line 2 holds units": "x,y\nm,kg\n1,2\n3,4\n",
+    "Line 2 holds units or names": "Place,Measured\nsite,depth\nOslo,3\nKöln,4\n",
     "Line 5 is a total": CLEAN + "Total,8.375,7212\n",
     "Line 7 is a total": "x,y\n" + "1,2\n" * 5 + "5,10\n",
     "Line 3 has more cells": "x,y\n1,2\n3,4,5\n6,7\n",
@@ -103,10 +105,23 @@ def test_a_doubtful_table_is_refused_with_the_cause(read, message):
         read(FAULTS[message])
 
 
-def test_options_settle_what_the_file_leaves_open(read):
-    assert read("x;y\n1.234;2\n", decimal=".").x[0] == 1.234
-    assert read("x;y\n1.234;2\n", decimal=",").x[0] == 1234
-    assert len(read(workbook(one=ROWS, two=ROWS[:3]), sheet="two")) == 2
+def test_semicolons_bring_decimal_commas_however_late_the_first_comes(read):
+    assert read("x;y\n" + "1;2\n" * 400 + "3;4,5\n").y.iloc[-1] == 4.5
+
+
+def test_commas_in_every_name_and_number_are_not_the_separator(read):
+    assert read("x, m;y, m\n1,5;2,5\n3,5;4,5\n").to_dict("list") == {"x, m": [1.5, 3.5], "y, m": [2.5, 4.5]}
+
+
+def test_a_last_row_of_zeros_is_no_total(read):
+    assert len(read("x\n1\n-1\n2\n-2\n0\n")) == 5
+
+
+def test_hiding_a_sheet_chooses_the_other(read):
+    book, buffer = openpyxl.load_workbook(io.BytesIO(workbook(one=ROWS, two=ROWS[:3]))), io.BytesIO()
+    book.active, book["one"].sheet_state = 1, "hidden"
+    book.save(buffer)
+    assert len(read(buffer.getvalue())) == 2
 
 
 def test_epochs_can_name_the_columns(read):
