@@ -127,4 +127,4 @@ if __name__ == "__main__":
     show("MLPF, loss", regret_table(load_curves("mlpf")), ".2f")
     standings = compare_searches(unseen_curves(), seeds=50).standings
     show("Unseen curves", standings[["top_three", "mean_regret"]], ".2f")
-    show("R²", extrapolation().summary, ".2f")
+    show("R²", extrapolation().summary().set_index("sampler")[["r2", "max_r2", "energy"]], ".2f")

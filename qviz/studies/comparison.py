@@ -173,10 +173,15 @@ def compare(
     return last(comparisons(Experiment.of(X, y, samplers=samplers, **options))).frame
 
 
-def reproduce(name: str, **changes: Any) -> Comparison:
-    """Run one of the report's experiments in `PROTOCOLS`, with any `changes` to its options."""
+def protocol_experiment(name: str, **changes: Any) -> Experiment:
+    """Return one of the report's experiments in `PROTOCOLS`, with any `changes` to its options."""
     if name not in PROTOCOLS:
         raise ValueError(f"There is no protocol {name!r}. Choose from {', '.join(PROTOCOLS)}.")
     table = load_table(PROTOCOLS[name].data)
     X, y = table.frame[table.features], table.frame[table.target]
-    return last(comparisons(Experiment.of(X, y, table.groups, **PROTOCOLS[name].options | changes)))
+    return Experiment.of(X, y, table.groups, **PROTOCOLS[name].options | changes)
+
+
+def reproduce(name: str, **changes: Any) -> Comparison:
+    """Run `protocol_experiment` to its end."""
+    return last(comparisons(protocol_experiment(name, **changes)))

@@ -29,6 +29,15 @@ SECTION_3 = {
 }
 """The parameters of the report's Q-SVR on MLPF."""
 
+FIGURE_4 = {"SVR": 0.73, "QPU": 0.65, "pQSVR": 0.68, "least squares": 0.69, "hybrid": 0.73}
+FIGURE_4_REMARK = (
+    "The report's mean R² on its ResNet18 curves, which we do not have: "
+    f"{', '.join(f'{method} {r2}' for method, r2 in FIGURE_4.items())}. "
+    "Our own curves and classical samplers stand in, so compare the order, not the values."
+)
+FIGURE_7 = (0.890, 0.886, 0.890, 0.891, 0.884, 0.836, 0.845)
+"""The mean standard R² by rule, from the QPU runs that the report's authors stored."""
+
 _MLPF = {**SECTION_3, "protocol": "report", "random_state": 123, "baselines": ("svr",)}
 
 PROTOCOLS = {
@@ -43,12 +52,11 @@ PROTOCOLS = {
         "curves",
         {
             **{"K": 3, "B": 2.0, "P": 0.005, "xi": 0.1, "chain_strength": 4, "splits": 40, "test_size": 20},
-            **{"samplers": ("anneal", "emulator", "hybrid"), "baselines": ("tuned-svr", "least-squares")},
+            **{"samplers": ("anneal", "emulator"), "baselines": ("tuned-svr", "least-squares")},
             **{"rules": ("pqsvr",), "tune": True},
         },
-        "The report's mean R² on its ResNet18 curves, which are not public: SVR 0.73, QPU 0.65, pQSVR 0.68, "
-        "least squares 0.69, hybrid 0.73. Our own curves stand in, the emulator for the QPU, and "
-        "dwave-hybrid for Leap's solver. On these curves a chain strength of 4 breaks most chains.",
+        f"{FIGURE_4_REMARK} On the emulator, the report's chain strength of 4 breaks most chains. "
+        "The search page adds the hybrid solver.",
     ),
     "figure5": Protocol(
         "Figure 5: classical SVR, 1,000 splits",
@@ -66,8 +74,8 @@ PROTOCOLS = {
         "Figure 7: the QPU, emulated",
         "mlpf",
         {**_MLPF, "samplers": ("anneal", "emulator"), "rules": NUMBERED_RULES},
-        "On its own ten splits the real QPU's standard R² was 0.890, 0.886, 0.890, 0.891, 0.884, 0.836 and "
-        "0.845 under rules 1 to 7. The emulator is a classical simulation, run on other splits.",
+        "On its own ten splits the real QPU's standard R² under rules 1 to 7 was "
+        f"{', '.join(map('{:.3f}'.format, FIGURE_7))}. Ours is a classical simulation, on other splits.",
     ),
     "figure8": Protocol(
         "Figure 8: an ensemble on 80 rows",

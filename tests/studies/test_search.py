@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,9 @@ import qviz
 from qviz.data.curves import as_curves
 from qviz.data.datasets import load_curves
 from qviz.figures import search as figures
+from qviz.studies.comparison import reproduce
 from qviz.studies.curve_predictor import PREDICTORS
-from qviz.studies.extrapolation import extrapolation
+from qviz.studies.extrapolation import HYBRID, extrapolation
 from qviz.studies.replay import Ledger, successive_halving
 from qviz.studies.search import Workflow, compare_searches, rivals
 
@@ -179,11 +181,20 @@ def test_bad_input_is_refused_with_the_cause(curves, settings, message):
         qviz.replay_search(curves, **settings)
 
 
-def test_the_figure_4_protocol_scores_every_method_on_the_same_twenty_runs():
-    frame = extrapolation(splits=2).frame
-    for row in frame.itertuples():
-        assert row.r2 == pytest.approx(r2_score(row.true, row.predicted))
-    assert frame.groupby("split").true.agg(lambda runs: np.unique(np.stack(runs), axis=0).size).eq(20).all()
-    means = frame.groupby("method")[["r2", "energy"]].mean()
-    assert means.r2[["svr", "qsvr", "pqsvr", "hybrid"]].min() > 0.6
-    assert means.energy["qsvr"] < means.energy["random-bits"]
+def test_figure_4_adds_pqsvr_and_the_hybrid_solver_to_the_regression_preset():
+    result, preset = (
+        run(splits=2, samplers=["anneal"]) for run in (extrapolation, partial(reproduce, "figure4"))
+    )
+    for method in preset.experiment.methods:
+        assert result.values(method) == preset.values(method)
+    assert (
+        result.values("pQSVR, qviz annealer")
+        == preset.values("anneal", rule="pqsvr")
+        != preset.values("anneal")
+    )
+    splits, hybrid = result.experiment.splits, result.first[HYBRID]
+    assert [len(rows) for rows in splits[0]] == [20, 20, 20] and hybrid.model.reads_.counts.sum() == 1
+    assert result.values(HYBRID)[0] == pytest.approx(r2_score(splits.y[splits[0].test], hybrid.predicted))
+    assert result.summary().splits.tolist() == [2] * 6
+    assert min(map(result.mean, ("tuned-svr", "anneal", HYBRID))) > 0.6
+    assert result.mean("anneal", "energy") < result.mean("random", "energy")

@@ -1,14 +1,20 @@
 """The RAISE report's own test of its predictors: Figures 3 and 4."""
 
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from qviz.figures import extrapolation as figures
-from qviz.figures.search import METHODS, label
+from qviz.figures import regression as figures
 from qviz.pages.search.settings import SearchSettings
 from qviz.pages.view import View
-from qviz.studies.extrapolation import Extrapolation, extrapolation_study
+from qviz.studies.comparison import Comparison
+from qviz.studies.extrapolation import extrapolation_study
+from qviz.studies.protocols import FIGURE_4_REMARK
 from qviz.widgets.plot import Plot
 from qviz.widgets.text import Table, column, row
+
+
+def tested(splits: int, sampler: str, num_reads: int, seed: int) -> Iterator[Comparison]:
+    return extrapolation_study(splits=splits, samplers=(sampler,), num_reads=num_reads, random_state=seed)
 
 
 class ReportView(View):
@@ -16,25 +22,22 @@ class ReportView(View):
     hints: ClassVar = {"Emulate the report's QPU": {"sampler": "emulator", "splits": 10}}
 
     def build(self) -> Any:
-        self.split, self.splits, self.table = Plot(height=300), Plot(height=300), Table()
+        self.split, self.splits, self.table = Plot(height=260), Plot(height=260), Table()
         return column(row(self.split, self.splits), self.table)
 
     def update(self, settings: SearchSettings) -> None:
         self.page.describe("sampler", note="")
         chosen = settings.splits, settings.sampler, settings.num_reads, settings.seed
-        self.run(self.draw, extrapolation_study, *chosen, dim=[self.split, self.splits, self.table])
+        self.run(self.draw, tested, *chosen, dim=[self.split, self.splits, self.table])
 
-    def draw(self, result: Extrapolation) -> None:
-        self.split.show(figures.split_figure(result))
-        self.splits.show(figures.splits_figure(result))
-        summary = result.summary
+    def draw(self, result: Comparison) -> None:
+        self.split.show(figures.predicted(result, "final accuracy"))
+        self.splits.show(figures.scores(result))
+        text = result.readable().drop(columns="Time")
         self.table.show(
-            ["Predictor", "Mean R²", "Median R²", "Best R²", "Lowest energy, mean", "The report's mean R²"],
-            [
-                [label(name), *(f"{value:.2f}".replace("nan", "–") for value in row)]
-                for name, row in summary.iterrows()
-            ],
+            list(text),
+            text.to_numpy().tolist(),
             title="20 runs each to train, validate and test",
-            caption="The report's figures come from other curves, so compare the order, not the values.",
-            colours=[METHODS[name][1] for name in summary.index],
+            caption=" ".join([*result.failures.values(), FIGURE_4_REMARK]),
+            colours=list(map(figures.method_colour, result.experiment.methods)),
         )
