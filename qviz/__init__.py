@@ -20,6 +20,7 @@ _HOMES = {
     "classify": "studies.classification",
     "replay_search": "studies.search",
     "compare_searches": "studies.search",
+    "reproduce_papers": "pages.reproduction",
     "QSVRPruner": "studies.pruner",
     "QSVR": "svm.qsvr",
     "QSVREnsemble": "svm.qsvr_ensemble",

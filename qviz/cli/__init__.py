@@ -5,12 +5,12 @@ import sys
 
 import typer
 
-from qviz.cli import classify, data, regression, serve
+from qviz.cli import classify, data, regression, reproduce, serve
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.callback(invoke_without_command=True)(serve.serve)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(serve.lab)
-for command in (regression.compare, regression.sweep, classify.classify, data.data):
+for command in (regression.compare, regression.sweep, classify.classify, reproduce.reproduce, data.data):
     app.command()(command)
 
 
