@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 import zipfile
+import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,15 @@ from qviz import limits
 
 FORMAT = 1
 _MANIFEST = "qviz.json"
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    json.JSONDecodeError,
+    KeyError,
+    TypeError,
+    AttributeError,
+    RuntimeError,
+)
 
 
 def new_file(folder: Path, name: str) -> Path:
@@ -95,5 +105,5 @@ def unpack(path: Path, folder: Path) -> tuple[dict[str, Any], dict[str, list[Pat
                 "settings": dict(state["settings"]),
                 "work": dict(state["work"]),
             }, files
-    except (zipfile.BadZipFile, json.JSONDecodeError, KeyError, TypeError, AttributeError) as error:
+    except _DAMAGE as error:
         raise ValueError(f"{path.name} is not work saved by qviz, or it is damaged.") from error
