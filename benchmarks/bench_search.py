@@ -18,12 +18,32 @@ from qviz.data.curves import as_curves
 from qviz.data.datasets import load_curves
 from qviz.figures.search import METHODS
 from qviz.studies.extrapolation import extrapolation
-from qviz.studies.pruner import QSVRPruner, replay_pruner
-from qviz.studies.search import SearchComparison, compare_searches
+from qviz.studies.pruner import QSVRPruner
+from qviz.studies.replay import Ledger
+from qviz.studies.search import SearchComparison, compare_searches, run_order
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 SEEDS = 20
 SHARES = (0.04, 0.08, 0.15, 0.25, 0.36)
+
+
+def replay_pruner(curves, pruner, seed=0):
+    """Return what any Optuna pruner finds when recorded runs are its trials, one after another."""
+    # Hyperband deals trials into brackets by the study's name.
+    study = optuna.create_study(pruner=pruner, study_name=f"replay {seed}")
+    ledger = Ledger(curves)
+    for row in run_order(curves, seed):
+        trial = study.ask()
+        for epoch in range(1, ledger.epochs + 1):
+            ledger.train([row], epoch)
+            trial.report(loss := ledger.losses(row, epoch)[-1], epoch)
+            if ledger.over(row):
+                study.tell(trial, loss)
+                break
+            if trial.should_prune():
+                study.tell(trial, state=optuna.trial.TrialState.PRUNED)
+                break
+    return ledger.result()
 
 
 def hyperband(curves, seed):

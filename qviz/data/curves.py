@@ -1,12 +1,9 @@
 """Learning curves in one checked form, from an array, lists or a table."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -67,8 +64,8 @@ def as_curves(
     that in which the scores move.
     """
     if isinstance(source, str | PathLike):
-        curves = replace(_from_table(read_table(source), score), title=Path(source).name)
-    elif isinstance(source, pd.DataFrame):
+        source = read_table(source)
+    if isinstance(source, pd.DataFrame):
         curves = _from_table(source, score)
     else:
         curves = source if isinstance(source, Curves) else _from_rows(source)
@@ -92,65 +89,56 @@ def as_curves(
 
 def _from_rows(source: Any) -> Curves:
     try:
-        lengths = np.array([len(run) for run in source], int)
-    except TypeError:
-        raise ValueError(
-            "Give the curves as runs × epochs: a 2-D array, or a list of scores a run."
-        ) from None
-    limits.check(len(lengths) * lengths.max(initial=0), limits.TABLE_CELLS, "scores", "Give fewer runs.")
-    scores = np.full((len(lengths), lengths.max(initial=0)), np.nan)
-    for row, run in enumerate(source):
-        scores[row, : len(run)] = run
+        runs = [np.fromiter(run, float) for run in source]
+    except (TypeError, ValueError):
+        raise ValueError("Give numbers as runs × epochs: a 2-D array, or a list of scores a run.") from None
+    epochs = max(map(len, runs), default=0)
+    limits.check(len(runs) * epochs, limits.TABLE_CELLS, "scores", "Give fewer runs.")
+    scores = np.full((len(runs), epochs), np.nan)
+    for row, run in zip(scores, runs, strict=True):
+        row[: len(run)] = run
     # A list that simply stops has ended early; one that stops on NaN has failed.
-    whole = np.array(
-        [length > 0 and not np.isnan(row[length - 1]) for row, length in zip(scores, lengths, strict=True)]
-    )
-    return Curves(scores, ended_early=whole)
+    return Curves(scores, ended_early=[0 < len(run) < epochs and not np.isnan(run[-1]) for run in runs])
 
 
-def table_curves(frame: pd.DataFrame) -> dict[str, Curves]:
-    """Return the curves in each family of numbered columns, such as "loss" for loss_1, loss_2, …."""
+def score_columns(frame: pd.DataFrame) -> dict[str, list[Any]]:
+    """Return each family of numbered columns in order, such as loss_1, loss_2, … under "loss"."""
     families: dict[str, dict[int, Any]] = {}
     for name in frame:
-        if numbered := re.fullmatch(r"(.*?)[\s_.-]*(\d+)", str(name)):
+        # Columns such as run_1, run_2, … belong to a table that lies the other way round.
+        if numbered := re.fullmatch(r"(?i)(?!(?:run|trial)[\s_.-]*\d+$)(.*?)[\s_.-]*(\d+)", str(name)):
             stem = "score" if numbered[1].lower() in ("", "e", "epoch", "step") else numbered[1]
             families.setdefault(stem, {})[int(numbered[2])] = name
     # A short family, such as units_1 to units_3, holds hyperparameters.
     fewest = max([FEWEST_EPOCHS, *(len(names) / 2 for names in families.values())])
-    epochs = {
+    found = {
         stem: [names[n] for n in sorted(names)] for stem, names in families.items() if len(names) >= fewest
     }
-    if not epochs:
-        raise ValueError(
-            "No columns are numbered as epochs. Give a row a run, with loss_1, loss_2, and so on."
-        )
-    others = frame.drop(columns=[name for names in epochs.values() for name in names]).select_dtypes(
-        ["number", "bool"]
-    )
-    return {
-        stem: Curves(
-            frame[names].apply(pd.to_numeric, errors="coerce").to_numpy(float), others, score_name=stem
-        )
-        for stem, names in epochs.items()
-    }
-
-
-def to_table(curves: Curves) -> pd.DataFrame:
-    """Return the table that `table_curves` reads. A failed run ends in inf, so a short one ended early."""
-    epochs, failed = curves.scores.shape[1], np.isinf(curves.losses[:, -1])
-    scores = curves.scores.copy()
-    scores[failed, curves.lengths[failed] - 1] = np.inf
-    names = [f"{curves.score_name}_{epoch + 1}" for epoch in range(epochs)]
-    # A name that ends in a digit could pass for an epoch.
-    settings = curves.hyperparameters.rename(columns=lambda name: re.sub(r"(\d+)$", r"(\1)", str(name)))
-    return pd.concat([settings.reset_index(drop=True), pd.DataFrame(scores, columns=names)], axis=1)
+    if not found:
+        raise ValueError("No columns are numbered as epochs. Give a row a run, with loss_1, loss_2, ….")
+    return found
 
 
 def _from_table(frame: pd.DataFrame, score: str | None) -> Curves:
-    found = table_curves(frame)
-    if score not in found and (score is not None or len(found) > 1):
-        raise ValueError(f"The table has curves of {' and '.join(found)}. Keep one, or name one as score=.")
-    return found[score or next(iter(found))]
+    found = score_columns(frame)
+    if score is None and len(found) == 1:
+        [score] = found
+    if score not in found:
+        raise ValueError(f"The table has curves of {' and '.join(found)}. Choose one as the score.")
+    scores = pd.to_numeric(frame[found[score]].to_numpy().ravel(), errors="coerce").astype(float)
+    others = frame.drop(columns=[name for names in found.values() for name in names])
+    shape = len(frame), len(found[score])
+    return Curves(scores.reshape(shape), others.select_dtypes(["number", "bool"]), score_name=score)
+
+
+def to_table(curves: Curves) -> pd.DataFrame:
+    """Return the table that `as_curves` reads. Beside runs that ended early, a failed one ends in inf."""
+    scores, failed = curves.scores.copy(), np.isinf(curves.losses[:, -1]) & np.any(curves.ended_early)
+    scores[failed, curves.lengths[failed] - 1] = np.inf
+    names = [f"{curves.score_name}_{epoch + 1}" for epoch in range(scores.shape[1])]
+    # A name that ends in a digit could pass for an epoch.
+    settings = curves.hyperparameters.rename(columns=lambda name: re.sub(r"(\d+)$", r"(\1)", str(name)))
+    return pd.concat([settings.reset_index(drop=True), pd.DataFrame(scores, columns=names)], axis=1)
 
 
 def scores_fall(scores: np.ndarray) -> bool:
@@ -159,5 +147,5 @@ def scores_fall(scores: np.ndarray) -> bool:
     change = finite.iloc[:, 1 : 2 + scores.shape[1] // 2].median(axis=1) - finite[0]
     falling, rising = (change < 0).sum(), (change > 0).sum()
     if max(falling, rising) <= 2 * min(falling, rising):
-        raise ValueError("The scores neither clearly rise nor clearly fall. Say whether to minimize them.")
+        raise ValueError("The scores neither clearly rise nor clearly fall. Say which way is better.")
     return bool(falling > rising)

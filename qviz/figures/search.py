@@ -10,16 +10,16 @@ from qviz.figures import style
 from qviz.figures.style import Figure, axis
 
 if TYPE_CHECKING:
+    from qviz.data.curves import Curves
     from qviz.studies.replay import Search
     from qviz.studies.search import SearchComparison
 
 METHODS = {
     "qsvr": ("Q-SVR", style.BLUE),
     "ensemble": ("Q-SVR ensemble", style.SKY),
-    "pqsvr": ("pQSVR", style.SKY),
     "svr": ("SVR", style.colour("classical")),
     "least-squares": ("Least squares", style.PALETTE[9]),
-    "hybrid": ("Hybrid (local)", style.colour("hybrid")),
+    "own": ("Your predictor", style.BLUE),
     "random-bits": ("Random bits", style.colour("random")),
     "last-value": ("Last value seen", style.RED),
     "halving": ("Successive halving", style.ORANGE),
@@ -46,146 +46,104 @@ def curves_figure(search: Search) -> Figure:
     runs, epochs = curves.scores.shape
     steps = np.union1d(np.linspace(1, epochs, _MOST_EPOCHS).round().astype(int), search.seen)
 
-    def lines(
-        name: str, rows: Any, span: np.ndarray, colour: str, opacity: float, width: float = 1
-    ) -> dict[str, Any]:
+    def lines(name: str, rows: Any, span: np.ndarray, colour: str, width: float, **options: Any) -> Figure:
         shown = curves.scores[np.ix_(rows[:_MOST_CURVES], span - 1)]
         # One trace for many curves, parted by gaps, draws far faster than a trace each.
         y = np.column_stack([shown, np.full(len(shown), np.nan)])
         x = np.broadcast_to(np.append(span, np.nan), y.shape)
         keep = np.isfinite(y) | np.isnan(x)
-        line = {"color": colour, "width": width}
-        return {
-            "name": name,
-            "x": x[keep],
-            "y": y[keep],
-            "mode": "lines",
-            "line": line,
-            "opacity": opacity,
-            "hoverinfo": "skip",
-        }
+        return style.line(x[keep], y[keep], name, colour, width=width, hoverinfo="skip", **options)
 
     stopped = np.flatnonzero(search.paid <= search.seen)
     finished = np.setdiff1d(np.flatnonzero(search.paid > search.seen), search.examples)
+    before, after = steps[steps <= search.seen], steps[steps >= search.seen]
     traces = [
-        lines("Never trained", stopped, steps[steps >= search.seen], style.GREY, 0.2, 0.7)
-        | {"showlegend": False},
-        lines("Stopped", stopped, steps[steps <= search.seen], style.GREY, 0.6, 0.7),
-        lines("Examples", search.examples, steps, style.ORANGE, 0.8),
-        lines("Finished", finished, steps, style.BLUE, 0.7),
-        lines("Chosen", [search.best], steps, style.GREEN, 1, 3),
+        lines("Never trained", stopped, after, style.GREY, 0.7, opacity=0.2, showlegend=False),
+        lines("Stopped", stopped, before, style.GREY, 0.7, opacity=0.6),
+        lines("Finished first", search.examples, steps, style.ORANGE, 1, opacity=0.8),
+        lines("At the end", finished, steps, style.BLUE, 1, opacity=0.7),
+        lines("Chosen", [search.best], steps, style.GREEN, 3),
     ]
     place = "the best" if search.rank == 1 else f"number {search.rank}"
-    luck = ", which by luck was an example" if search.best in search.examples else ""
+    luck = ", which by luck was finished first" if search.best in search.examples else ""
     caption = (
         f"{len(stopped):,} runs stop at epoch {search.seen} and fade. {search.epochs:,} epochs were spent, "
         f"saving {search.saved:.0%}, to choose {place} of {runs:,} runs{luck}."
-    ) + f" At most {_MOST_CURVES} of each kind are drawn." * (max(len(stopped), len(finished)) > _MOST_CURVES)
+    )
+    if max(len(stopped), len(finished)) > _MOST_CURVES:
+        caption += f" At most {_MOST_CURVES} of each kind are drawn."
     cut = {"type": "line", "x0": search.seen, "x1": search.seen, "yref": "paper", "y0": 0, "y1": 1}
     return style.figure(
         traces,
         "Learning curves",
         caption,
         xaxis=axis("Epoch"),
-        yaxis=_score_axis(
-            search, "Score ({})" if curves.score_name != "score" else "Score", curves.losses[:, 0], 0.9
-        ),
+        yaxis=_score_axis(curves, "Measured", curves.losses[:, 0], 0.9),
         shapes=[cut | {"line": {"color": style.GREY, "dash": "dot"}}],
     )
 
 
-def _score_axis(search: Search, title: str, losses: np.ndarray, quantile: float) -> dict[str, Any]:
+def _score_axis(curves: Curves, title: str, losses: np.ndarray, quantile: float) -> dict[str, Any]:
     """Return an axis from the best final score to a quantile of `losses`, so that no wild run flattens it."""
-    curves = search.curves
     best = curves.losses[:, -1].min()
     worst = np.quantile(np.append(losses[np.isfinite(losses)], best), quantile)
     margin = 0.06 * (worst - best)
     span = {"range": sorted(curves.sign * np.array([best - margin, worst + margin]))} if margin > 0 else {}
-    return axis(title.format(style.plain(curves.score_name)), **span)
+    return axis(f"{title} {style.plain(curves.score_name)}", **span)
 
 
 def prediction_figure(search: Search) -> Figure:
     """The report's Figure 3, for every run that the predictor judged."""
     from scipy.stats import rankdata
 
-    assert search.predicted is not None
-    true, predicted = search.curves.sign * search.curves.losses[:, -1], search.predicted
+    curves, predicted = search.curves, np.asarray(search.predicted)
+    last, true = curves.sign * curves.losses[:, [search.seen - 1, -1]].T
     judged, went_on = np.isfinite(true) & np.isfinite(predicted), search.paid > search.seen
-    traces = [diagonal(true[judged])]
-    for name, rows, colour in (("Stopped", ~went_on, style.GREY), ("Finished", went_on, style.BLUE)):
+    ends = np.quantile(true[np.isfinite(true)], [0, 1])
+    traces = [style.line(ends, ends, "Perfect", style.GREY, "dot", 1, showlegend=False)]
+    for name, rows, colour in (
+        ("Stopped", ~went_on, style.GREY),
+        ("Finished at the end", went_on, style.BLUE),
+    ):
         shown = np.flatnonzero(rows & judged)[:_MOST_POINTS]
-        traces.append(points(name, true[shown], predicted[shown], colour))
+        traces.append(style.dots(true[shown], predicted[shown], name, colour, 6, opacity=0.75))
     caption = "Too few runs with different results were left to judge the predictor by."
-    if judged.any():
-        ranks = rankdata(
-            [
-                true[judged],
-                predicted[judged],
-                search.curves.sign * search.curves.losses[judged, search.seen - 1],
-            ],
-            axis=1,
+    ranks = np.array([rankdata(scores[judged]) for scores in (true, predicted, last)])
+    if judged.any() and ranks.std(axis=1).all():
+        _, ours, plain = np.corrcoef(ranks)[0]
+        caption = (
+            f"Only the order matters. Rank correlation with the truth is {ours:.3f} for the predictor, "
+            f"and {plain:.3f} for simply the last value seen."
         )
-        if ranks.std(axis=1).all():
-            _, ours, plain = np.corrcoef(ranks)[0]
-            caption = (
-                f"Only the order matters. Rank correlation with the truth is {ours:.3f} for the predictor, "
-                f"and {plain:.3f} for simply the last value seen."
-            )
-    final = search.curves.losses[:, -1]
     return style.figure(
         traces,
         "Predicted against true",
         caption,
-        xaxis=_score_axis(search, "True final {}", final, 0.97),
-        yaxis=_score_axis(search, "Predicted final {}", final, 0.97),
+        xaxis=_score_axis(curves, "True final", curves.losses[:, -1], 0.97),
+        yaxis=_score_axis(curves, "Predicted final", curves.losses[:, -1], 0.97),
     )
 
 
-def diagonal(values: np.ndarray) -> dict[str, Any]:
-    ends = np.array([values.min(), values.max()]) if len(values) else values
-    line = {"color": style.GREY, "dash": "dot", "width": 1}
-    return {"name": "Perfect", "x": ends, "y": ends, "mode": "lines", "line": line, "showlegend": False}
-
-
-def points(name: str, x: np.ndarray, y: np.ndarray, colour: str, **marker: Any) -> dict[str, Any]:
-    return {
-        "name": name,
-        "x": x,
-        "y": y,
-        "mode": "markers",
-        "marker": {"color": colour, "opacity": 0.75, **marker},
-    }
-
-
-def _steps(method: str, x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
-    line: dict[str, Any] = {
-        "color": METHODS[method][1],
-        "shape": "hv",
-        "dash": _RIVAL_DASHES.get(method, "solid"),
-    }
-    line["width"] = _WIDTHS.get(method, 2)
-    return {
-        "name": label(method),
-        "x": x,
-        "y": np.where(np.isfinite(y), y, np.nan),
-        "mode": "lines",
-        "line": line,
-    }
+def _steps(method: str, x: np.ndarray, y: np.ndarray) -> Figure:
+    look = _RIVAL_DASHES.get(method, "solid"), _WIDTHS.get(method, 2)
+    trace = style.line(x, np.where(np.isfinite(y), y, np.nan), *METHODS[method], *look)
+    trace["line"]["shape"] = "hv"
+    return trace
 
 
 def progress_figure(comparison: SearchComparison) -> Figure:
     """The best final score found as the epochs are spent, for the first seed."""
-    first = {method: searches[0] for method, searches in comparison.searches.items()}
     traces = [
-        _steps(method, *np.vstack([one.trace, [one.epochs, one.score]]).T) for method, one in first.items()
+        _steps(method, *np.vstack([one.trace, [one.epochs, one.score]]).T)
+        for method, (one, *_) in comparison.searches.items()
     ]
-    one = comparison.first
+    curves = comparison.first.curves
     return style.figure(
         traces,
         "Epochs spent against the best result",
         f"With this seed: {verdict(comparison)}",
         xaxis=axis("Epochs spent, over all runs", rangemode="tozero"),
-        yaxis=_score_axis(one, "Best final {}", one.curves.losses[:, -1], 0.3),
+        yaxis=_score_axis(curves, "Best final", curves.losses[:, -1], 0.3),
     )
 
 

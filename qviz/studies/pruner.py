@@ -1,13 +1,13 @@
 """The hybrid search as an Optuna pruner, for training that has not happened yet."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from qviz.data.curves import Curves
+from qviz.annealing import check_size
 from qviz.studies.curve_predictor import FEWEST_EXAMPLES, CurvePredictor, describe, regressor
-from qviz.studies.replay import Ledger, Search
-from qviz.studies.search import run_order
+from qviz.svm.qsvr import QSVR
 
 try:
     import optuna
@@ -23,8 +23,8 @@ class QSVRPruner(optuna.pruners.BasePruner):
     """Judge each trial once, at its `seen`-th report, and stop it unless it is predicted among the best.
 
     The first `train` trials to complete run unjudged and teach the predictor, as later ones do. After them,
-    a trial goes on if it is predicted within the best share `keep` of all trials so far. A trial that
-    reports NaN or infinity is stopped at once. The other parameters are those of `Workflow`.
+    a trial goes on if it is predicted within the best share `keep` of all trials so far. A trial whose
+    scores turn to NaN or infinity is stopped at once. The other parameters are those of `Workflow`.
     """
 
     def __init__(
@@ -39,24 +39,29 @@ class QSVRPruner(optuna.pruners.BasePruner):
         num_reads: int = 64,
         random_state: int | None = 0,
     ) -> None:
-        if not (isinstance(seen, int) and seen >= 1 and train >= FEWEST_EXAMPLES and 0 < keep <= 1):
+        whole = isinstance(seen, Integral) and isinstance(train, Integral)
+        if not (whole and seen >= 1 and train >= FEWEST_EXAMPLES and 0 < keep <= 1):
             raise ValueError(
-                f"Give a whole number seen ≥ 1, train ≥ {FEWEST_EXAMPLES} and 0 < keep ≤ 1, "
+                f"Give whole numbers seen ≥ 1 and train ≥ {FEWEST_EXAMPLES}, and 0 < keep ≤ 1, "
                 f"not {seen!r}, {train!r} and {keep!r}."
             )
         self.seen, self.train, self.keep, self.use_hyperparameters = seen, train, keep, use_hyperparameters
         self.predictor = predictor
         self.settings = {"sampler": sampler, "num_reads": num_reads, "random_state": random_state}
+        # A setting that cannot work should fail now, not after hours of training.
         regressor(predictor, train, **self.settings)
+        if predictor == "qsvr":
+            check_size(sampler, 2 * QSVR().K * max(train, MOST_EXAMPLES))
         self._verdicts: dict[tuple[Any, ...], bool] = {}
         self._fitted: tuple[Any, CurvePredictor] | None = None
 
     def prune(self, study: optuna.Study, trial: FrozenTrial) -> bool:
-        scores = _scores(trial)
-        if scores and not np.isfinite(scores[-1]):
-            return True
-        if len(scores) < self.seen:
+        finite = np.isfinite(_scores(trial))
+        # Some scores are undefined at first, so a trial that has had none gets until it is judged.
+        if len(finite) < self.seen and not finite.any():
             return False
+        if not finite[-1] or len(finite) < self.seen:
+            return not finite[-1]
         key = study.study_name, trial.number, trial.datetime_start
         if key not in self._verdicts:
             self._verdicts[key] = self._judge(study, trial)
@@ -73,17 +78,10 @@ class QSVRPruner(optuna.pruners.BasePruner):
         if np.isfinite(final[known]).sum() < self.train:
             return False
         # The first examples cover the whole range, and the latest the part that matters.
-        examples = np.union1d(known[: self.train], known[-max(MOST_EXAMPLES - self.train, 1) :])[
-            : max(MOST_EXAMPLES, self.train)
-        ]
-        names = sorted(
-            {name for row in examples for name, value in trials[row].params.items() if _numeric(value)}
-        )
-        values = [
-            [one.params[name] if _numeric(one.params.get(name)) else np.nan for name in names]
-            for one in trials
-        ]
-        features = describe(partial, np.array(values, float) if self.use_hyperparameters else None)
+        examples = np.append(known[: self.train], known[self.train :][::-1])
+        examples = np.sort(examples[: max(self.train, MOST_EXAMPLES)])
+        parameters = _numeric_parameters(trials, examples) if self.use_hyperparameters else None
+        features = describe(partial, parameters)
 
         # Annealing may be paid for, so it is repeated only when there is a new example.
         key, fitted = [(trials[row].number, trials[row].datetime_start) for row in examples], self._fitted
@@ -98,8 +96,11 @@ def _scores(trial: FrozenTrial) -> list[float]:
     return [score for _, score in sorted(trial.intermediate_values.items())]
 
 
-def _numeric(value: object) -> bool:
-    return isinstance(value, int | float)
+def _numeric_parameters(trials: list[FrozenTrial], examples: np.ndarray) -> np.ndarray:
+    """Return a row a trial, with the parameters that are numbers in any example."""
+    numbers = [{k: v for k, v in trial.params.items() if isinstance(v, int | float)} for trial in trials]
+    names = sorted({name for row in examples for name in numbers[row]})
+    return np.array([[row.get(name, np.nan) for name in names] for row in numbers], float)
 
 
 def _final_loss(trial: FrozenTrial, sign: int) -> float:
@@ -108,22 +109,3 @@ def _final_loss(trial: FrozenTrial, sign: int) -> float:
         return sign * trial.value if np.isfinite(trial.value) else np.inf
     diverged = not np.isfinite(trial.intermediate_values[max(trial.intermediate_values)])
     return np.inf if diverged or trial.state == TrialState.FAIL else np.nan
-
-
-def replay_pruner(curves: Curves, pruner: optuna.pruners.BasePruner, seed: int = 0) -> Search:
-    """Return what any Optuna pruner finds when recorded runs are its trials, one after another."""
-    # Hyperband deals trials into brackets by the study's name.
-    study = optuna.create_study(pruner=pruner, study_name=f"replay {seed}")
-    ledger = Ledger(curves)
-    for row in run_order(curves, seed):
-        trial = study.ask()
-        for epoch in range(1, ledger.epochs + 1):
-            ledger.train([row], epoch)
-            trial.report(loss := ledger.losses(row, epoch)[-1], epoch)
-            if ledger.over(row):
-                study.tell(trial, loss)
-                break
-            if trial.should_prune():
-                study.tell(trial, state=TrialState.PRUNED)
-                break
-    return ledger.result()

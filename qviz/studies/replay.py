@@ -71,7 +71,7 @@ class Ledger:
 
     def __init__(self, curves: Curves, budget: float = np.inf) -> None:
         if np.isinf(curves.losses[:, -1]).all():
-            raise ValueError("No run has a score at the last epoch. Say so if the runs ended early but well.")
+            raise ValueError("No run has a score at the last epoch. If short runs are complete, say so.")
         self._curves, self.budget = curves, budget
         self.runs, self.epochs = curves.scores.shape
         self.paid, self.spent = np.zeros(self.runs, int), 0
@@ -79,16 +79,14 @@ class Ledger:
         self._trace: list[tuple[int, float]] = []
 
     def train(self, rows: Iterable[int], until: int | None = None) -> None:
-        """Train each run in turn to epoch `until` (default: its end), while the budget covers that."""
+        """Train each run in turn to epoch `until` (default: its end), while the budget lasts."""
         until, final = until or self.epochs, self._curves.losses[:, -1]
         for row in rows:
-            if self.over(row):
+            cost = int(min(min(until, self._curves.lengths[row]) - self.paid[row], self.budget - self.spent))
+            if cost <= 0:
                 continue
-            if self.spent + until - self.paid[row] > self.budget:
-                return
-            cost = max(min(until, self._curves.lengths[row]) - self.paid[row], 0)
             self.paid[row] += cost
-            self.spent += int(cost)
+            self.spent += cost
             if self.over(row) and final[row] < (np.inf if self._best is None else final[self._best]):
                 self._best = int(row)
                 self._trace.append((self.spent, self._curves.sign * final[row]))

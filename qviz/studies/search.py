@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -13,8 +14,6 @@ from qviz.annealing import TooLarge
 from qviz.data.curves import Curves, as_curves
 from qviz.studies.curve_predictor import FEWEST_EXAMPLES, PREDICTORS, CurvePredictor, describe, regressor
 from qviz.studies.replay import Ledger, Search, last_value, successive_halving
-
-RIVALS = ("last-value", "halving", "random-search")
 
 
 @dataclass(frozen=True)
@@ -39,20 +38,22 @@ class Workflow:
             raise ValueError(f"fraction must lie between 0 and 1, not {self.fraction!r}.")
         train = min(max(runs // 10, FEWEST_EXAMPLES), 20) if self.train is None else self.train
         if not isinstance(train, Integral) or not FEWEST_EXAMPLES <= train < runs:
-            raise ValueError(
-                f"train must be a whole number from {FEWEST_EXAMPLES} to {runs - 1}, not {train!r}."
-            )
+            span = f"from {FEWEST_EXAMPLES} to {runs - 1}"
+            raise ValueError(f"The runs finished first (train) must number {span}, not {train!r}.")
         finish = max(runs // 5 - train, runs // 10, 1) if self.finish is None else self.finish
         if not isinstance(finish, Integral) or finish < 1:
-            raise ValueError(f"finish must be a whole number from 1, not {finish!r}.")
+            raise ValueError(f"The runs finished at the end (finish) must number 1 or more, not {finish!r}.")
         return max(int(self.fraction * epochs + 1e-9), 1), train, finish
 
     def run(self, curves: Curves, seed: int | None = 0) -> Search:
         ledger, order = Ledger(curves), run_order(curves, seed)
         seen, train, finish = self.sizes(ledger.runs, ledger.epochs)
-        settings = {"sampler": self.sampler, "num_reads": self.num_reads, "random_state": seed}
-        model = regressor(self.predictor, train, **settings)
-        hyperparameters = self._hyperparameters(curves)
+        model = regressor(
+            self.predictor, train, sampler=self.sampler, num_reads=self.num_reads, random_state=seed
+        )
+        hyperparameters = curves.hyperparameters.select_dtypes(["number", "bool"])
+        if self.use_hyperparameters and hyperparameters.empty:
+            raise ValueError("These curves have no numeric hyperparameters to use as features.")
 
         examples: list[int] = []
         for row in order:
@@ -60,7 +61,8 @@ class Workflow:
             if len(examples) < train and np.isfinite(ledger.losses(row, seen)[-1]) and not ledger.over(row):
                 ledger.train([row])
                 examples.append(row)
-        features = describe(ledger.losses(np.arange(ledger.runs), seen), hyperparameters)
+        extra = hyperparameters.to_numpy(float) if self.use_hyperparameters else None
+        features = describe(ledger.losses(np.arange(ledger.runs), seen), extra)
         waiting = order[~ledger.over(order) & np.isfinite(features[order, 0])]
         rows, predicted = np.array(examples, int), np.full(ledger.runs, np.nan)
         if len(waiting):
@@ -76,14 +78,6 @@ class Workflow:
             )
         return search
 
-    def _hyperparameters(self, curves: Curves) -> np.ndarray | None:
-        if not self.use_hyperparameters:
-            return None
-        numbers = curves.hyperparameters.select_dtypes(["number", "bool"])
-        if numbers.empty:
-            raise ValueError("These curves have no numeric hyperparameters to use as features.")
-        return numbers.to_numpy(float)
-
 
 def run_order(curves: Curves, seed: int | None) -> np.ndarray:
     """Return the order in which runs are tried. Every method gets the same one from the same seed."""
@@ -91,30 +85,31 @@ def run_order(curves: Curves, seed: int | None) -> np.ndarray:
 
 
 def replay_search(
-    curves: Any,
-    minimize: bool | None = None,
-    random_state: int | None = 0,
-    *,
-    hyperparameters: Any = None,
-    **workflow: Any,
+    curves: Any, minimize: bool | None = None, random_state: int | None = 0, **options: Any
 ) -> Search:
     """Replay the hybrid search on recorded curves: `.best` is the chosen row and `.epochs` what it cost.
 
-    `curves`, `minimize` and `hyperparameters` go to `qviz.data.curves.as_curves`, and the other keywords
-    to `Workflow`. Hyperparameters given here are used as features.
+    `curves`, `minimize`, `hyperparameters`, `score` and `ended_early` go to `qviz.data.curves.as_curves`,
+    and the other options to `Workflow`. Hyperparameters given here are used as features.
     """
-    plan = Workflow(**{"use_hyperparameters": hyperparameters is not None} | workflow)
-    return plan.run(as_curves(curves, minimize, hyperparameters), random_state)
+    curves, workflow = _prepare(curves, minimize, options)
+    return workflow.run(curves, random_state)
+
+
+def _prepare(source: Any, minimize: bool | None, options: dict[str, Any]) -> tuple[Curves, Workflow]:
+    reading = {name: options.pop(name, None) for name in ("hyperparameters", "score", "ended_early")}
+    options.setdefault("use_hyperparameters", reading["hyperparameters"] is not None)
+    return as_curves(source, minimize, **reading), Workflow(**options)
 
 
 def rivals(search: Search, seed: int | None) -> dict[str, Search]:
-    """Return what each of `RIVALS` finds with no more epochs than `search` spent."""
+    """Return what the searches without a predictor find with the epochs that `search` spent."""
     order = run_order(search.curves, seed)
-    ledgers = {name: Ledger(search.curves, search.epochs) for name in RIVALS}
-    last_value(ledgers["last-value"], order, search.seen)
-    successive_halving(ledgers["halving"], order)
-    ledgers["random-search"].train(order)
-    return {name: ledger.result() for name, ledger in ledgers.items()}
+    last, halving, random = (Ledger(search.curves, search.epochs) for _ in range(3))
+    last_value(last, order, search.seen)
+    successive_halving(halving, order)
+    random.train(order)
+    return {"last-value": last.result(), "halving": halving.result(), "random-search": random.result()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +124,7 @@ class SearchComparison:
         """The first predictor's search with the first seed."""
         return next(iter(self.searches.values()))[0]
 
-    @property
+    @cached_property
     def frame(self) -> pd.DataFrame:
         """A row for each method and seed."""
         columns = ("best", "score", "rank", "regret", "found_at", "epochs", "saved")
@@ -139,7 +134,7 @@ class SearchComparison:
             for repeat, search in enumerate(searches)
         )
 
-    @property
+    @cached_property
     def standings(self) -> pd.DataFrame:
         """A row a method, from the best: by median regret, then mean regret, then the sooner find."""
         table = self.frame.groupby("method", sort=False).agg(
@@ -160,31 +155,33 @@ class SearchComparison:
 
 
 def comparison_study(
-    curves: Curves, workflow: Workflow, seeds: Sequence[int], predictors: Sequence[str] = PREDICTORS
+    curves: Curves, workflow: Workflow, seeds: Sequence[int], predictors: Sequence[Any]
 ) -> Iterator[SearchComparison]:
     """Yield the comparison after each seed. The rivals may spend what the dearest predictor spent."""
     searches: dict[str, tuple[Search, ...]] = {}
     skipped: dict[str, str] = {}
     for seed in runtime.track(seeds, "Replaying searches"):
         found = {}
-        for name in predictors:
+        for predictor in predictors:
+            name = predictor if isinstance(predictor, str) else "own"
             try:
-                found[name] = replace(workflow, predictor=name).run(curves, seed)
+                found[name] = replace(workflow, predictor=predictor).run(curves, seed)
             except TooLarge as error:
-                skipped = skipped | {name: str(error)}
+                why = f"The sampler takes {error.largest:,} variables, too few for this many examples."
+                skipped = skipped | {name: f"{why} Finish fewer runs first, or choose another sampler."}
         if not found:
-            raise ValueError(" ".join(skipped.values()) or "Name at least one predictor.")
+            raise ValueError(skipped[name])
         found |= rivals(max(found.values(), key=lambda search: search.epochs), seed)
         searches = {name: (*searches.get(name, ()), search) for name, search in found.items()}
         yield SearchComparison(searches, skipped)
 
 
 def compare_searches(
-    curves: Any, minimize: bool | None = None, random_state: int = 0, *, seeds: int = 20, **workflow: Any
+    curves: Any, minimize: bool | None = None, random_state: int = 0, *, seeds: int = 20, **options: Any
 ) -> SearchComparison:
-    """Replay every predictor and every rival at equal epochs, for `seeds` seeds from `random_state`."""
+    """Replay every predictor, or the one named, and every rival at equal epochs, as `replay_search` does."""
     if seeds < 1:
         raise ValueError(f"seeds must be at least 1, not {seeds!r}.")
-    predictors = [workflow["predictor"]] if "predictor" in workflow else PREDICTORS
+    predictors = [options["predictor"]] if "predictor" in options else PREDICTORS
     each = range(random_state, random_state + seeds)
-    return runtime.last(comparison_study(as_curves(curves, minimize), Workflow(**workflow), each, predictors))
+    return runtime.last(comparison_study(*_prepare(curves, minimize, options), each, predictors))

@@ -46,11 +46,32 @@ def test_the_page_says_when_a_simple_rival_wins(open_page, shared):
 def test_own_curves_keep_their_failures_and_early_ends_in_saved_work(open_page, tmp_path):
     runs = [[*LOSSES[0, :6], np.nan], LOSSES[1, :8], *LOSSES[2:]]
     expected = qviz.replay_search(runs, random_state=1, hyperparameters=LOSSES[:, :3])
-    open_page(runs, hyperparameters=LOSSES[:, :3], use_hyperparameters=True).save(tmp_path / "work.qviz")
+    open_page(runs, hyperparameters=LOSSES[:, :3]).save(tmp_path / "work.qviz")
     page = open_page()
     page.load(tmp_path / "work.qviz")
     np.testing.assert_array_equal(page.wait().result.first.paid, expected.paid)
     assert page.result.first.best == expected.best != 0
+
+
+def test_the_control_decides_whether_short_runs_from_python_are_complete(open_page):
+    table = TABLE.copy()
+    table.iloc[0, 8:] = np.nan
+    table.iloc[0] -= 1
+    page = open_page(table, ended_early=True)
+    assert page.result.first.best == 0
+    page.update(ended_early=False)
+    assert page.wait().result.first.best == 1
+
+
+def test_an_upload_with_no_clear_trend_waits_for_the_direction(open_page, tmp_path):
+    page = open_page()
+    pd.concat([TABLE, -TABLE]).to_csv(tmp_path / "runs.csv", index=False)
+    page.attach("table", [tmp_path / "runs.csv"])
+    with pytest.raises(ValueError, match="which way is better"):
+        page.wait()
+    assert "better" in page.view.controls
+    page.update(better="higher")
+    assert page.wait().result.first.best == 39
 
 
 def test_a_bad_table_leaves_the_page_as_it_was(open_page, tmp_path):

@@ -79,6 +79,19 @@ def test_the_ledger_refuses_to_show_an_unpaid_epoch():
         ledger.losses(0, 4)
 
 
+def test_rivals_get_every_epoch_even_beside_one_long_run():
+    runs = [decays(epochs=400)[0], *decays(epochs=10)[1:20]]
+    frame = compare_searches(runs, seeds=3, fraction=0.005, predictor="svr").frame
+    assert (frame.groupby("repeat").epochs.nunique() == 1).all()
+
+
+def test_a_users_regressor_is_compared_on_their_hyperparameters():
+    comparison = compare_searches(
+        decays(), seeds=1, predictor=LinearRegression(), hyperparameters=decays()[:, :2]
+    )
+    assert figures.regret_figure(comparison)["data"][0]["name"] == "Your predictor"
+
+
 def test_halving_keeps_a_third_at_each_rung():
     ledger = Ledger(as_curves(np.arange(9)[:, None] - np.arange(9.0)), budget=9 + 3 * 2 + 6)
     successive_halving(ledger, np.arange(9)[::-1])
@@ -100,8 +113,8 @@ def test_a_run_that_fails_is_not_chosen_but_one_that_ends_early_can_be():
         assert qviz.replay_search(losses).best != 0
     losses[0, 20:] = np.nan
     assert qviz.replay_search(losses).paid[0] == 21
-    for short in ([losses[0, :20], *losses[1:]], as_curves(losses, ended_early=True)):
-        search = qviz.replay_search(short)
+    ragged = [losses[0, :20], *losses[1:]]
+    for search in (qviz.replay_search(ragged), qviz.replay_search(losses, ended_early=True)):
         assert (search.best, search.paid[0], search.score) == (0, 20, losses[0, 19])
 
 
@@ -169,6 +182,8 @@ def test_a_table_is_split_into_epochs_and_hyperparameters(tmp_path):
         (decays()[0], {}, "runs × epochs"),
         (decays()[:3], {}, "at least 5 runs"),
         (pd.DataFrame({"run": [1], "epoch": [1], "loss": [1]}), {}, "a row a run"),
+        (pd.DataFrame(decays().T).add_prefix("run_"), {"minimize": True}, "a row a run"),
+        (np.ones((9, 9, 2)), {}, "runs × epochs"),
         (np.full((9, 9), np.nan), {"minimize": True}, "No run has a score"),
         (decays(), {"train": 100}, "from 2 to 99"),
         (decays(), {"fraction": 25}, "between 0 and 1"),

@@ -1,18 +1,13 @@
 """The search page: stopping training runs early by predicting how they end."""
 
-from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
-from qviz.annealing import ReadCache
 from qviz.pages.page import FileControl, Page
 from qviz.pages.search.settings import MOST_FINISHED, SearchSettings
-from qviz.widgets.files import new_file
 
 
 class SearchPage(Page):
-    """`data["table"]` holds the user's `Curves`, by the name of their score."""
-
     name = "search"
     settings_type = SearchSettings
     views: ClassVar = {
@@ -32,31 +27,25 @@ class SearchPage(Page):
     }
 
     def read(self, role: str, paths: list[Path], data: dict[str, Any]) -> Any:
-        from dataclasses import replace
-
-        from qviz.data.curves import as_curves, table_curves
+        from qviz.data.curves import as_curves, score_columns
         from qviz.data.tables import read_table
 
-        found = table_curves(read_table(paths[0]))
-        return {name: as_curves(replace(curves, title=paths[0].name)) for name, curves in found.items()}
+        frame = read_table(paths[0])
+        # Which way is better is left to a control, so an unclear trend does not refuse the file.
+        as_curves(frame, minimize=True, score=next(iter(score_columns(frame))))
+        return frame
 
     def adopt(self, role: str) -> None:
-        self.update(**_suited(self.data[role]), better="auto", use_hyperparameters=False)
-
-    @cached_property
-    def _reads(self) -> ReadCache:
-        return ReadCache()
-
-    def computing(self) -> Any:
-        return self._reads.active()
+        self.update(**_suited(self.data[role]), better="auto", ended_early=False, use_hyperparameters=False)
 
 
-def _suited(table: dict[str, Any]) -> dict[str, Any]:
+def _suited(frame: Any) -> dict[str, Any]:
     """Return the settings that select the user's curves, with the default search for their number."""
+    from qviz.data.curves import score_columns
     from qviz.studies.search import Workflow
 
-    score, curves = next(iter(table.items()))
-    _, train, finish = Workflow().sizes(*curves.scores.shape)
+    score, epochs = next(iter(score_columns(frame).items()))
+    _, train, finish = Workflow().sizes(len(frame), len(epochs))
     return {"dataset": "own", "score": score, "train": train, "finish": min(finish, MOST_FINISHED)}
 
 
@@ -69,15 +58,16 @@ def search_page(
     """
     if curves is None:
         return SearchPage(**settings)
-    from qviz.data.curves import as_curves, table_curves, to_table
+    import numpy as np
+
+    from qviz.data.curves import as_curves, to_table
 
     own = as_curves(curves, minimize, hyperparameters, score=settings.get("score"))
-    # The curves go through a table, as an upload does, so that saved work holds them too.
+    # The curves become a table, as an upload is, so that saved work holds them too.
     frame = to_table(own)
-    table = table_curves(frame)
-    start = _suited(table) | {"better": "lower" if own.minimize else "higher"}
-    short = bool(frame.iloc[:, -1].isna().any())  # `to_table` marks failures, so this changes no run's fate.
-    page = SearchPage({"table": table}, **start | {"ended_early": short} | settings)
-    page.files["table"] = [new_file(page.folder, "curves.csv")]
-    frame.to_csv(page.files["table"][0], index=False, na_rep="NaN")
-    return page
+    start = {
+        "better": "lower" if own.minimize else "higher",
+        "ended_early": bool(np.any(own.ended_early)),
+        "use_hyperparameters": hyperparameters is not None,
+    }
+    return SearchPage({"table": frame}, **_suited(frame) | start | settings)

@@ -6,20 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from qviz.data.curves import Curves, as_curves, scores_fall
+from qviz.data.curves import Curves, as_curves, score_columns
 from qviz.data.datasets import load_curves
-from qviz.pages.search.settings import MOST_FINISHED, SearchSettings
+from qviz.pages.search.settings import MOST_FINISHED
 from qviz.pages.view import View
 from qviz.studies.search import SearchComparison, Workflow, comparison_study
 
 _built_in = lru_cache(load_curves)
 
 
-def _compare(source: str | Curves, better: str, ended_early: bool, *study: Any) -> Iterator[SearchComparison]:
-    if isinstance(source, str):
-        return comparison_study(_built_in(source), *study)
-    minimize = scores_fall(source.scores) if better == "auto" else better == "lower"
-    return comparison_study(as_curves(source, minimize, ended_early=ended_early), *study)
+def _compare(source: Any, *study: Any, **reading: Any) -> Iterator[SearchComparison]:
+    curves = _built_in(source) if isinstance(source, str) else as_curves(source, **reading)
+    return comparison_study(curves, *study)
 
 
 class SearchView(View):
@@ -32,25 +30,22 @@ class SearchView(View):
 
     def compare(self, draw: Any, seeds: int, predictors: tuple[str, ...], dim: list[Any]) -> None:
         """Have `draw` show `predictors` against the rivals, for a number of seeds."""
-        settings = self.page.settings
+        settings, reading = self.page.settings, {}
+        if (source := settings.dataset) == "own":
+            if (source := self.page.data.get("table")) is None:
+                raise ValueError("Upload your table of curves, or choose other learning curves.")
+            self.page.describe("score", choices={name: name for name in score_columns(source)})
+            minimize = None if settings.better == "auto" else settings.better == "lower"
+            reading = {
+                "minimize": minimize,
+                "score": settings.score or None,
+                "ended_early": settings.ended_early,
+            }
         plan = Workflow(**settings.model_dump(include=set(Workflow.__dataclass_fields__) - {"predictor"}))
-        source = self._source(settings), settings.better, settings.ended_early
-        self.run(
-            draw, _compare, *source, plan, range(settings.seed, settings.seed + seeds), predictors, dim=dim
-        )
+        each = range(settings.seed, settings.seed + seeds)
+        self.run(draw, _compare, source, plan, each, predictors, dim=dim, **reading)
         annealed = {"qsvr", "ensemble"} & set(predictors)
         self.page.describe("sampler", note="" if annealed else "No effect on this predictor.")
-
-    def _source(self, settings: SearchSettings) -> str | Curves:
-        if settings.dataset != "own":
-            return settings.dataset
-        table = self.page.data.get("table")
-        if not table:
-            raise ValueError("Upload your table of curves, or choose other learning curves.")
-        self.page.describe("score", choices={name: name for name in table})
-        if settings.score not in table:
-            raise ValueError(f"Choose a score: your table has {', '.join(table)}.")
-        return table[settings.score]
 
     def describe_curves(self, curves: Curves) -> None:
         runs, epochs = curves.scores.shape
@@ -62,7 +57,7 @@ class SearchView(View):
         ]
         self.page.describe("dataset", note=". ".join(filter(None, notes)) + ".")
         self.page.describe("train", high=min(runs - 1, 80))
-        self.page.describe("finish", high=min(runs, max(100, runs // 3), MOST_FINISHED))
+        self.page.describe("finish", high=min(runs, MOST_FINISHED))
         names = ", ".join(map(str, curves.hyperparameters.columns[:12])) or "These curves have none."
         self.page.describe(
             "use_hyperparameters", note=names if self.page.settings.use_hyperparameters else ""

@@ -29,16 +29,16 @@ class MethodsView(SearchView):
         self.describe_curves(comparison.first.curves)
         self.regret.show(figures.regret_figure(comparison))
         standings = comparison.standings
-        forms = {
-            "median_regret": "{:.3g}",
-            "mean_regret": "{:.3g}",
-            "top_three": "{:.0%}",
-            "found_at": "{:,.0f}",
-            "epochs": "{:,.0f}",
-        }
         rows = [
-            [figures.label(name), *(form.format(row[key]) for key, form in forms.items())]
-            for name, row in standings.iterrows()
+            [
+                figures.label(row.Index),
+                f"{row.median_regret:.3g}",
+                f"{row.mean_regret:.3g}",
+                f"{row.top_three:.0%}",
+                f"{row.found_at:,.0f}",
+                f"{row.epochs:,.0f}",
+            ]
+            for row in standings.itertuples()
         ]
         self.table.show(
             ["Method", "Median regret", "Mean regret", "Among the best three", "Found after", "Epochs spent"],

@@ -26,21 +26,10 @@ class SearchSettings(Settings):
         False, "Short runs are complete", "Otherwise a run whose scores stop has failed.", group="Data"
     )
     fraction: float = knob(
-        0.2,
-        "Fraction of the curve seen",
-        "Every run is trained this far.",
-        group="Search",
-        low=0.01,
-        high=0.9,
-        step=0.01,
+        0.2, "Fraction seen", "Every run is trained this far.", group="Search", low=0.01, high=0.9, step=0.01
     )
     train: int = knob(
-        20,
-        "Runs finished first",
-        "Random examples that train the predictor.",
-        group="Search",
-        low=2,
-        high=80,
+        20, "Runs finished first", "Random examples for the predictor.", group="Search", low=2, high=80
     )
     finish: int = knob(
         40, "Runs finished at the end", "Those predicted best.", group="Search", low=1, high=MOST_FINISHED
@@ -50,16 +39,7 @@ class SearchSettings(Settings):
         "qsvr", "Predictor", group="Predictor", choices={name: METHODS[name][0] for name in _PREDICTORS}
     )
     sampler: Literal[tuple(_SAMPLERS)] = knob("anneal", "Sampler", group="Predictor", choices=_SAMPLERS)  # type: ignore[valid-type]
-    num_reads: int = knob(
-        64,
-        "Reads",
-        "Samples drawn in each anneal.",
-        group="Predictor",
-        folded=True,
-        low=2,
-        high=1000,
-        log=True,
-    )
+    num_reads: int = knob(64, "Reads", "For each anneal.", group="Predictor", low=2, high=1000, log=True)
     seeds: int = knob(20, "Seeds", "Each tries the runs in another order.", group="Repeats", low=1, high=200)
     splits: int = knob(40, "Splits", "The report uses 40.", group="Repeats", low=1, high=100)
     # With seed 0 the best built-in run happens to be an example, which leaves the predictor nothing to find.
