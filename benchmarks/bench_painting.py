@@ -44,7 +44,9 @@ def run():
         def private_mib():
             visitor.settle()
             kernels = [child for child in psutil.Process(server.pid).children() if "-f" in child.cmdline()]
-            return kernels[0].memory_full_info().uss / 2**20
+            # The unique set size counts libraries' pages or not, as other processes come and go.
+            memory = kernels[0].memory_info()
+            return (memory.rss - memory.shared) / 2**20
 
         times = []
         for _ in range(12):
