@@ -158,6 +158,8 @@ def _configuration(folder: Path, address: Address, max_sessions: int) -> Config:
         if len(request.settings["kernel_manager"].places) >= max_sessions or request.settings.get("closing"):
             raise HTTPError(503)
 
+    # Tornado warns of each refused request, and takes Jupyter's ping times in milliseconds for seconds.
+    logging.getLogger("tornado.general").setLevel(logging.ERROR)
     config = Config()
     config.Voila.update(
         token=address.token,
@@ -168,7 +170,6 @@ def _configuration(folder: Path, address: Address, max_sessions: int) -> Config:
         tornado_settings={
             "compress_response": not address.local,
             "xsrf_cookies": True,
-            "ws_ping_timeout": 30_000,
             # The default access log prints the query, and with it the token.
             "log_function": lambda _: None,
         },
