@@ -50,7 +50,6 @@ def circuit_states(feature_map: FeatureMap, x: ArrayLike, gamma: Any, broadcast:
     of points along x's first axis, as PennyLane's templates do, `broadcast=True` calls it only once.
     """
     points = finite(x, "x")
-    limits.check(len(points), POINTS, "points", "Take a sample.")
     record = make_qscript(feature_map.func if isinstance(feature_map, qml.QNode) else feature_map)
     circuits = [record(part, gamma).operations for part in ([points] if broadcast else points)]
     wires = list(dict.fromkeys(wire for gates in circuits for gate in gates for wire in gate.wires))
@@ -91,6 +90,7 @@ def _merged(circuits: list[list[Any]]) -> list[list[Any]]:
 
 def circuit_kernel(feature_map: FeatureMap, x: ArrayLike, gamma: Any, broadcast: bool = False) -> np.ndarray:
     """Return the exact Gram matrix |⟨x|x′⟩|²."""
+    limits.check(len(np.asarray(x)), POINTS, "points", "Take a sample.")
     states = circuit_states(feature_map, x, gamma, broadcast)
     return np.abs(states.conj() @ states.T) ** 2
 

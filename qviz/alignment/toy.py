@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qviz.alignment.target import Curve, finite, from_powers, thin
+from qviz.alignment.target import finite, from_powers
 
 COLUMNS = 400
 """Pixel columns that a landscape is thinned to."""
@@ -28,21 +28,22 @@ class PeakFit(NamedTuple):
         return self.height * np.exp(-0.5 * ((gammas - self.mu) / self.sigma) ** 2)
 
 
-def _check(n: int) -> None:
+def _whole(n: int) -> int:
+    """Return n as Python's integer, whose powers cannot overflow as NumPy's do."""
     if n < 2 or n != int(n):
         raise ValueError(f"The toy model needs a whole number of points, at least 2, not {n}.")
+    return int(n)
 
 
 def toy_data(n: int) -> tuple[np.ndarray, np.ndarray]:
     """Return n evenly spaced x from 0 to 1, and labels that alternate from +1."""
-    _check(n)
-    return np.arange(n) / (n - 1), 1 - 2 * (np.arange(n) % 2)
+    index = np.arange(_whole(n))
+    return index / (n - 1), 1 - 2 * (index % 2)
 
 
 def period(n: int) -> float:
     """Return the landscape's period in γ. The peak is in the middle."""
-    _check(n)
-    return 2 * np.pi * (n - 1)
+    return 2 * np.pi * (_whole(n) - 1)
 
 
 def toy_kernel(x: np.ndarray, gamma: float) -> np.ndarray:
@@ -58,7 +59,7 @@ def toy_landscape(n: int, gammas: ArrayLike) -> np.ndarray:
         return (n * np.sinc(n * turns) / np.sinc(turns)) ** 2
 
     turns = finite(gammas, "gammas") / period(n)
-    return from_powers(n, n % 2, power(turns - 0.5), power(turns), power(2 * turns))
+    return from_powers(_whole(n), n % 2, power(turns - 0.5), power(turns), power(2 * turns))
 
 
 def toy_mean(n: int) -> float:
@@ -67,7 +68,7 @@ def toy_mean(n: int) -> float:
 
 
 @lru_cache(32)
-def toy_curve(n: int, low: float, high: float) -> Curve:
+def toy_curve(n: int, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
     """Return the landscape from `low` to `high` for drawing, free of aliasing, at a cost independent of n.
 
     A period has n lobes, whose heights change monotonically between multiples of half a period. So a pixel
@@ -83,12 +84,21 @@ def toy_curve(n: int, low: float, high: float) -> Curve:
     near_edges = np.add.outer(edges, np.arange(-8, 9)) * step
     near_centres = np.add.outer(centres, np.arange(-96, 97) * lobe / 32)
     gammas = np.unique(np.concatenate([near_edges, near_centres], axis=None).clip(low, high))
-    return thin(Curve(gammas, toy_landscape(n, gammas)), COLUMNS)
+    values = toy_landscape(n, gammas)
+    # Keep the ends, and each column's lowest and highest point.
+    starts = np.unique(np.searchsorted(gammas, np.linspace(low, high, COLUMNS, endpoint=False)))
+    keep = np.zeros(len(values), bool)
+    keep[[0, -1]] = True
+    for extreme in (np.minimum, np.maximum):
+        extremes = extreme.reduceat(values, starts).repeat(np.diff(starts, append=len(values)))
+        hits = np.flatnonzero(values == extremes)
+        keep[hits[np.searchsorted(hits, starts)]] = True
+    return gammas[keep], values[keep]
 
 
 def paper_width(n: int) -> float:
     """Return the paper's σ = 2√3 (n − 1)/√(n² + 2), which assumes balanced classes and so an even n."""
-    return (n - 1) * (12 / (n**2 + 2)) ** 0.5
+    return (n - 1) * (12 / (_whole(n) ** 2 + 2)) ** 0.5
 
 
 def gaussian_peak(n: int) -> GaussianPeak:
@@ -97,7 +107,7 @@ def gaussian_peak(n: int) -> GaussianPeak:
     The width tends to 2√3 while the period grows as 2π(n − 1), which is why the optimum gets harder to find
     as data is added. For an odd n the width is not `paper_width`, since one class has a point more.
     """
-    mu = period(n) / 2
+    n, mu = _whole(n), period(n) / 2
     if n % 2 == 0:
         return GaussianPeak(mu, paper_width(n))
     return GaussianPeak(mu, (n - 1) * (12 * (n**2 + 1) / ((n**2 - 1) * (n**2 - 3))) ** 0.5)

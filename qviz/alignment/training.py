@@ -42,7 +42,11 @@ def ascend(
     if np.size(starts) % points.shape[1]:
         raise ValueError(f"Each start needs {points.shape[1]} angles, one for each feature.")
     gammas = finite(starts, "starts").reshape(-1, points.shape[1])
-    order = _order(points, labels, grow, len(gammas), np.random.default_rng(random_state))
+    if grow not in ("adjacent", "random", None):
+        raise ValueError(f"grow is {grow!r}. Choose 'adjacent', 'random' or None.")
+    order, rng = np.argsort(points[:, 0], kind="stable")[None], np.random.default_rng(random_state)
+    if grow == "random":
+        order = np.array([alternate_classes(labels, rng) for _ in gammas])
     sizes = _schedule(len(points), steps, grow)
     history, velocity = [], np.zeros_like(gammas)
     for size in track([*sizes, len(points)], "Climbing"):
@@ -55,14 +59,6 @@ def ascend(
         gammas = gammas + velocity
     path, values = map(np.array, zip(*history, strict=True))
     return Ascent(path, values, np.cumsum([0, *sizes]))
-
-
-def _order(X: np.ndarray, y: np.ndarray, grow: Growth, runs: int, rng: np.random.Generator) -> np.ndarray:
-    if grow == "random":
-        return np.array([alternate_classes(y, rng) for _ in range(runs)])
-    if grow in ("adjacent", None):
-        return np.argsort(X[:, 0], kind="stable")[None]
-    raise ValueError(f"grow is {grow!r}. Choose 'adjacent', 'random' or None.")
 
 
 def _schedule(count: int, steps: int, grow: Growth) -> list[int]:
@@ -80,7 +76,7 @@ def alternate_classes(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def balanced_sample(y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
-    """Return up to `size` random points, equally many from each of the classes ±1."""
+    """Return up to `size` random points, taken from the classes ±1 in turn."""
     classes = np.flatnonzero(y < 0), np.flatnonzero(y > 0)
     each = min(size // 2, *map(len, classes))
-    return np.concatenate([rng.choice(members, each, replace=False) for members in classes])
+    return np.column_stack([rng.choice(members, each, replace=False) for members in classes]).ravel()

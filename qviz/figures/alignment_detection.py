@@ -1,14 +1,24 @@
 """Cloud detection with a trained quantum kernel."""
 
-from base64 import b64encode
-from io import BytesIO
-
 import numpy as np
-from PIL import Image, ImageColor
+from PIL import ImageColor
 
-from qviz.figures.alignment_toy import BARE_AXIS, dots, line
-from qviz.figures.style import BLUE, GREY, ORANGE, RED, SKY, Figure, axis, colour, figure
-from qviz.studies.alignment_detection import SCORED, Detection
+from qviz.figures.alignment_toy import side_by_side
+from qviz.figures.style import (
+    BLUE,
+    GREY,
+    ORANGE,
+    RED,
+    SKY,
+    Figure,
+    axis,
+    colour,
+    data_url,
+    dots,
+    figure,
+    line,
+)
+from qviz.studies.alignment_detection import SCALES, SCORED, Detection
 
 KERNELS = {
     "trained": ("Quantum, trained", BLUE),
@@ -16,7 +26,6 @@ KERNELS = {
     "rbf": ("RBF", colour("classical")),
     "linear": ("Linear", colour("classical")),
 }
-_ACCURACY = "Held-out accuracy (%)"
 
 
 def mask_figure(result: Detection, scale: float = 1.0) -> Figure:
@@ -34,26 +43,14 @@ def mask_figure(result: Detection, scale: float = 1.0) -> Figure:
         "Quantum-kernel SVM": {SKY: predicted < 0, ORANGE: predicted > 0},
         "Errors": {"#FF30C0": wrong},
     }
-    traces, layout = [], {}
-    for index, (name, tints) in enumerate(panels.items()):
+    traces = []
+    for side, tints in zip(("x", "x2", "x3", "x4"), panels.values(), strict=True):
         picture = photo.reshape(-1, 3) * (0.6 if tints else 1)
         for tint, rows in tints.items():
             at = pixels.positions[rows]
             picture[at] = 0.6 * picture[at] + 0.64 * np.array(ImageColor.getrgb(tint))
-        suffix = index + 1 if index else ""
-        source = _data_url(picture.reshape(photo.shape))
-        traces.append(
-            {
-                "type": "image",
-                "source": source,
-                "xaxis": f"x{suffix}",
-                "yaxis": f"y{suffix}",
-                "hoverinfo": "skip",
-            }
-        )
-        place = {"domain": [index / 4, index / 4 + 0.24], "anchor": f"y{suffix}"}
-        layout[f"xaxis{suffix}"] = axis(name, matches="x" if index else None, **place, **BARE_AXIS)
-        layout[f"yaxis{suffix}"] = {"matches": "y" if index else None, "anchor": f"x{suffix}", **BARE_AXIS}
+        source = data_url(picture.reshape(photo.shape).astype(np.uint8))
+        traces.append({"type": "image", "source": source, "xaxis": side, "hoverinfo": "skip"})
     return figure(
         traces,
         f"{pixels.title}: “{pixels.classes[0]}” in blue, “{pixels.classes[1]}” in orange",
@@ -61,14 +58,8 @@ def mask_figure(result: Detection, scale: float = 1.0) -> Figure:
         "that never saw its block.",
         uirevision=pixels.title,
         margin={"l": 0, "r": 0, "t": 4, "b": 26},
-        **layout,
+        **side_by_side(list(panels)),
     )
-
-
-def _data_url(picture: np.ndarray) -> str:
-    file = BytesIO()
-    Image.fromarray(picture.astype(np.uint8)).save(file, "PNG", compress_level=1)
-    return f"data:image/png;base64,{b64encode(file.getvalue()).decode()}"
 
 
 def accuracy_figure(result: Detection) -> Figure:
@@ -85,7 +76,7 @@ def accuracy_figure(result: Detection) -> Figure:
         "Four kernels, one SVM",
         f"The trained kernel is {abs(gap):.2f} points {'above' if gap >= 0 else 'below'} RBF, on average "
         f"over {len(result.folds)} folds of up to {SCORED:,} rows.",
-        xaxis=axis(_ACCURACY),
+        xaxis=axis("Held-out accuracy (%)"),
         yaxis=axis("Kernel", range=[len(KERNELS) - 0.6, -0.9]),
         showlegend=False,
     )
@@ -95,22 +86,15 @@ def ascent_figure(result: Detection) -> Figure:
     """Draw each fold's alignment during training."""
     values, bands, angles = result.alignment, result.pixels.bands, result.folds[0].gammas
     names = bands if len(bands) == len(angles) else [f"PC{index + 1}" for index in range(len(angles))]
+    trained = ", ".join(f"{angle:.1f} ({name})" for name, angle in zip(names, angles, strict=True))
     return figure(
         [
-            line(
-                np.arange(len(values)),
-                fold.ascent.values[:, 0],
-                f"Fold {index}",
-                BLUE,
-                width=1.5,
-                opacity=0.7,
-            )
+            line(np.arange(len(values)), fold.ascent.values[:, 0], f"Fold {index}", BLUE, width=1)
             for index, fold in enumerate(result.folds, 1)
         ],
         "One qubit for each input",
-        f"T rises from {values[0]:.3f} to {values[-1]:.3f}. First fold's γ: "
-        + ", ".join(f"{angle:.1f} ({name})" for name, angle in zip(names, angles, strict=True))
-        + ".",
+        f"On {len(result.folds[0].y):,} rows, T goes from {values[0]:.3f} to {values[-1]:.3f}. "
+        f"First fold's γ: {trained}.",
         xaxis=axis("Step"),
         yaxis=axis("Alignment T", rangemode="tozero"),
         showlegend=False,
@@ -119,24 +103,18 @@ def ascent_figure(result: Detection) -> Figure:
 
 def tradeoff_figure(result: Detection, scale: float = 1.0) -> Figure:
     """Draw accuracy against alignment as all the trained angles are scaled, with a marker at `scale`."""
-    trial = result.trial(scale)
-    scales, alignments, accuracies = np.array(result.sweep).reshape(-1, 3).T
-    names = [f"γ × {factor:.2g}" for factor in scales]
-    text = [name if index in (0, len(names) - 1) else "" for index, name in enumerate(names)]
-    ends: dict = {
-        "mode": "lines+markers+text",
-        "text": text,
-        "textposition": "bottom right",
-        "hovertext": names,
-    }
+    alignment, accuracy = result.trial(scale)
+    alignments, accuracies = np.reshape(result.sweep, (-1, 2)).T
+    names = [f"γ × {factor:.2g}" for factor in SCALES]
+    ends: dict = {"mode": "lines+markers+text", "text": [names[0], *[""] * (len(names) - 2), names[-1]]}
+    ends |= {"textposition": "bottom right", "cliponaxis": False, "hovertext": names}
     return figure(
         [
-            line(alignments, 100 * accuracies, "As γ moves", BLUE, cliponaxis=False, **ends),
-            dots([trial.alignment], [100 * trial.accuracy], "Now", RED, 12),
+            line(alignments, 100 * accuracies, "As γ moves", BLUE, **ends),
+            dots([alignment], [100 * accuracy], "Now", RED, 12),
         ],
         "Accuracy against alignment",
-        f"With the trained angles × {trial.scale:.2g}, T is {trial.alignment:.3f} and "
-        f"accuracy {trial.accuracy:.1%}.",
+        f"With the trained angles × {scale:.2g}, T is {alignment:.3f} and accuracy {accuracy:.1%}.",
         xaxis=axis("Alignment T on the training rows"),
         yaxis=axis("Accuracy (%)"),
         showlegend=False,

@@ -1,12 +1,10 @@
 """The toy model as a circuit: its states, its kernel matrix, and their estimate from shots."""
 
-from typing import Any
-
 import numpy as np
 
 from qviz.alignment.toy import period, toy_data, toy_kernel
-from qviz.figures.alignment_toy import ALIGNMENT_AXIS, BARE_AXIS, GAMMA_TITLE, dots, line
-from qviz.figures.style import BLUE, GREY, ORANGE, RED, Figure, axis, figure
+from qviz.figures.alignment_toy import ALIGNMENT_AXIS, CLICK_ANYWHERE, GAMMA_TITLE, gamma_marker, side_by_side
+from qviz.figures.style import BLUE, GREEN, GREY, ORANGE, Figure, axis, dots, figure, line
 from qviz.studies.alignment_shots import ShotKernel, ShotLandscape
 
 SHOWN = 64
@@ -24,30 +22,19 @@ def _shown(n: int) -> tuple[np.ndarray, np.ndarray, str]:
     return x[rows], y[rows], f" Showing {SHOWN} of {n:,} points."
 
 
-def _label(x: float, y: float, text: str) -> dict[str, Any]:
-    return {"x": x, "y": y, "text": text, "showarrow": False}
-
-
 def bloch_figure(n: int, gamma: float) -> Figure:
     """Draw the circuit and each point's state (the paper's Figure 1), seen along the axis of rotation."""
     x, y, note = _shown(n)
     across, up = -np.sin(gamma * x), np.cos(gamma * x)
     turn = np.linspace(0, 2 * np.pi, 73)
     guide: dict = {"width": 1, "hoverinfo": "skip", "showlegend": False}
-    gates = [("H", -0.95, -0.6), ("RZ(γx)", -0.4, 0.6), ("H", 0.8, 1.15)]
-    level, stroke = -1.6, {"color": GREY, "width": 1.5}
-    wires = zip((-1.15, -0.6, 0.6, 1.15), (-0.95, -0.4, 0.8, 1.35), strict=True)
+    shaded: dict = {"fill": "toself", "fillcolor": "rgba(138,143,152,0.1)"}
+    gate = {"bgcolor": "#555A63", "font": {"color": "white"}, "borderpad": 4}
+    words: list = [(0, 1.2, "|0⟩", {}), (0, -1.2, "|1⟩", {}), (-1.4, -1.6, "|0⟩", {})]
+    words += [(-0.8, -1.6, "H", gate), (0, -1.6, "RZ(γx)", gate), (0.8, -1.6, "H", gate)]
     return figure(
         [
-            line(
-                np.cos(turn),
-                np.sin(turn),
-                "Sphere",
-                GREY,
-                fill="toself",
-                fillcolor="rgba(138,143,152,0.1)",
-                **guide,
-            ),
+            line(np.cos(turn), np.sin(turn), "Sphere", GREY, **shaded, **guide),
             line(np.cos(turn), 0.25 * np.sin(turn), "Equator", GREY, "dot", **guide),
             dots(across[y > 0], up[y > 0], "Class +1", BLUE, 14),
             dots(across[y < 0], up[y < 0], "Class −1", ORANGE, 9, "diamond"),
@@ -57,17 +44,8 @@ def bloch_figure(n: int, gamma: float) -> Figure:
         xaxis=axis("⟨Y⟩", range=[-1.5, 1.5], visible=False, fixedrange=True),
         yaxis=axis("⟨Z⟩", range=[-1.85, 1.35], visible=False, fixedrange=True, scaleanchor="x"),
         margin={"l": 0, "r": 0, "b": 0},
-        annotations=[
-            *(_label(0, 1.2, "|0⟩"), _label(0, -1.2, "|1⟩"), _label(-1.35, level, "|0⟩")),
-            *(_label((a + b) / 2, level, name) for name, a, b in gates),
-        ],
-        shapes=[
-            *(
-                {"type": "rect", "x0": a, "x1": b, "y0": level - 0.17, "y1": level + 0.17, "line": stroke}
-                for _, a, b in gates
-            ),
-            *({"type": "line", "x0": a, "x1": b, "y0": level, "y1": level, "line": stroke} for a, b in wires),
-        ],
+        annotations=[{"x": a, "y": b, "text": text, "showarrow": False, **box} for a, b, text, box in words],
+        shapes=[{"type": "line", "x0": -1.2, "x1": 1.2, "y0": -1.6, "y1": -1.6, "line": {"color": GREY}}],
     )
 
 
@@ -75,12 +53,9 @@ def kernel_figure(n: int, gamma: float) -> Figure:
     """Draw the Gram matrix beside the ideal one."""
     x, y, note = _shown(n)
     kernel, same = toy_kernel(x, gamma), np.equal.outer(y, y)
-    caption = (
-        f"K averages {kernel[same].mean():.2f} within a class and {kernel[~same].mean():.2f} between.{note}"
-    )
-    return _matrices(
-        {"Kernel K": kernel, "Ideal yyᵀ": np.outer(y, y)}, y, "The kernel and its target", caption
-    )
+    caption = f"K averages {kernel[same].mean():.2f} within a class and {kernel[~same].mean():.2f} between."
+    matrices = {"Kernel K": kernel, "Ideal yyᵀ": np.outer(y, y)}
+    return _matrices(matrices, y, "The kernel and its target", caption + note)
 
 
 def _matrices(matrices: dict[str, np.ndarray], y: np.ndarray, title: str, caption: str) -> Figure:
@@ -89,38 +64,29 @@ def _matrices(matrices: dict[str, np.ndarray], y: np.ndarray, title: str, captio
         {"type": "heatmap", "z": z[by_class], "name": name, "coloraxis": "coloraxis", "xaxis": side}
         for (name, z), side in zip(matrices.items(), ("x", "x2"), strict=True)
     ]
-    bare: dict = {**BARE_AXIS, "fixedrange": True, "range": [-0.5, len(y) - 0.5]}
-    left, right = matrices
-    colours = [[0, ORANGE], [0.5, "#F4F4F4"], [1, BLUE]]
-    return figure(
-        traces,
-        title,
-        caption,
-        xaxis=axis(left, domain=[0, 0.48], **bare),
-        xaxis2=axis(right, domain=[0.52, 1], **bare),
-        yaxis=axis("Points, by class", scaleanchor="x", **bare | {"range": bare["range"][::-1]}),
-        coloraxis={
-            "cmin": -1,
-            "cmax": 1,
-            "colorscale": colours,
-            "colorbar": {"thickness": 10, "outlinewidth": 0},
-        },
-    )
+    layout = side_by_side(list(matrices), fixedrange=True)
+    layout["yaxis"] |= axis("Points, by class")
+    scale = {"cmin": -1, "cmax": 1, "colorscale": [[0, ORANGE], [0.5, "#F4F4F4"], [1, BLUE]]}
+    bar = {"thickness": 10, "outlinewidth": 0}
+    return figure(traces, title, caption, coloraxis={**scale, "colorbar": bar}, **layout)
 
 
-def shots_figure(result: ShotLandscape) -> Figure:
-    """Draw the landscape that finite shots give, over the exact one."""
+def shots_figure(result: ShotLandscape, gamma: float) -> Figure:
+    """Draw the landscape that finite shots give, over the exact one, with a marker at γ."""
     blur = np.sqrt(np.mean((result.estimated - result.exact) ** 2))
+    name = f"From {result.shots:,} shots a pair (simulated)"
     return figure(
         [
             line(result.gammas, result.exact, "Exact", BLUE),
-            dots(result.gammas, result.estimated, f"From {result.shots:,} shots a pair (simulated)", RED, 4),
+            dots(result.gammas, result.estimated, name, GREEN, 4),
+            gamma_marker(result.n, gamma),
         ],
         "Finite shots blur the landscape",
         f"At N = {result.n}, shot noise moves T by {blur:.2g} (RMS). "
         "The peak stays sharp: there, every shot agrees.",
         xaxis=axis(GAMMA_TITLE, range=[0, period(result.n)]),
         yaxis={**ALIGNMENT_AXIS, "range": [-0.15, 0.8]},
+        **CLICK_ANYWHERE,
     )
 
 

@@ -11,16 +11,25 @@ from qviz.figures.style import BLUE, GREEN, ORANGE, PALETTE, RED, Figure, axis, 
 PEAK_REACH = 15.0
 """How far to each side of the peak its close-up goes: two lobes and a bit."""
 GAMMA_TITLE = "Rotation angle γ"
-BARE_AXIS = {
-    "showticklabels": False,
-    "showgrid": False,
-    "zeroline": False,
-    "ticks": "",
-    "constrain": "domain",
-}
-_FILL: dict[str, Any] = {"fill": "tozeroy", "fillcolor": "rgba(0,114,178,0.12)"}
-_CLICK_ANYWHERE: dict[str, Any] = {"hovermode": "x", "hoverdistance": -1}
-ALIGNMENT_AXIS = axis("Alignment T", range=[-0.04, 0.8])
+ALIGNMENT_AXIS = axis("Alignment T", range=[-0.04, 0.8], fixedrange=True)
+_FILL: dict[str, Any] = {"fill": "tozeroy", "fillcolor": "rgba(0,114,178,0.12)", "showlegend": False}
+CLICK_ANYWHERE: dict[str, Any] = {"hovermode": "x", "hoverdistance": -1}
+
+
+def side_by_side(titles: Sequence[str], **options: Any) -> dict[str, Any]:
+    """Return the bare axes x, x2, … of pictures that share their y axis and their zoom."""
+    bare = {"showticklabels": False, "showgrid": False, "zeroline": False, "constrain": "domain", **options}
+    layout = {"yaxis": {**bare, "autorange": "reversed", "scaleanchor": "x"}}
+    for index, title in enumerate(titles):
+        name, link = (f"xaxis{index + 1}", "x") if index else ("xaxis", None)
+        domain = np.array([index + 0.02, index + 0.98]) / len(titles)
+        layout[name] = axis(title, domain=domain.tolist(), matches=link, **bare)
+    return layout
+
+
+def gamma_marker(n: int, gamma: float, origin: float = 0.0) -> dict[str, Any]:
+    value = float(toy_landscape(n, gamma))
+    return dots([gamma - origin], [value], "γ", RED, 12, showlegend=False, hoverinfo="skip")
 
 
 def _peak_share(n: int) -> str:
@@ -30,19 +39,15 @@ def _peak_share(n: int) -> str:
 def landscape_figure(n: int, gamma: float, window: tuple[float, float] | None = None) -> Figure:
     """Draw T over one period, or over the part of it in `window`, with a marker at γ."""
     low, high = window or (0.0, period(n))
-    value = float(toy_landscape(n, gamma))
+    marker = gamma_marker(n, gamma)
     return figure(
-        [
-            line(*toy_curve(n, low, high), "T(γ)", BLUE, **_FILL),
-            dots([gamma], [value], "γ", RED, 12, hoverinfo="skip"),
-        ],
+        [line(*toy_curve(n, low, high), "T(γ)", BLUE, **_FILL), marker],
         "The landscape over one period",
-        f"T = {value:.3f} at γ = {gamma:,.2f}. The peak's width σ is {_peak_share(n)} of the period. "
-        f"Click to set γ, {'double-click to zoom out' if window else 'drag to zoom'}.",
+        f"T = {marker['y'][0]:.3f} at γ = {gamma:,.2f}. The peak's width σ is {_peak_share(n)} of the "
+        f"period. Click to set γ, {'double-click to zoom out' if window else 'drag to zoom'}.",
         xaxis=axis(GAMMA_TITLE, range=[low, high]),
-        yaxis={**ALIGNMENT_AXIS, "fixedrange": True},
-        showlegend=False,
-        **_CLICK_ANYWHERE,
+        yaxis=ALIGNMENT_AXIS,
+        **CLICK_ANYWHERE,
     )
 
 
@@ -66,41 +71,31 @@ def peak_figure(n: int, gamma: float, window: tuple[float, float] | None = None)
         )
     return figure(
         [
-            line(gammas - mu, values, "T(γ)", BLUE, showlegend=False, **_FILL),
+            line(gammas - mu, values, "T(γ)", BLUE, **_FILL),
             line(offsets, paper.at(mu + offsets), "Paper's Gaussian", ORANGE, "dash", hoverinfo="skip"),
             line(offsets, fitted.at(mu + offsets), "Least squares", GREEN, "dot", hoverinfo="skip"),
-            dots(
-                [gamma - mu],
-                [float(toy_landscape(n, gamma))],
-                "γ",
-                RED,
-                12,
-                showlegend=False,
-                hoverinfo="skip",
-            ),
+            gamma_marker(n, gamma, mu),
         ],
         "The peak, close up",
         caption,
         xaxis=axis("Distance from the peak, γ − μ", range=[low, high]),
-        yaxis={**ALIGNMENT_AXIS, "fixedrange": True},
-        **_CLICK_ANYWHERE,
+        yaxis=ALIGNMENT_AXIS,
+        **CLICK_ANYWHERE,
     )
 
 
 def overlay_figure(sizes: Sequence[int], window: tuple[float, float] | None = None) -> Figure:
     """Draw one period for each N in `sizes` (the paper's Figure 2a). `window` is in periods."""
     low, high = window or (0.0, 1.0)
-    if not sizes:
-        raise ValueError("Choose at least one N to overlay.")
     traces = []
     for index, n in enumerate(sizes):
         gammas, values = toy_curve(n, low * period(n), high * period(n))
         traces.append(line(gammas / period(n), values, f"N = {n:,}", PALETTE[index % len(PALETTE)]))
-    first, last = (f"{_peak_share(n)} at N = {n:,}" for n in (min(sizes), max(sizes)))
+    shares = ", ".join(f"{_peak_share(n)} at N = {n:,}" for n in sizes)
     return figure(
         traces,
         "More data, a narrower peak (Figure 2a)",
-        f"The peak's width σ, as a share of the period, is {first} and {last}.",
+        f"The peak's width σ, as a share of the period: {shares}." if sizes else "Tick an N to draw.",
         xaxis=axis("γ as a fraction of the period 2π(N − 1)", range=[low, high]),
-        yaxis={**ALIGNMENT_AXIS, "fixedrange": True},
+        yaxis=ALIGNMENT_AXIS,
     )

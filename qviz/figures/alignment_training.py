@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from qviz.alignment.target import Curve
 from qviz.alignment.toy import period, toy_curve, toy_landscape
-from qviz.figures.alignment_toy import ALIGNMENT_AXIS, GAMMA_TITLE, dots, line
-from qviz.figures.style import BLUE, GREEN, GREY, ORANGE, PINK, RED, Figure, axis, figure, plain
+from qviz.figures.alignment_toy import ALIGNMENT_AXIS, GAMMA_TITLE
+from qviz.figures.style import BLUE, GREEN, GREY, ORANGE, PINK, RED, Figure, axis, dots, figure, line, plain
 from qviz.studies.alignment_scaling import Scaling
 from qviz.studies.alignment_training import Climb
 
@@ -45,37 +44,17 @@ def scaling_figure(result: Scaling) -> Figure:
 
 def gradual_figure(results: Sequence[Scaling], pool: int) -> Figure:
     """Draw each run of points introduced gradually (the paper's Figure 2c), for the toy and real data."""
-    exponents = " and ".join(f"{result.power_law[0]:.2f}" for result in results)
+    exponents = [f"{result.power_law[0]:.2f}" for result in results]
     return figure(
         [
-            line(
-                *_strands(result.sizes, result.means),
-                f"{plain(result.name)}: {result.power_law[0]:.2f}",
-                colour,
-                width=1,
-                opacity=0.7,
-            )
-            for result, colour in zip(results, (BLUE, ORANGE), strict=False)
+            line(*_strands(result.sizes, result.means), f"{plain(result.name)}: {exponent}", colour, width=1)
+            for result, exponent, colour in zip(results, exponents, (BLUE, ORANGE), strict=False)
         ],
         "Points introduced gradually (Figure 2c)",
-        f"With γ from 0 to {period(pool):,.0f}, the exponents are {exponents}. The paper does not "
-        "state its window.",
+        f"Each line is a run. With γ from 0 to {period(pool):,.0f}, the fitted exponents are "
+        f"{' and '.join(exponents)}. The paper does not state its window.",
         xaxis=axis("Points introduced", **_LOG),
         yaxis=_MEAN_AXIS,
-    )
-
-
-def pixel_landscape_figure(curve: Curve) -> Figure:
-    """Draw real data's one-qubit landscape."""
-    best = [curve.values.argmax()]
-    return figure(
-        [line(*curve, "T(γ)", ORANGE), dots(curve.gammas[best], curve.values[best], "Best", RED, 10)],
-        "One qubit on the real data",
-        f"On the first principal component, T is highest at γ = {curve.gammas[best][0]:.2f}, where it is "
-        f"{curve.values.max():.3f}. The toy reaches 0.707.",
-        xaxis=axis(GAMMA_TITLE),
-        yaxis=axis("Alignment T", rangemode="tozero"),
-        showlegend=False,
     )
 
 
@@ -114,10 +93,10 @@ def success_figure(results: Sequence[Climb]) -> Figure:
         traces.append(line(sizes, rates, name, colour, mode="lines+markers"))
         finals.append(f"{name.lower()}, {rates[-1]:.0f}%")
     return figure(
-        traces,
+        [*traces, line(sizes, 200 / sizes, "2/N", GREY, "dash", 1)],
         "How many starts reach the peak",
-        f"At N = {results[-1].n:,} and equal cost: {'; '.join(finals)}. Adjacent points span a short "
-        "range of x, so their peak is wide; random points span all of it.",
+        f"At N = {results[-1].n:,} and equal cost: {'; '.join(finals)}. Plain ascent must start in the "
+        "central lobe, 2/N of the period. Adjacent points span little of x, so their peak is wide.",
         xaxis=axis("Points N", type="log", tickvals=sizes),
         yaxis=axis("Success (%)", range=[-5, 105]),
     )

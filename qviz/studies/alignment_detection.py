@@ -10,16 +10,15 @@ from numpy.typing import ArrayLike
 from qviz.alignment.separable import alignment_gradient, separable_features
 from qviz.alignment.training import Ascent, ascend, balanced_sample
 from qviz.runtime import last, run_blocks, track
-from qviz.studies.alignment_pixels import FOLDS, Pixels, fit_inputs
+from qviz.studies.alignment_pixels import Pixels
 
-QUBITS, PENALTY = 4, 10.0
+FOLDS, QUBITS, PENALTY = 4, 4, 10.0
 SCORED = 5_000
 """The most held-out rows that a fold is scored on."""
 SCALES = 2 ** np.linspace(-5, 5, 21)
 
 
-@dataclass(frozen=True, eq=False)
-class Fold:
+class Fold(NamedTuple):
     inputs: Callable[[np.ndarray], np.ndarray]
     X: np.ndarray
     y: np.ndarray
@@ -39,7 +38,9 @@ class Fold:
 
         model = SVC(kernel="linear", C=PENALTY).fit(separable_features(self.X, gammas), self.y)
         # One product with the weights, where `predict` would visit every support vector.
-        return np.where(separable_features(inputs, gammas) @ model.coef_[0] + model.intercept_ > 0, 1, -1)
+        weights, blocks = model.coef_[0], np.array_split(inputs, len(inputs) // 2000 + 1)
+        decision = np.concatenate([separable_features(block, gammas) @ weights for block in blocks])
+        return np.where(decision + model.intercept_ > 0, 1, -1)
 
     def score(self, gammas: ArrayLike) -> tuple[float, float]:
         """Return the training alignment and the held-out accuracy at these angles."""
@@ -56,46 +57,38 @@ class Fold:
         return model.fit(self.X, self.y).score(self.test_X, self.test_y)
 
 
-class Trial(NamedTuple):
-    scale: float
-    alignment: float
-    accuracy: float
-
-
 @dataclass(frozen=True, eq=False)
 class Detection:
     pixels: Pixels
     folds: tuple[Fold, ...]
     accuracy: dict[str, np.ndarray]
     """Each fold's held-out accuracy, for "trained", "untrained" (every γ = 1), "rbf" and "linear"."""
-    sweep: tuple[Trial, ...] = ()
+    sweep: tuple[np.ndarray, ...] = ()
+    """The `trial` at each of `SCALES`."""
 
     @property
     def alignment(self) -> np.ndarray:
         """The mean training alignment before each step, and after the last."""
         return np.mean([fold.ascent.values[:, 0] for fold in self.folds], axis=0)
 
-    def trial(self, scale: float) -> Trial:
-        """Return the folds' mean scores with every trained angle multiplied by `scale`."""
-        return Trial(scale, *np.mean([fold.score(scale * fold.gammas) for fold in self.folds], axis=0))
+    def trial(self, scale: float) -> np.ndarray:
+        """Return the folds' mean alignment and accuracy with every trained angle multiplied by `scale`."""
+        return np.mean([fold.score(scale * fold.gammas) for fold in self.folds], axis=0)
 
     def mask(self, scale: float = 1.0) -> np.ndarray:
         """Return ±1 for every row of `pixels`, each from the fold that did not train on its block."""
         labels = np.zeros(len(self.pixels.X), int)
         for fold in track(self.folds, "Mapping"):
-            labels[fold.held_out] = fold.predict(
-                scale * fold.gammas, fold.inputs(self.pixels.X[fold.held_out])
-            )
+            inputs = fold.inputs(self.pixels.X[fold.held_out])
+            labels[fold.held_out] = fold.predict(scale * fold.gammas, inputs)
         return labels
 
     def mask_table(self, scale: float = 1.0) -> Any:
         """Return a DataFrame of each row's reference and predicted class, with its place in a scene."""
         import pandas as pd
 
-        pixels, names = self.pixels, np.array(self.pixels.classes)
-        table = pd.DataFrame(
-            {"reference": names[pixels.codes], "predicted": names[1 * (self.mask(scale) > 0)]}
-        )
+        pixels, names, predicted = self.pixels, np.array(self.pixels.classes), self.mask(scale).clip(0)
+        table = pd.DataFrame({"reference": names[pixels.codes], "predicted": names[predicted]})
         if pixels.image is not None and pixels.positions is not None:
             table["row"], table["column"] = np.divmod(pixels.positions, pixels.image.shape[1])
         return table
@@ -127,23 +120,20 @@ def _split(pixels: Pixels, rng: np.random.Generator) -> list[np.ndarray]:
     """Deal the groups to the folds, kind by kind, so that each class is spread over them."""
     present, groups = np.unique(pixels.groups, return_inverse=True)
     first, second = (np.bincount(groups[pixels.codes == code], minlength=len(present)) > 0 for code in (0, 1))
-    for name, count in zip(pixels.classes, (first.sum(), second.sum()), strict=True):
-        if count < FOLDS:
-            what = "distinct rows" if pixels.image is None else "blocks of the scene"
-            raise ValueError(
-                f"Class {name!r} is in {count} {what}, and holding some out needs {FOLDS}. "
-                "Choose a larger class."
-            )
+    for name, holds in zip(pixels.classes, (first, second), strict=True):
+        if holds.sum() < 2:
+            what = "one distinct row" if pixels.image is None else "one block of the scene"
+            raise ValueError(f"Class {name!r} is all in {what}, so none can be held out. Choose another.")
     order = np.lexsort((rng.random(len(present)), second.astype(int) - first))
     fold_of = np.argsort(order)[groups] % FOLDS
-    return [fold_of == fold for fold in range(FOLDS)]
+    return [fold_of == fold for fold in np.unique(fold_of)]
 
 
 def _train(pixels: Pixels, held: np.ndarray, size: int, steps: int, rng: np.random.Generator) -> Fold:
     labels, held_out = pixels.y, np.flatnonzero(held)
     rows = np.flatnonzero(~held)[balanced_sample(labels[~held], size, rng)]
     scored = rng.permutation(held_out)[:SCORED]
-    inputs = fit_inputs(pixels.X[rows], QUBITS)
+    inputs = pixels.fit_inputs(rows, QUBITS)
     X, y = inputs(pixels.X[rows]), labels[rows]
     # Correlated bands make a long narrow ridge, which plain ascent takes thousands of steps to follow.
     ascent = ascend(X, y, np.ones(X.shape[1]), steps, momentum=0.9)

@@ -5,17 +5,13 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from qviz import limits
-from qviz.alignment.target import finite
 
 if TYPE_CHECKING:
     from qviz.data.builtin_scenes import LabelledScene
     from qviz.data.scenes import Scene
 
-CLASSES = 100
-FOLDS = 4
 SIDE = 512
 """A larger scene is resampled to this many pixels along its longer side."""
 BLOCKS = 8
@@ -40,30 +36,17 @@ class Pixels:
     """Each row's flat index into `image`."""
 
     def __post_init__(self) -> None:
-        limits.check(len(self.classes), CLASSES, "classes", "Choose the column that holds the class.")
+        limits.check(len(self.classes), limits.CLASSES, "classes", "Choose the column that holds the class.")
         if len(self.classes) < 2:
             raise ValueError(f"Alignment needs two classes, and these labels have {len(self.classes)}.")
         if not np.ptp(self.X, axis=0).any():
             raise ValueError("Every feature is constant. Choose columns or bands that vary.")
 
     @classmethod
-    def from_arrays(
-        cls, X: ArrayLike, y: ArrayLike, bands: Sequence[str] = (), title: str = "Your data", note: str = ""
-    ) -> "Pixels":
-        features, labels = finite(X, "X"), np.asarray(y)
-        if features.ndim not in (1, 2) or labels.shape != features.shape[:1] or not features.size:
-            raise ValueError(f"X has shape {features.shape} and y {labels.shape}. Give a label for each row.")
-        features = features.reshape(len(labels), -1)
-        classes, codes = np.unique(
-            finite(y, "y") if labels.dtype.kind == "f" else labels, return_inverse=True
-        )
-        names = tuple(bands) or tuple(f"feature {index + 1}" for index in range(features.shape[1]))
-        groups = np.unique(features, axis=0, return_inverse=True)[1]
-        return cls(features, codes, tuple(map(str, classes)), names, groups, title, note)
-
-    @classmethod
     def from_table(cls, frame: Any, label: str = "", features: Sequence[str] = ()) -> "Pixels":
         """Take classes from the column `label`. By default every other column of numbers is a feature."""
+        from pandas.util import hash_pandas_object
+
         from qviz.data.tables import numeric_rows
 
         label = label or class_column(frame)
@@ -72,16 +55,16 @@ class Pixels:
         names = [name for name in features or frame.select_dtypes("number") if name != label]
         if not names:
             raise ValueError("The table needs a column of numbers besides the class.")
-        rows, _ = numeric_rows(frame[frame[label].notna()], names)
-        unused = ", ".join(str(name) for name in frame if name != label and name not in names)
-        constant = ", ".join(str(name) for name in names if rows[name].nunique() == 1)
+        rows, _ = numeric_rows(frame[frame[label].notna() & ~frame[label].isin([""])], names)
         note = f"{len(rows):,} rows used, {len(frame) - len(rows):,} left out for a missing value."
-        note += f" Not used: {unused}." * bool(unused) + f" Constant, so of no use: {constant}." * bool(
-            constant
-        )
+        unused = [str(name) for name in frame if name not in (label, *names)]
+        constant = [str(name) for name in names if rows[name].min() == rows[name].max()]
+        for why, columns in (("Not used", unused), ("Constant, so of no use", constant)):
+            note += f" {why}: {', '.join(columns[:10])}{'…' if columns[10:] else '.'}" if columns else ""
         # A gap turns a column of integers into floats, and class 1 into "1.0".
-        classes = rows[label].convert_dtypes().astype(str)
-        return cls.from_arrays(rows[names], classes, list(map(str, names)), "Your table", note)
+        codes, classes = rows[label].convert_dtypes().astype(str).factorize(sort=True)
+        X, groups = rows[names].to_numpy(), hash_pandas_object(rows[names], index=False).to_numpy()
+        return cls(X, codes, tuple(classes), tuple(map(str, names)), groups, "Your table", note)
 
     @classmethod
     def from_labels(cls, scene: "Scene", labels: Any) -> "Pixels":
@@ -117,19 +100,22 @@ class Pixels:
             rows * width + columns,
         )
 
-    def pair(self, *names: str) -> "Pixels":
-        """Return the rows of two classes: those named, or else the two largest."""
-        if names and (len(names) != 2 or len(set(names) & set(self.classes)) != 2):
-            raise ValueError(f"Choose two different classes from: {', '.join(self.classes)}.")
-        if not names and len(self.classes) == 2:
+    def pair(self, first: str = "", second: str = "") -> "Pixels":
+        """Return the rows of two classes. For a class that is not named, take the largest that is left."""
+        if not (first or second) and len(self.classes) == 2:
             return self
-        first, second = map(self.classes.index, names) if names else np.argsort(-np.bincount(self.codes))[:2]
-        keep = np.isin(self.codes, (first, second))
+        by_size = (self.classes[code] for code in np.argsort(-np.bincount(self.codes), kind="stable"))
+        others = (name for name in by_size if name not in (first, second))
+        names = first or next(others), second or next(others)
+        if len(set(names) & set(self.classes)) != 2:
+            raise ValueError(f"Choose two different classes from: {', '.join(self.classes)}.")
+        codes = [self.classes.index(name) for name in names]
+        keep = np.isin(self.codes, codes)
         return replace(
             self,
             X=self.X[keep],
-            codes=(self.codes[keep] == second).astype(int),
-            classes=(self.classes[first], self.classes[second]),
+            codes=(self.codes[keep] == codes[1]).astype(int),
+            classes=names,
             groups=self.groups[keep],
             positions=None if self.positions is None else self.positions[keep],
         )
@@ -139,31 +125,32 @@ class Pixels:
         """A pair's labels as ±1."""
         return 2.0 * self.codes - 1
 
+    def fit_inputs(self, rows: np.ndarray, qubits: int) -> Callable[[np.ndarray], np.ndarray]:
+        """Return the map from bands to circuit inputs in [0, 1], fitted on some rows.
+
+        The inputs are the bands, or their first principal components if there are more bands than qubits.
+        Values beyond the rows' range are clipped, since the kernel is periodic and would wrap them round.
+        """
+        X = self.X[rows].astype(float)
+        mean, axes = X.mean(axis=0), np.eye(X.shape[1])
+        if X.shape[1] > qubits:
+            # A scene's bands share a unit. In a table, the column with the largest numbers would win.
+            units = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf) if self.image is None else 1
+            _, strengths, directions = np.linalg.svd((X - mean) / units, full_matrices=False)
+            # Scaling would blow a component of pure rounding error up into an input.
+            axes = (directions[:qubits] / units).T * (strengths[:qubits] > 1e-9 * strengths[0])
+        projected = (X - mean) @ axes
+        low, span = projected.min(axis=0), np.ptp(projected, axis=0)
+        return lambda bands: (((bands - mean) @ axes - low) / np.where(span > 0, span, np.inf)).clip(0, 1)
+
 
 def class_column(frame: Any) -> str:
     """Return the likeliest class column: of those with two usable classes, the one with fewest values."""
     counts = {name: frame[name].value_counts() for name in reversed(frame.columns)}
-    usable = [name for name, count in counts.items() if len(count) <= CLASSES and (count >= FOLDS).sum() >= 2]
+    usable = [name for name, rows in counts.items() if len(rows) <= limits.CLASSES and (rows >= 4).sum() >= 2]
     if not usable:
         raise ValueError(
-            f"No column can hold the class. One must have 2 to {CLASSES} different values, two of them on at "
-            f"least {FOLDS} rows each."
+            f"No column can hold the class. One must have 2 to {limits.CLASSES} different values, two of "
+            "them on at least 4 rows each."
         )
     return min(usable, key=lambda name: len(counts[name]))
-
-
-def fit_inputs(X: np.ndarray, qubits: int) -> Callable[[np.ndarray], np.ndarray]:
-    """Return the map from bands to circuit inputs in [0, 1], fitted on X.
-
-    The inputs are the bands, or their first principal components if there are more bands than qubits. Values
-    beyond X's range are clipped, since the kernel is periodic and would wrap them round.
-    """
-    X = X.astype(float)
-    mean, axes = X.mean(axis=0), np.eye(X.shape[1])
-    if X.shape[1] > qubits:
-        _, strengths, directions = np.linalg.svd(X - mean, full_matrices=False)
-        # Scaling would blow a component of pure rounding error up into an input.
-        axes = directions[:qubits].T * (strengths[:qubits] > 1e-9 * strengths[0])
-    projected = (X - mean) @ axes
-    low, span = projected.min(axis=0), np.ptp(projected, axis=0)
-    return lambda rows: (((rows - mean) @ axes - low) / np.where(span > 0, span, np.inf)).clip(0, 1)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qviz.alignment.target import Curve, from_powers, landscape
+from qviz.alignment.target import from_powers
 from qviz.alignment.toy import period, toy_data, toy_mean
-from qviz.alignment.training import alternate_classes, balanced_sample
+from qviz.alignment.training import balanced_sample
 from qviz.runtime import checkpoint, last, track
-from qviz.studies.alignment_pixels import Pixels, fit_inputs
+from qviz.studies.alignment_pixels import Pixels
 
 
 class Scaling(NamedTuple):
@@ -32,23 +32,22 @@ def mean_against_size(sizes: Iterable[int] = range(2, 101, 2)) -> Scaling:
 
 
 def gradual_runs(
-    pixels: Pixels | None = None, pool: int = 1000, runs: int = 10, largest: int = 100, random_state: int = 0
+    pixels: Pixels | None = None, pool: int = 1000, runs: int = 10, random_state: int = 0
 ) -> Iterator[Scaling]:
     """Yield, run by run, the mean alignment as points are introduced a pair at a time (Figure 2c).
 
-    Each run draws up to `largest` points from a pool: the toy's `pool` points, or as many `pixels`. The
-    mean is over γ in [0, 2π(pool − 1)], so the pool's size sets the window.
+    Each run draws up to 100 points from a pool: the toy's `pool` points, or as many `pixels`. The mean is
+    over γ in [0, 2π(pool − 1)], so the pool's size sets the window.
     """
     rng, means = np.random.default_rng(random_state), []
+    name = pixels.title if pixels else "Toy model"
     for _ in track(range(runs), "Introducing points"):
         x, y = toy_data(pool) if pixels is None else one_qubit_sample(pixels, pool, rng)
-        order = alternate_classes(y, rng)[: min(largest, len(y)) // 2 * 2]
+        order = balanced_sample(y, 100, rng)
         if len(order) < 4:
             raise ValueError("A trend needs at least two points of each class. Use more points.")
         means.append(list(_running_means(x[order], y[order], period(pool), 8 * pool)))
-        yield Scaling(
-            pixels.title if pixels else "Toy model", np.arange(2, len(order) + 1, 2), np.array(means)
-        )
+        yield Scaling(name, np.arange(2, len(order) + 1, 2), np.array(means))
 
 
 def gradual(pixels: Pixels | None = None, **options: int) -> Scaling:
@@ -66,19 +65,11 @@ def _running_means(x: np.ndarray, y: np.ndarray, window: float, count: int) -> I
         sums[2] += phases * phases
         if size % 2 == 0:
             checkpoint()
-            yield from_powers(size, y[:size].sum(), *np.abs(sums) ** 2).mean()
+            yield from_powers(size, 0, *np.abs(sums) ** 2).mean()
 
 
 def one_qubit_sample(pixels: Pixels, size: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Return a balanced sample's first principal component, scaled to [0, 1], and its labels."""
     pair = pixels.pair()
     rows = balanced_sample(pair.y, size, rng)
-    return fit_inputs(pair.X[rows], 1)(pair.X[rows])[:, 0], pair.y[rows]
-
-
-def pixel_landscape(pixels: Pixels, size: int = 500, reach: float = 100.0, random_state: int = 0) -> Curve:
-    """Return the one-qubit landscape of `size` balanced pixels, for γ from 0 to `reach`."""
-    gammas = np.linspace(0, reach, max(int(8 * reach), 800) + 1)
-    return Curve(
-        gammas, landscape(*one_qubit_sample(pixels, size, np.random.default_rng(random_state)), gammas)
-    )
+    return pair.fit_inputs(rows, 1)(pair.X[rows])[:, 0], pair.y[rows]

@@ -1,13 +1,11 @@
 """The toy's circuit in PennyLane, with each kernel value estimated from finite shots."""
 
-from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from qviz import alignment, limits
 from qviz.alignment.toy import period, toy_data, toy_kernel, toy_landscape
-from qviz.runtime import track
 
 POINTS = 64
 
@@ -33,17 +31,13 @@ class ShotKernel(NamedTuple):
 def shot_landscape(n: int, shots: int = 10, random_state: int = 0) -> ShotLandscape:
     """Return the toy's landscape over one period, exactly and from `shots` for each pair at each γ."""
     limits.check(n, POINTS, "points", "Each pair of points needs its own shots.")
-    (_, y), (gammas, kernels), rng = toy_data(n), _kernels(n), np.random.default_rng(random_state)
+    (x, y), rng = toy_data(n), np.random.default_rng(random_state)
+    gammas = np.linspace(0, period(n), 6 * max(n, 30) + 1)  # six to a lobe, with one on the peak
+    # The map depends on γx alone, so every γ fits in one batch.
+    states = alignment.circuit_states(alignment.separable_map, np.outer(gammas, x).reshape(-1, 1), 1.0, True)
+    kernels = (np.abs(rows.conj() @ rows.T) ** 2 for rows in states.reshape(-1, n, 2))
     estimated = [alignment.target_alignment(alignment.with_shots(K, shots, rng), y) for K in kernels]
     return ShotLandscape(n, shots, gammas, toy_landscape(n, gammas), np.array(estimated))
-
-
-@lru_cache(1)
-def _kernels(n: int) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Return γ over a period, six to a lobe with one on the peak, and the circuit's Gram matrix at each."""
-    x, gammas = toy_data(n)[0][:, None], np.linspace(0, period(n), 6 * max(n, 30) + 1)
-    kernel = partial(alignment.circuit_kernel, alignment.separable_map, x, broadcast=True)
-    return gammas, [kernel(gamma) for gamma in track(gammas, "Running circuits")]
 
 
 def shot_kernel(n: int, gamma: float, shots: int = 10, random_state: int = 0) -> ShotKernel:

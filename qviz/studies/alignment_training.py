@@ -7,7 +7,7 @@ import numpy as np
 
 from qviz.alignment.toy import gaussian_peak, period, toy_data
 from qviz.alignment.training import Ascent, Growth, ascend
-from qviz.runtime import last, track
+from qviz.runtime import track
 
 GROWTHS: tuple[Growth, ...] = (None, "adjacent", "random")
 
@@ -25,22 +25,18 @@ class Climb(NamedTuple):
 
 
 def climb(n: int, grow: Growth = None, starts: int = 100, steps: int = 60, random_state: int = 0) -> Climb:
-    """Run gradient ascent on the toy from random γ. A seed gives every `grow` the same starts."""
+    """Run gradient ascent on the toy from one random γ in each of `starts` equal parts of the period.
+
+    Independent starts would scatter a success rate of 2% from 0 to 5. Every `grow` gets the same starts.
+    """
     rng = np.random.default_rng(random_state)
-    gammas = rng.uniform(0, period(n), starts)
+    gammas = (np.arange(starts) + rng.random(starts)) * period(n) / starts
     return Climb(n, grow, ascend(*toy_data(n), gammas, steps, grow=grow, random_state=rng))
 
 
-def climbs(
-    sizes: Sequence[int] = (4, 8, 16, 32, 64, 128, 256), **options: int
-) -> Iterator[tuple[Climb, ...]]:
+def climbs(sizes: Sequence[int], **options: int) -> Iterator[tuple[Climb, ...]]:
     """Yield, size by size, a `climb` with each way of growing the set."""
     done: tuple[Climb, ...] = ()
     for n in track(sizes, "Climbing"):
         done += tuple(climb(n, grow, **options) for grow in track(GROWTHS, "Climbing"))
         yield done
-
-
-def success_rates(sizes: Sequence[int], **options: int) -> dict[tuple[int, Growth], float]:
-    """Return the share of starts that reach the peak, by size and way of growing."""
-    return {(run.n, run.grow): float(run.reached.mean()) for run in last(climbs(sizes, **options))}

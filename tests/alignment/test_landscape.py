@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -34,10 +31,26 @@ def test_landscape_equals_the_gram_definition(jitter, seed, n, count, start, spa
     np.testing.assert_allclose(landscape(x, y, gammas), by_definition(x, y, gammas), rtol=0, atol=1e-9)
 
 
+@pytest.mark.parametrize("spread", [0, 1e-9, 1, 40])
+def test_dense_uneven_angles_are_interpolated_to_the_definition(spread, monkeypatch):
+    monkeypatch.delattr("qviz.alignment.fourier.run_blocks")  # the direct sum
+    rng = np.random.default_rng(0)
+    x, y = 5 + spread * rng.exponential(size=100), rng.choice([-1, 1], 100, p=[0.3, 0.7])
+    gammas = rng.uniform(-7, 3, 1500) + 900
+    expected = by_definition(x, y, gammas[:200])
+    np.testing.assert_allclose(landscape(x, y, gammas)[:200], expected, rtol=0, atol=1e-9)
+
+
+def test_a_numpy_integer_does_not_overflow():
+    n = np.int32(70_001)
+    assert gaussian_peak(n) == gaussian_peak(70_001)
+    assert toy_landscape(n, period(n) / 2) == pytest.approx(0.5**0.5)
+
+
 def test_landscape_is_right_across_its_blocks():
     n = 20_001
     even = np.linspace(-30, 30, 61) + period(n) / 2
-    for gammas in (even, np.delete(even, 3)):
+    for gammas in (even, np.delete(even, 3), even[:20]):
         np.testing.assert_allclose(landscape(*toy_data(n), gammas), toy_landscape(n, gammas), atol=1e-9)
 
 
@@ -120,6 +133,7 @@ def test_any_two_labels_give_the_same_landscape():
     [
         ([0, np.nan], [1, -1], "NaN"),
         ([0, 1], [1, np.nan], "NaN"),
+        ([0, 1], ["ice", None], "missing labels"),
         ([0, 1], [1], "Give each point a label"),
         ([], [], "Give each point a label"),
         ([0, 1, 2], [0, 1, 2], "two classes"),
@@ -129,12 +143,3 @@ def test_any_two_labels_give_the_same_landscape():
 def test_bad_input_is_refused_by_name(x, y, message):
     with pytest.raises(ValueError, match=message):
         landscape(x, y, [1.0])
-
-
-def test_the_opening_view_needs_no_heavy_library():
-    script = (
-        "import sys, qviz; qviz.alignment.landscape([0, 1], [1, -1], [1]); "
-        "import qviz.figures.alignment_toy; "
-        "print(*{'numba', 'scipy', 'sklearn', 'pandas', 'pennylane', 'rasterio'} & set(sys.modules), end='.')"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "."

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qviz.alignment import alignment_gradient, ascend, separable_features, toy_data
+from qviz.alignment import ascend, toy_data
+from qviz.alignment.separable import alignment_gradient, separable_features
 
 
 def gram(X, gammas):

@@ -8,7 +8,6 @@ import pytest
 
 import qviz
 from qviz.alignment import landscape, period, toy_data
-from qviz.data.scenes import Scene
 from qviz.widgets.plot import Plot
 from qviz.widgets.tabs import descendants
 
@@ -89,6 +88,37 @@ def test_without_the_cloud_patch_the_page_says_so_and_uses_the_built_in_scene(
     assert page.settings.dataset == "indian-pines"
     assert "38-Cloud" in page.view.warning.text
     assert page.result.pixels.classes == ("corn, no till", "soy, no till")
+    page.update(view="scaling")
+    assert "Indian Pines" in page.wait().view.warning.text
+
+
+def test_a_link_reopens_the_same_numbers_or_none(shared, open_page, monkeypatch, tmp_path):
+    page = open_page(view="detection", seed=3)
+    linked = dict(type(page.settings)().with_query(page.settings.to_query()))
+    assert linked["dataset"] == "38-cloud"
+    assert open_page(**linked).result.alignment.tolist() == page.result.alignment.tolist()
+    monkeypatch.setenv("QVIZ_DATA", str(tmp_path))
+    with pytest.raises(OSError, match="38-Cloud"):
+        open_page(**linked)
+
+
+def test_one_named_class_is_kept(open_page):
+    page = open_page(view="detection", dataset="indian-pines", second_class="woods")
+    assert page.result.pixels.classes == ("soy, min till", "woods")
+
+
+def test_a_column_given_as_labels_is_no_feature(open_page, table):
+    table = table.assign(kind=(table.kind == "rock").astype(int))
+    assert open_page(table, table.kind).result.pixels.bands == ("a", "b")
+    with pytest.raises(ValueError, match="share a name"):
+        open_page(table.rename(columns={"b": "a"}))
+
+
+def test_a_click_on_the_shots_sets_the_place_in_the_period(open_page):
+    page = open_page(view="shots", n=500)
+    page.view.landscape._on_click(x=period(64) / 4)
+    assert page.settings.gamma == pytest.approx(period(500) / 4)
+    assert page.wait().view.landscape.figure["data"][-1]["x"] == pytest.approx([period(64) / 4])
 
 
 def test_a_table_opens_on_its_two_largest_classes_and_survives_saving(open_page, table, tmp_path):
@@ -109,7 +139,7 @@ def test_arrays_and_scenes_are_taken_too(open_page):
     labels = np.indices((32, 32)).sum(axis=0) % 3
     bands = labels[..., None] + np.random.default_rng(0).normal(0, 0.05, (32, 32, 2))
     bands[0, 1] = np.nan
-    scene = open_page(Scene.from_array(bands), labels).result
+    scene = open_page(bands, labels).result
     assert len(scene.pixels.X) == np.count_nonzero(labels) - 1
     assert (
         labels.ravel()[scene.pixels.positions]

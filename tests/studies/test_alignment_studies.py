@@ -8,11 +8,11 @@ from sklearn.preprocessing import minmax_scale
 from sklearn.svm import SVC
 
 from qviz.alignment import landscape, period, toy_data
-from qviz.studies.alignment_detection import detect, detections
-from qviz.studies.alignment_pixels import Pixels, fit_inputs
-from qviz.studies.alignment_scaling import gradual, mean_against_size, pixel_landscape
+from qviz.studies.alignment_detection import SCALES, detect, detections
+from qviz.studies.alignment_pixels import Pixels
+from qviz.studies.alignment_scaling import gradual, mean_against_size, one_qubit_sample
 from qviz.studies.alignment_shots import shot_kernel, shot_landscape
-from qviz.studies.alignment_training import success_rates
+from qviz.studies.alignment_training import climb
 
 
 @pytest.fixture(scope="module")
@@ -46,21 +46,29 @@ def test_introducing_every_point_gives_the_whole_sets_mean():
 
 
 def test_one_qubit_aligns_poorly_with_clouds(clouds):
-    curves = [pixel_landscape(clouds, random_state=seed) for seed in range(5)]
-    assert 5.5 <= np.median([gammas[values.argmax()] for gammas, values in curves]) <= 7.2
-    assert all(0.17 <= values.max() <= 0.26 for _, values in curves)
+    gammas = np.linspace(0, 100, 801)
+    samples = (one_qubit_sample(clouds, 500, np.random.default_rng(seed)) for seed in range(5))
+    curves = np.array([landscape(x, y, gammas) for x, y in samples])
+    assert 5.5 <= np.median(gammas[curves.argmax(axis=1)]) <= 7.2
+    assert all(0.17 <= best <= 0.26 for best in curves.max(axis=1))
 
 
 def test_only_growing_from_adjacent_points_finds_the_peak():
-    rates = success_rates([4, 20, 100], starts=200)
-    assert rates[100, "adjacent"] >= 0.95
-    assert rates[100, "random"] < 0.2
-    assert rates[4, None] > rates[20, None] > rates[100, None]
-    assert rates[100, None] < 0.06
+    assert climb(100, "adjacent", starts=200).reached.mean() >= 0.95
+    assert climb(100, "random", starts=200).reached.mean() < 0.2
+
+
+@pytest.mark.parametrize("n", [4, 20, 100])
+def test_plain_ascent_succeeds_only_from_the_central_lobe(n):
+    result = climb(n, starts=200)
+    in_lobe = np.abs(result.ascent.gammas[0, :, 0] / period(n) - 0.5) < 1 / n
+    assert result.reached.tolist() == in_lobe.tolist()
+    assert result.reached.mean() == pytest.approx(2 / n)
 
 
 def test_shot_noise_shrinks_as_the_square_root():
     few, many = (shot_landscape(6, shots) for shots in (10, 1000))
+    assert shot_landscape(6, 10**14).estimated == pytest.approx(few.exact, abs=1e-6)
     assert shot_kernel(6, 2.0).error < 1e-10
     assert 7 < np.std(few.estimated - few.exact) / np.std(many.estimated - many.exact) < 14
 
@@ -72,7 +80,7 @@ def test_training_lifts_alignment_on_clouds_and_matches_rbf(detection):
     assert accuracy["trained"] == pytest.approx(accuracy["rbf"], abs=0.003)
     assert [accuracy[name] for name in ("trained", "rbf", "linear")] == pytest.approx([0.977] * 3, abs=0.004)
     assert np.mean([fold.score(np.pi)[1] for fold in detection.folds]) == pytest.approx(0.975, abs=0.004)
-    assert max(detection.sweep, key=lambda trial: trial.alignment).scale == 1
+    assert SCALES[np.argmax(detection.sweep, axis=0)[0]] == 1
 
 
 def test_the_mask_is_an_svm_on_the_gram_matrix(detection):
@@ -98,29 +106,45 @@ def test_a_fold_learns_nothing_from_its_held_out_blocks(clouds):
 def test_many_bands_become_four_principal_components():
     pixels = Pixels.from_scene("indian-pines").pair("woods", "hay")
     assert np.bincount(pixels.codes).tolist() == [1265, 478]
-    inputs = fit_inputs(pixels.X, 4)(pixels.X)
+    inputs = pixels.fit_inputs(np.arange(len(pixels.X)), 4)(pixels.X)
     expected = minmax_scale(PCA(4, svd_solver="full").fit_transform(pixels.X.astype(float)))
     np.testing.assert_allclose(np.abs(inputs - 0.5), np.abs(expected - 0.5), atol=1e-8)
     assert next(detections(pixels, size=60, steps=30)).accuracy["trained"].mean() > 0.98
 
 
+def test_a_small_class_needs_only_two_blocks():
+    pixels = Pixels.from_scene("indian-pines").pair("wheat", "alfalfa")
+    result = next(detections(pixels, steps=5))
+    assert sorted(np.concatenate([fold.held_out for fold in result.folds])) == list(range(251))
+    assert all(set(fold.y) == {-1, 1} for fold in result.folds)
+
+
+def test_a_tables_units_do_not_choose_its_components():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 6))).assign(constant=0.1, kind=[0, 1] * 40)
+    both = (Pixels.from_table(table, "kind") for table in (frame, frame * [1e-3, 1, 1e4, 5, 1, 1, 7, 1]))
+    plain, rescaled = (np.abs(pixels.fit_inputs(np.arange(80), 4)(pixels.X) - 0.5) for pixels in both)
+    np.testing.assert_allclose(plain, rescaled, atol=1e-8)
+
+
 def test_a_table_counts_what_it_leaves_out_and_keeps_equal_rows_together():
-    frame = pd.DataFrame({"a": [1, 2, 1, None, 4], "site": list("vwxyz"), "kind": ["p", "q", "q", "p", None]})
+    kinds = ["p", "q", "q", "p", None, ""]
+    frame = pd.DataFrame({"a": [1, 2, 1, None, 4, 5], "site": list("uvwxyz"), "kind": kinds})
     pixels = Pixels.from_table(frame, "kind")
-    assert (pixels.bands, pixels.classes, pixels.groups.tolist()) == (("a",), ("p", "q"), [0, 1, 0])
-    assert "2 left out" in pixels.note
+    assert (pixels.bands, pixels.classes) == (("a",), ("p", "q"))
+    assert (pixels.groups == pixels.groups[0]).tolist() == [True, False, True]
+    assert pixels.note == "3 rows used, 3 left out for a missing value. Not used: site."
 
 
 @pytest.mark.parametrize(
-    ("X", "y", "message"),
+    ("x", "y", "message"),
     [
         (np.arange(9), [1] * 9, "two classes"),
         (np.ones(9), np.arange(9) % 2, "constant"),
-        (np.arange(9), [0] * 7 + [1] * 2, "'1' is in 2 distinct rows"),
+        (np.arange(9), [0] * 8 + [1], "'1' is all in one distinct row"),
         (np.arange(200), np.arange(200), "column that holds the class"),
-        (np.arange(9), [0, 1], "a label for each row"),
+        (np.full(9, np.nan), np.arange(9) % 2, "no numbers"),
     ],
 )
-def test_data_that_cannot_be_used_is_refused_by_name(X, y, message):
+def test_data_that_cannot_be_used_is_refused_by_name(x, y, message):
     with pytest.raises(ValueError, match=message):
-        detect(Pixels.from_arrays(X, y))
+        detect(Pixels.from_table(pd.DataFrame({"x": x, "y": y}), "y"))

@@ -10,7 +10,6 @@ from qviz.alignment.toy import period
 from qviz.pages.alignment.settings import AlignmentSettings
 from qviz.pages.page import FileControl, Page
 from qviz.studies.alignment_pixels import Pixels, class_column
-from qviz.widgets.files import new_file
 
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 
@@ -21,6 +20,8 @@ class AlignmentPage(Page):
     name = "alignment"
     anneals = False
     settings_type = AlignmentSettings
+    substitution = ""
+    """The notice that the built-in scene stands in for 38-Cloud, for every view on real data."""
     views: ClassVar = {
         "landscape": ("Landscape", f"{__name__}.toy:LandscapeView"),
         "qubit": ("Qubit and kernel", f"{__name__}.toy:QubitView"),
@@ -32,14 +33,10 @@ class AlignmentPage(Page):
     presets: ClassVar = {
         "Perfect separation (Figure 1)": {"view": "qubit", "n": 10, "gamma": period(10) / 2},
         "A needle in a haystack": {"view": "landscape", "n": 10_000, "gamma": period(10_000) / 2},
-        "The paper's Figure 2": {"view": "scaling", "dataset": "38-cloud"},
+        "The paper's Figure 2": {"view": "scaling", "dataset": "auto"},
         "Crops, with no network": {"view": "detection", "dataset": "indian-pines"},
     }
-    uploads: ClassVar = {
-        "table": FileControl(
-            "Upload a table…", ",".join(_TABLES), "A column of classes, and columns of numbers."
-        )
-    }
+    uploads: ClassVar = {"table": FileControl("Upload a table…", ",".join(_TABLES), "Classes and numbers.")}
 
     def read(self, role: str, paths: list[Path], data: dict[str, Any]) -> Any:
         from qviz.data.tables import read_table
@@ -51,34 +48,26 @@ class AlignmentPage(Page):
     def adopt(self, role: str) -> None:
         self.update(dataset="own", **_columns(self.data[role]), first_class="", second_class="")
 
-    def _packed(self) -> bytes:
-        # Saved work holds files, so a table from Python becomes one: only now, since that can take seconds.
-        if hasattr(self.data.get("table"), "to_csv") and "table" not in self.files:
-            path = new_file(self.folder, "table.csv")
-            self.data["table"].to_csv(path, index=False)
-            self.files = {"table": [path]}
-        return super()._packed()
-
 
 def _columns(frame: Any, label: str | None = None) -> dict[str, Any]:
     """Return a table's opening settings. Naming the features keeps a former class column out of them."""
     label = label or class_column(frame)
-    return {
-        "label": label,
-        "features": tuple(name for name in frame.select_dtypes("number") if name != label),
-    }
+    features = tuple(name for name in frame.select_dtypes("number") if name != label)
+    return {"label": label, "features": features}
 
 
 def alignment_page(data: Any = None, labels: Any = None, **settings: Any) -> AlignmentPage:
     """Return the alignment page, starting from `settings`.
 
-    `data` and `labels` are a table (DataFrame or path) and its class column's name, a scene (`Scene` or path)
-    and its label raster, or arrays X and y. With them the page opens on classifying that data.
+    `data` and `labels` are a table (DataFrame or path) and its class column's name, a scene (`Scene`, path or
+    array) and its label raster, or arrays X and y. With them the page opens on classifying that data.
     """
     if data is None:
         if labels is not None:
             raise ValueError("Labels came without data. Give the table, scene or array first.")
         return AlignmentPage(**settings)
+
+    import pandas as pd
 
     from qviz.data.scenes import Scene, read_scene
     from qviz.data.tables import read_table
@@ -86,18 +75,22 @@ def alignment_page(data: Any = None, labels: Any = None, **settings: Any) -> Ali
     settings = {"view": "detection", "dataset": "own"} | settings
     if isinstance(data, str | PathLike):
         data = read_table(data) if Path(data).suffix.lower() in _TABLES else read_scene(Path(data))
+    elif getattr(data, "ndim", 0) == 3:
+        data = Scene.from_array(data)
     if isinstance(data, Scene):
         if labels is None:
             raise ValueError("A scene needs `labels` too: a label raster or array, with 0 for unlabelled.")
         return AlignmentPage({"table": Pixels.from_labels(data, labels)}, **settings)
 
-    import pandas as pd
-
     frame = pd.DataFrame(data).rename(columns=str)
+    if frame.columns.has_duplicates:
+        raise ValueError("Some of the table's columns share a name. Rename them.")
     if not isinstance(labels, str | None):
         if np.shape(labels) != (len(frame),):
             raise ValueError(
-                f"{len(frame)} rows came with labels of shape {np.shape(labels)}. Give one a row."
+                f"Labels of shape {np.shape(labels)} do not fit {len(frame)} rows. Give one each."
             )
-        frame, labels = frame.assign(**{"class": np.asarray(labels)}), "class"
+        # A column of the table given as labels must not stay among the features.
+        name = str(labels.name) if getattr(labels, "name", None) is not None else "class"
+        frame[name], labels = np.asarray(labels), name
     return AlignmentPage({"table": frame}, **_columns(frame, labels) | settings)

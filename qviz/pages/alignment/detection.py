@@ -35,17 +35,15 @@ class DetectionView(PixelsView):
         self.results[self.draw] = None  # the first entry is the page's result
         self.mask = MaskPlot(height=260)
         self.ascent, self.accuracy, self.tradeoff = (Plot(height=210) for _ in range(3))
-        self.plots = [self.mask, self.ascent, self.accuracy, self.tradeoff]
         self.maps = column(self.mask)
         return self.frame(self.maps, row(self.ascent, self.accuracy, self.tradeoff))
 
     def update(self, settings: Any) -> None:
         if pair := self.pair(settings):
-            self.run(
-                self.draw, detections, pair, settings.pixels, settings.steps, settings.seed, dim=self.plots
-            )
-        if result := self.results[self.draw]:
-            self._draw_scaled(result, settings.scale)
+            plots = [self.mask, self.ascent, self.accuracy, self.tradeoff]
+            self.run(self.draw, detections, pair, settings.pixels, settings.steps, settings.seed, dim=plots)
+            if (result := self.results[self.draw]) and result.pixels is pair:
+                self._draw_scaled(result, settings.scale)
 
     def draw(self, result: Detection) -> None:
         self.ascent.show(ascent_figure(result))

@@ -1,33 +1,38 @@
 """What the views on real data share: loading it, and choosing its columns and two classes."""
 
+from functools import lru_cache
 from typing import Any
 
 import ipywidgets as widgets
 
+from qviz.data.catalogue import fetch
 from qviz.pages.view import View
 from qviz.studies.alignment_pixels import Pixels
 from qviz.widgets.text import Text, column
 
-_OFFLINE, _OFFLINE_CLASSES = "indian-pines", ("corn, no till", "soy, no till")
+_CROPS = ("corn, no till", "soy, no till")
+"""Indian Pines opens on two classes that a straight line cannot part, but a trained kernel can."""
 
 
-def _load(dataset: str, own: Any, label: str, features: tuple[str, ...]) -> Pixels | OSError:
-    """Return the data, or the reason why it could not be downloaded."""
-    if dataset == "own" and own is None:
-        raise ValueError("Upload your table, or choose a scene. A link does not carry uploaded data.")
-    if dataset == "own":
-        return own if isinstance(own, Pixels) else Pixels.from_table(own, label, features)
-    try:
+def _load(dataset: str, own: Any, label: str, features: tuple[str, ...]) -> Pixels | str:
+    """Return the data. For "auto", return why 38-Cloud cannot be had, or "" if it can."""
+    if dataset == "auto":
+        try:
+            fetch("38-cloud")
+        except OSError as error:
+            return str(error)
+        return ""
+    if dataset != "own":
         return Pixels.from_scene(dataset)
-    except OSError as error:
-        if dataset == _OFFLINE:
-            raise
-        return error
+    if own is None:
+        raise ValueError("Upload your table, or choose a scene. A link does not carry uploaded data.")
+    return own if isinstance(own, Pixels) else Pixels.from_table(own, label, features)
 
 
 class PixelsView(View):
     """A subclass puts its plots of real data in `frame`, and gets that data from `pair`."""
 
+    page: Any
     own_controls: tuple[str, ...]
     _columns: tuple[str, ...] = ()
 
@@ -39,46 +44,46 @@ class PixelsView(View):
         self.about, self.warning = Text(), Text(kind="warning")
         self._source: object = None
         self._pixels: Pixels | None = None
-        self._pair: Pixels | None = None
+        self._pair = lru_cache(1)(Pixels.pair)  # studies rerun unless they get the same object
         self._plots = column(*plots, self.about)
         return column(self.warning, self._plots)
 
     def pair(self, settings: Any) -> Pixels | None:
         """Return the two chosen classes, or None if the view will be updated again when they are ready."""
         own = self.page.data.get("table") if settings.dataset == "own" else None
-        self._offer_columns(own, settings.label)
+        names = list(getattr(own, "columns", ()))
+        self._columns = ("label", "features") if names else ()
+        self.page.describe("label", choices={name: name for name in names})
+        self.page.describe("features", choices={name: name for name in names if name != settings.label})
+        if settings.dataset != "indian-pines":
+            self.page.substitution = ""
+        self.warning.show(self.page.substitution)
+
         source = (settings.dataset, id(own), settings.label, settings.features)
         if source != self._source:
-            self._source, self._pixels, self._pair = source, None, None
-        if settings.dataset != _OFFLINE:
-            self.warning.show("")
-        self.run(
-            self._arrive, _load, settings.dataset, own, settings.label, settings.features, dim=[self._plots]
-        )
+            self._source, self._pixels = source, None
+        self.run(self._arrive, _load, settings.dataset, own, *source[2:], dim=[self._plots])
         if self._pixels is None:
             return None
         for control in ("first_class", "second_class"):
             self.page.describe(control, choices={name: name for name in self._pixels.classes})
-        classes = settings.first_class, settings.second_class
-        if not all(classes):
-            first, second = _OFFLINE_CLASSES if settings.dataset == _OFFLINE else self._pixels.pair().classes
-            self.page.update(first_class=first, second_class=second)
-            return None
-        if self._pair is None or self._pair.classes != classes:
-            self._pair = self._pixels.pair(*classes)
-        return self._pair
+        named = settings.first_class, settings.second_class
+        pair = self._pair(
+            self._pixels, *(named if any(named) or settings.dataset != "indian-pines" else _CROPS)
+        )
+        if all(named):
+            return pair
+        self.page.update(first_class=pair.classes[0], second_class=pair.classes[1])
+        return None
 
-    def _offer_columns(self, own: Any, label: str) -> None:
-        names = list(getattr(own, "columns", ()))
-        self._columns = ("label", "features") if names else ()
-        self.page.describe("label", choices={name: name for name in names})
-        self.page.describe("features", choices={name: name for name in names if name != label})
-
-    def _arrive(self, loaded: Pixels | OSError) -> None:
-        if isinstance(loaded, OSError):
-            self.warning.show(f"Switched to the built-in Indian Pines scene. {loaded}")
-            self.page.update(dataset=_OFFLINE)
-        else:
+    def _arrive(self, loaded: Pixels | str) -> None:
+        if isinstance(loaded, Pixels):
             self._pixels = loaded
             self.about.show(f"{loaded.title}. {loaded.note}")
             self.page.refresh()
+        elif loaded:
+            self.page.substitution = f"No clouds here: this is the built-in Indian Pines crop scene. {loaded}"
+            self.page.update(dataset="indian-pines")
+        else:
+            # The scene's name replaces "auto", so that a link can only reopen on the same data.
+            self.page.update(dataset="38-cloud")

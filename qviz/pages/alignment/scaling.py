@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 import ipywidgets as widgets
 
 from qviz.figures.alignment_toy import overlay_figure
-from qviz.figures.alignment_training import gradual_figure, pixel_landscape_figure, scaling_figure
+from qviz.figures.alignment_training import gradual_figure, scaling_figure
 from qviz.pages.alignment.pixels import PixelsView
 from qviz.pages.alignment.toy import ZoomPlot
-from qviz.studies.alignment_scaling import gradual_runs, mean_against_size, pixel_landscape
+from qviz.studies.alignment_scaling import gradual_runs, mean_against_size
 from qviz.widgets.plot import Plot
 from qviz.widgets.text import column, row
 
@@ -23,17 +23,14 @@ class ScalingView(PixelsView):
 
     def build(self) -> widgets.Widget:
         self.overlay = ZoomPlot(self, overlay_figure, height=215)
-        self.means, self.gradual, self.landscape = (Plot(height=215) for _ in range(3))
-        return column(row(self.overlay, self.means), self.frame(row(self.gradual, self.landscape)))
+        self.means, self.gradual = Plot(height=215), Plot(height=230)
+        return column(row(self.overlay, self.means), self.frame(self.gradual))
 
     def update(self, settings: Any) -> None:
         self.run(self.draw_means, mean_against_size, range(2, settings.largest + 1, 2), dim=[self.means])
         self.overlay.draw(settings.overlay)
         if pair := self.pair(settings):
             self.run(self.draw_gradual, self._both, pair, settings.pool, settings.seed, dim=[self.gradual])
-            self.run(
-                self.draw_landscape, pixel_landscape, pair, random_state=settings.seed, dim=[self.landscape]
-            )
 
     @staticmethod
     def _both(pair: Any, pool: int, seed: int) -> Iterator[Any]:
@@ -44,6 +41,3 @@ class ScalingView(PixelsView):
 
     def draw_gradual(self, results: Any) -> None:
         self.gradual.show(gradual_figure(results, self.page.settings.pool))
-
-    def draw_landscape(self, curve: Any) -> None:
-        self.landscape.show(pixel_landscape_figure(curve))

@@ -13,13 +13,11 @@ from qviz.widgets.text import Text, column, row
 
 class ShotsView(ToyView):
     controls = ("n", "gamma", "gamma:fine", "shots", "seed")
-    hints: ClassVar = {
-        "One shot: each entry is 0 or 1": {"shots": 1},
-        "Take 1,000 shots": {"shots": 1000},
-    }
+    hints: ClassVar = {"One shot: each entry is 0 or 1": {"shots": 1}, "Take 1,000 shots": {"shots": 1000}}
 
     def build(self) -> widgets.Widget:
-        self.landscape, self.kernel = Plot(height=230), Plot(height=230)
+        self.landscape = Plot(height=230, on_click=self.guard(self._pick))
+        self.kernel = Plot(height=230)
         self.circuit, self.too_many = Text("Loading PennyLane…", "code"), Text(kind="warning")
         about = column(
             Text("The circuit for the first two points, drawn by PennyLane", "heading"),
@@ -31,20 +29,25 @@ class ShotsView(ToyView):
         )
         return column(self.too_many, self.landscape, row(self.kernel, about))
 
+    @property
+    def _shown(self) -> Any:
+        return self.page.settings.replace(n=min(self.page.settings.n, POINTS))
+
+    def _pick(self, point: dict[str, Any]) -> None:
+        self.page.update(gamma=self._shown.replace(gamma=point["x"]).replace(n=self.page.settings.n).gamma)
+
     def update(self, settings: Any) -> None:
         super().update(settings)
-        shown = settings.replace(n=min(settings.n, POINTS))
-        note = (
-            f"Showing N = {POINTS}, at the same place in the period: each pair of points needs its own shots."
-        )
-        self.too_many.show(note * (settings.n > POINTS))
-        self.run(self.draw_landscape, shot_landscape, shown.n, shown.shots, shown.seed, dim=[self.landscape])
-        self.run(
-            self.draw_kernel, shot_kernel, shown.n, shown.gamma, shown.shots, shown.seed, dim=[self.kernel]
-        )
+        n, gamma, measurement = self._shown.n, self._shown.gamma, (settings.shots, settings.seed)
+        note = f"Showing N = {n}, at the same place in the period: each pair of points needs its own shots."
+        self.too_many.show(note * (settings.n > n))
+        self.run(self.draw_landscape, shot_landscape, n, *measurement, dim=[self.landscape])
+        self.run(self.draw_kernel, shot_kernel, n, gamma, *measurement, dim=[self.kernel])
+        if (result := self.results[self.draw_landscape]) and result.n == n:
+            self.draw_landscape(result)
 
     def draw_landscape(self, result: ShotLandscape) -> None:
-        self.landscape.show(shots_figure(result))
+        self.landscape.show(shots_figure(result, self._shown.gamma))
 
     def draw_kernel(self, result: ShotKernel) -> None:
         self.kernel.show(shot_kernel_figure(result))

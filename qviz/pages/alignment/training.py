@@ -25,7 +25,7 @@ class TrainingView(View):
     def update(self, settings: Any) -> None:
         options = {"starts": settings.starts, "steps": settings.passes, "random_state": settings.seed}
         self.run(self.draw_paths, climbs, (settings.training_n,), dim=self.paths, **options)
-        self.run(self.draw_success, climbs, dim=[self.success], **options)
+        self.run(self.draw_success, climbs, (4, 8, 16, 32, 64, 128, 256), dim=[self.success], **options)
 
     def draw_paths(self, results: tuple[Climb, ...]) -> None:
         for plot, result in zip(self.paths, results, strict=True):
