@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Self
 
+from ..runtime import checkpoint
+
 _budgets: ContextVar[tuple["Budget", ...]] = ContextVar("budgets", default=())
 _lock = threading.Lock()
 
@@ -53,7 +55,8 @@ def check_budget(seconds: float) -> None:
 
 
 def charge(seconds: float) -> None:
-    """Take `seconds` from every active budget, or from none."""
+    """Take `seconds` from every active budget, or from none. This is a job's last chance to be cancelled."""
+    checkpoint()
     with _lock:
         check_budget(seconds)
         for budget in _budgets.get():

@@ -3,8 +3,10 @@
 import json
 import threading
 import warnings
+import zlib
 from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
@@ -15,9 +17,11 @@ import numpy as np
 from platformdirs import user_data_path
 
 Record = dict[str, np.ndarray]
+Purchase = Callable[[], Record]
 
 _VERSION = 1
 _locks: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
+_unsaved: dict[Path, Record] = {}
 
 
 def folder() -> Path:
@@ -25,25 +29,37 @@ def folder() -> Path:
     return user_data_path("qviz") / "reads"
 
 
-def once(request: Any, buy: Callable[[], Record]) -> tuple[Record, bool]:
-    """Return the arrays saved for `request`, or else `buy` and save them; and whether they were reused."""
+def once(request: Any, prepare: Callable[[], Purchase]) -> tuple[Record, bool]:
+    """Return the arrays saved for `request`, or else buy and save them; and whether they were reused.
+
+    `prepare` may be interrupted, and must spend nothing. The purchase that it returns runs to its end.
+    """
     path = folder() / f"{sha256(json.dumps(request, default=str).encode()).hexdigest()}.npz"
     with _locks[path]:
-        if path.exists():
-            return _load(path), True
+        if path in _unsaved or path.exists():
+            return _unsaved.get(path) or _load(path), True
         try:
             folder().mkdir(parents=True, exist_ok=True)
             TemporaryFile(dir=folder()).close()
         except OSError as error:
             raise OSError(f"Nothing was submitted, since its reads could not be saved: {error}") from error
-        record = buy()
-        try:
-            with NamedTemporaryFile(dir=folder(), suffix=".part", delete=False) as file:
-                np.savez_compressed(file, allow_pickle=False, version=_VERSION, **record)
-            Path(file.name).replace(path)
-        except OSError as error:
-            warnings.warn(f"The paid reads are returned, but could not be saved: {error}", stacklevel=2)
-        return record, False
+        # Ctrl-C reaches only the main thread, so it cannot come between paying and saving.
+        with ThreadPoolExecutor(1) as shelter:
+            return shelter.submit(_buy, prepare(), path).result(), False
+
+
+def _buy(purchase: Purchase, path: Path) -> Record:
+    record = purchase()
+    try:
+        with NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as file:
+            np.savez_compressed(file, allow_pickle=False, version=_VERSION, **record)
+        Path(file.name).replace(path)
+    except OSError as error:
+        _unsaved[path] = record
+        warnings.warn(
+            f"The paid reads could not be saved, and last until Python exits: {error}", stacklevel=1
+        )
+    return record
 
 
 def _load(path: Path) -> Record:
@@ -51,7 +67,7 @@ def _load(path: Path) -> Record:
         with path.open("rb") as file:
             record = dict(np.load(file))
         version = record.pop("version")
-    except (ValueError, KeyError, EOFError, BadZipFile) as error:
+    except (ValueError, KeyError, EOFError, BadZipFile, zlib.error) as error:
         raise ValueError(
             f"The saved reads in {path} are damaged. Delete the file to submit again."
         ) from error

@@ -53,6 +53,8 @@ class HardwarePanel(widgets.Box):
         self._seconds = jobs * sum(job_seconds(sampler, num_reads, anneal_time) for sampler in paid)
         self.children = (self.button, self.note, self.outcome) if paid else ()
         self.layout.display = None if paid else "none"
+        if not paid:
+            return
         self.button.description = f"Submit to D-Wave: about {self._seconds:.2g} s"
         self.button.disabled = bool(self._objection())
         budget = kernel_budget()

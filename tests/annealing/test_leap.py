@@ -1,21 +1,29 @@
 """Paid samplers, through Ocean's mocks. Nothing here opens a connection."""
 
+import base64
+import json
 import logging
+import signal
+import threading
 import traceback
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import dimod
 import dwave.system
 import numpy as np
 import pytest
 from dwave.cloud import exceptions as cloud
+from dwave.cloud.api.exceptions import ResourceBadRequestError
 from dwave.cloud.api.models import SolverConfiguration
 from dwave.cloud.solver import StructuredSolver
 from dwave.cloud.testing import mocks
 from dwave.samplers import SimulatedAnnealingSampler
+from dwave.system.exceptions import FailoverCondition
+from dwave.system.samplers import DWaveSampler
 from dwave.system.testing import MockDWaveSampler, MockLeapHybridSolver
 
-from qviz import QSVR
+from qviz import QSVR, runtime
 from qviz.annealing import Budget, Encoding, NotSubmitted, Problem, TooLarge, describe, leap, saved, solve
 
 TOKEN = "made-up-token-1234"
@@ -48,9 +56,9 @@ def chip(monkeypatch, tmp_path):
     monkeypatch.setattr(dwave.system, "DWaveSampler", lambda: chip)
     client = SimpleNamespace(get_solver=MockLeapHybridSolver)
     monkeypatch.setattr("dwave.cloud.Client.from_config", lambda **_: client)
-    leap._connect.cache_clear()
+    leap._connection.cache_clear()
     yield chip
-    leap._connect.cache_clear()
+    leap._connection.cache_clear()
 
 
 def test_a_job_uses_oceans_parameters_and_finds_the_ground_state(chip, small):
@@ -59,6 +67,65 @@ def test_a_job_uses_oceans_parameters_and_finds_the_ground_state(chip, small):
     assert reads.counts.sum() == 200 > len(reads)
     assert reads.energies.min() == pytest.approx(dimod.ExactSolver().sample(small.bqm).first.energy)
     assert reads.chain_break_fraction < 0.05
+
+
+def test_oceans_own_sampler_encodes_the_job_and_its_answer_is_read_back(chip, small, monkeypatch):
+    properties = chip.properties | {"qubits": chip.nodelist, "couplers": chip.edgelist}
+    jobs = []
+
+    def answer(body, future):
+        """Stand in for the service: five reads with every qubit up."""
+        jobs.append(json.loads(body.result()))
+        used = np.array(chip.nodelist, "<i4")[
+            ~np.isnan(np.frombuffer(base64.b64decode(jobs[0]["data"]["lin"])))
+        ]
+        arrays = {"active_variables": used, "solutions": np.packbits(used >= 0), "energies": np.zeros(1)}
+        arrays["num_occurrences"] = np.array([5], "<i4")
+        found = {name: base64.b64encode(array).decode() for name, array in arrays.items()}
+        found |= {"format": "qp", "num_variables": max(chip.nodelist) + 1, "timing": {"qpu_access_time": 7}}
+        future.id = "a-job"
+        future._set_message({"type": "ising", "answer": found})
+
+    client = Mock(config=SimpleNamespace(solver={}), _submit=answer)
+    data = SolverConfiguration(**mocks.solver_configuration_data(properties=properties))
+    client.get_solvers = lambda **_: [StructuredSolver(client, data)]
+    monkeypatch.setattr("dwave.cloud.Client.from_config", lambda **_: client)
+    reads = solve(small, DWaveSampler(), num_reads=np.int64(5), anneal_time=2)
+    assert jobs[0]["params"] == {"num_reads": 5, "annealing_time": 2, "auto_scale": True}
+    assert (reads.bits.tolist(), reads.counts.tolist(), reads.chain_break_fraction) == ([[1] * 12], [5], 0)
+    assert (reads.info["problem_id"], reads.info["timing"]) == ("a-job", {"qpu_access_time": 7})
+
+
+def test_a_cancel_while_connecting_submits_nothing(chip, small, monkeypatch):
+    job = runtime.Job()
+    solve(small, "qpu")
+    leap._connection.cache_clear()
+    monkeypatch.setattr(dwave.system, "DWaveSampler", lambda: job.cancelled.set() or chip)
+    with runtime.watch(job), pytest.raises(runtime.Cancelled):
+        solve(small, "qpu", repeat=1)
+    assert len(chip.jobs) == 1
+
+
+def test_a_job_that_was_sent_is_saved_despite_ctrl_c(chip, small, monkeypatch):
+    def interrupted(*args, sample=chip.sample, **parameters):
+        found = sample(*args, **parameters)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        return found
+
+    monkeypatch.setattr(chip, "sample", interrupted)
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        solve(small, "qpu")
+    signal.signal(signal.SIGINT, usual)
+    with Budget(0).active():
+        assert solve(small, "qpu").info["reused"]
+
+
+def test_reads_that_a_full_disk_refuses_are_not_paid_for_again(chip, small, monkeypatch):
+    monkeypatch.setattr(np, "savez_compressed", Mock(side_effect=OSError("No space left")))
+    with pytest.warns(UserWarning, match="could not be saved"):
+        solve(small, "qpu")
+    assert (solve(small, "qpu").info["reused"], len(chip.jobs)) == (True, 1)
 
 
 def test_the_estimate_is_just_above_oceans_own():
@@ -133,6 +200,7 @@ def test_kerberos_counts_as_paid():
     import hybrid
 
     assert describe(hybrid.KerberosSampler()).paid
+    assert leap.job_seconds(hybrid.KerberosSampler(), 64) > 64 * 100 * 0.04
     assert not describe(dimod.TruncateComposite(SimulatedAnnealingSampler(), 3)).paid
 
 
@@ -142,6 +210,7 @@ def test_leaps_hybrid_solver_is_charged_its_time_limit(small):
         solve(small, "leap-hybrid")
     with Budget(5).active() as budget:
         reads = solve(small, "leap-hybrid", time_limit=4)
+        solve(small, "leap-hybrid", time_limit=4.0)
     assert budget.spent == 4
     assert reads.energies[0] < solve(small, "random", seed=0).mean_energy
     with pytest.raises(ValueError, match="under the 1 s"):
@@ -161,18 +230,22 @@ def test_a_missing_token_says_how_to_get_one(small, monkeypatch):
         (cloud.SolverNotFoundError(TOKEN), "offline"),
         (cloud.SolverAuthenticationError(TOKEN), "rejected the token"),
         (cloud.SolverFailureError(f"No time remains for {TOKEN}"), "refused the job .No time remains"),
+        (ResourceBadRequestError(TOKEN), "refused the job"),
         (ConnectionError(TOKEN), "could not be reached"),
+        (FailoverCondition(TOKEN), "could not be reached"),
     ],
 )
-def test_each_failure_has_its_own_message_without_the_token(chip, small, error, message):
+def test_each_failure_has_its_own_message_without_the_token(chip, small, error, message, monkeypatch):
+    monkeypatch.setenv("DWAVE_API_TOKEN", TOKEN + "\n")
     chip.error = error
     with pytest.raises(OSError, match=message) as failure:
         solve(small, "qpu")
     assert TOKEN not in "".join(traceback.format_exception(failure.value))
 
 
-def test_a_garbled_configuration_is_not_quoted(small, tmp_path, monkeypatch):
-    (tmp_path / "dwave.conf").write_text(f"token = {TOKEN}")
+@pytest.mark.parametrize("text", [f"token = {TOKEN}", f"[mine]\ntoken = %{TOKEN}"])
+def test_a_garbled_configuration_is_not_quoted(small, tmp_path, monkeypatch, text):
+    (tmp_path / "dwave.conf").write_text(text)
     monkeypatch.setenv("DWAVE_CONFIG_FILE", str(tmp_path / "dwave.conf"))
     with pytest.raises(ValueError, match="configuration file") as failure:
         solve(small, "qpu")
@@ -192,8 +265,9 @@ def test_the_chips_own_limits_are_checked_before_anything_is_spent(chip, small):
 
 
 def test_the_token_reaches_no_file_log_or_result(small, caplog):
-    caplog.set_level(logging.INFO)
+    caplog.set_level(logging.TRACE, "dwave.cloud")
     reads = solve(small, "qpu")
+    assert "load_config" in caplog.text
     (path,) = saved.folder().iterdir()
     with np.load(path) as record:
         assert TOKEN not in repr((dict(record), path, reads.info, caplog.text))

@@ -60,7 +60,7 @@ def chip(monkeypatch, tmp_path):
     monkeypatch.setattr(dwave.system, "DWaveSampler", lambda: chip)
     monkeypatch.setenv("DWAVE_API_TOKEN", "made-up")
     yield chip
-    leap._connect.cache_clear()
+    leap._connection.cache_clear()
     kernel_budget.cache_clear()
 
 
