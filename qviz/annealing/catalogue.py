@@ -59,9 +59,15 @@ class TooLarge(ValueError):
     def for_chip(cls, num_variables: int, largest: int) -> "TooLarge":
         return cls(
             f"{num_variables:,} variables do not fit the chip's largest clique ({largest}). "
-            f"Use fewer rows or bits, for {largest} variables or under, or prune the couplers.",
+            f"Use fewer rows or bits, for {largest} variables or under." + pruning_offer(num_variables),
             largest,
         )
+
+
+def pruning_offer(num_variables: int) -> str:
+    """Return a sentence to end a chip's refusal with, if pruning would help."""
+    offer = ' Or prune the couplers: "Drop weak couplers to fit" on a page, the sampler option prune=True.'
+    return offer if num_variables <= LARGEST_PRUNED else ""
 
 
 def sampler_name(sampler: Any) -> str:

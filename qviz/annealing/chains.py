@@ -26,15 +26,16 @@ def strength_for(model: Ising) -> float:
     return float(pulls.max(initial=0) + 0.6 * couplers.max(initial=0)) or 1.0
 
 
-def chain_markers(problem: Problem, chain_mult: float = 10) -> dict[str, float]:
-    """Return Ocean's uniform torque compensation and the report's chain_mult·⌈max|Q|⌉, by name."""
+def chain_markers(problem: Problem) -> dict[str, float]:
+    """Return Ocean's uniform torque compensation and the report's strength, by name."""
     model = problem.ising
     torque = 1.414 * np.sqrt(2 * (model.J**2).sum() / max(len(model.h), 1))
-    largest = np.ceil(np.abs(problem.qubo).max(initial=0)) or 1
-    return {
-        "Ocean's default": float(torque) or 1.0,
-        f"chain_mult {chain_mult:g}": float(chain_mult * largest),
-    }
+    return {"Ocean's default": float(torque) or 1.0, "chain_mult 10": 10 * chain_mult_unit(problem)}
+
+
+def chain_mult_unit(problem: Problem) -> float:
+    """Return ⌈max|Q|⌉, of which the report's `chain_mult` is a multiple."""
+    return float(np.ceil(np.abs(problem.qubo).max(initial=0))) or 1.0
 
 
 def qubits_needed(num_variables: int) -> int:

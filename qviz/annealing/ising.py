@@ -1,6 +1,6 @@
 """An Ising model as plain arrays: the form that every sampler here works on."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
@@ -11,6 +11,8 @@ from ..runtime import checkpoint
 
 if TYPE_CHECKING:
     import dimod
+
+_STRIP = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +58,11 @@ class Ising:
 
     def keeping(self, couplers: np.ndarray | slice) -> Self:
         """Return the model with only the chosen couplers."""
-        checkpoint()
         return replace(self, rows=self.rows[couplers], cols=self.cols[couplers], J=self.J[couplers])
+
+    def parts(self) -> Iterator[Self]:
+        """Yield the model with a strip of its couplers at a time, so that work on them can be cancelled."""
+        return map(self.keeping, strips(len(self.J)))
 
     def beta_range(self, resolution: float = 1e-200, weights: ArrayLike = 1.0) -> tuple[float, float]:
         """Return dwave-neal's default: from even odds for any flip to 99 in 100 for the weakest bias.
@@ -65,20 +70,32 @@ class Ising:
         A bias under `resolution` times the strongest field counts as that large. With positive `weights`,
         the range is for the spins of variables that are such weighted sums.
         """
-        fields, couplers, least = np.abs(self.h), np.abs(self.J), np.min(weights)
-        strongest = np.max(weights) * (fields + np.sum(weights) * self.totals(couplers)).max(initial=0)
+        fields, least = np.abs(self.h), np.min(weights)
+        pulls = sum(part.totals(np.abs(part.J)) for part in self.parts())
+        strongest = np.max(weights) * (fields + np.sum(weights) * pulls).max(initial=0)
         if not strongest:
             return 0.1, 1.0
         fields *= least
-        couplers *= least**2
-        weakest = min(fields.min(initial=np.inf, where=fields > 0), couplers.min(initial=np.inf))
-        ties = np.count_nonzero((fields == weakest) + self.keeping(couplers == weakest).totals())
+        weakest = min([*fields[fields > 0], *(np.abs(part.J).min() * least**2 for part in self.parts())])
+        tied = sum(part.keeping(np.abs(part.J) * least**2 == weakest).totals() for part in self.parts())
+        ties = np.count_nonzero((fields == weakest) + tied)
         return np.log(2) / (2 * strongest), np.log(100 * ties) / (2 * max(weakest, resolution * strongest))
 
     def totals(self, values: np.ndarray | None = None) -> np.ndarray:
         """Return, for each spin, the sum of `values` over its couplers, or else their number."""
+        total = np.zeros(len(self.h))
+        for strip in strips(len(self.J)):
+            for ends in (self.rows, self.cols):
+                total += np.bincount(ends[strip], None if values is None else values[strip], len(total))
+        return total
+
+
+def strips(rows: int, width: int = 1) -> Iterator[slice]:
+    """Cut rows into slices of about a million numbers, with a checkpoint before each."""
+    step = max(_STRIP // max(width, 1), 1)
+    for start in range(0, rows, step):
         checkpoint()
-        return np.bincount(self.rows, values, len(self.h)) + np.bincount(self.cols, values, len(self.h))
+        yield slice(start, start + step)
 
 
 def columns(sampleset: "dimod.SampleSet", labels: Iterable[Hashable]) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import runtime
 from . import kernels
-from .ising import Ising
+from .ising import Ising, strips
 from .lanes import WIDTH
 from .problem import Problem
 from .reads import Draw
@@ -21,11 +21,16 @@ _CALL_WORK = 10_000_000
 def draw(problem: Problem, **settings: Any) -> Draw:
     """Anneal the problem's bits without expanding H into a QUBO."""
     H, encoding = problem.H, problem.encoding
-    rows, cols = np.nonzero(np.triu(H != 0))
-    runtime.checkpoint()
     slopes = problem.g + (encoding.low + encoding.high) * H.sum(axis=1)
-    about_middle = Ising(slopes, rows, cols, H[rows, cols] * np.where(rows == cols, 1, 2))
-    return anneal(about_middle, weights=encoding.weights / 2, **settings)
+    count, end = (np.count_nonzero(H) + np.count_nonzero(H.diagonal())) // 2, 0
+    model = Ising(slopes, np.empty(count, np.int32), np.empty(count, np.int32), np.empty(count))
+    for strip in strips(len(H), len(H)):
+        rows, cols = np.nonzero(np.triu(H[strip] != 0, strip.start))
+        rows += strip.start
+        here = slice(end, end := end + len(rows))
+        model.rows[here], model.cols[here] = rows, cols
+        model.J[here] = H[rows, cols] * np.where(rows == cols, 1, 2)
+    return anneal(model, weights=encoding.weights / 2, **settings)
 
 
 def anneal(
@@ -46,7 +51,8 @@ def anneal(
         # Float32 cannot feel a weaker bias, and an RBF kernel's 1e-100 would leave nearly every sweep frozen.
         beta_range = model.beta_range(resolution=1e-7, weights=sizes)
     # In these units any model is within float32's range.
-    unit = max(np.abs(model.h).max(initial=0) * most, np.abs(model.J).max(initial=0) * most**2) or 1.0
+    strongest = max(model.J.max(initial=0), -model.J.min(initial=0))
+    unit = max(np.abs(model.h).max(initial=0) * most, strongest * most**2) or 1.0
     heats = schedule(beta_range, num_sweeps, unit)
     n, couplers = len(model.h), sparse_rows(model, unit / most**2)
     own = model.keeping(model.rows == model.cols)
@@ -81,9 +87,11 @@ def sparse_rows(model: Ising, unit: float = 1.0) -> kernels.Rows:
     """Return the couplers, divided by `unit`, listed under both of their spins."""
     starts = np.r_[0, np.cumsum(model.totals())].astype(np.int64)
     out = starts, np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
+    # The first couplers touch every row, and mapping all that memory at once would hold up a cancel.
+    for strip in strips(starts[-1]):
+        out[1][strip] = out[2][strip] = 0
     ends = starts.copy()
-    for first in range(0, len(model.J), _CALL_WORK // 10):
-        part = model.keeping(slice(first, first + _CALL_WORK // 10))
+    for part in model.parts():
         J = part.J / unit
         # Subnormal floats are a hundred times slower on some processors.
         J[np.abs(J) < 1e-30] = 0

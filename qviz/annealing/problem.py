@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import limits
-from .ising import Ising, columns
+from .. import limits, runtime
+from .ising import Ising, columns, strips
 
 if TYPE_CHECKING:
     import dimod
@@ -60,13 +60,15 @@ class Problem:
         H = np.asarray(H, dtype=float)
         if self.g.ndim != 1 or H.shape != self.g.shape * 2:
             raise ValueError(f"H must be n × n and g of length n, not {H.shape} and {self.g.shape}.")
-        if not (np.isfinite(H).all() and np.isfinite(self.g).all() and np.isfinite(constant)):
+        self.H = np.empty(H.shape)
+        for rows in strips(*H.shape):
+            self.H[rows] = (H[rows] + H[:, rows].T) / 2
+        if not (np.isfinite(self.H).all() and np.isfinite(self.g).all() and np.isfinite(constant)):
             raise ValueError("The problem has a coefficient that is not finite. Check the data and settings.")
-        self.H = (H + H.T) / 2
 
-    def __reduce__(self) -> tuple:
-        # The derived forms are many times larger, and quick to rebuild.
-        return Problem, (self.H, self.g, self.encoding, self.constant)
+    def __getstate__(self) -> dict:
+        # A copy or pickle leaves out the derived forms, which are many times larger and quick to rebuild.
+        return {name: value for name, value in vars(self).items() if name not in ("ising", "bqm")}
 
     def objective(self, v: ArrayLike) -> np.ndarray:
         """Return E for each row of `v`."""
@@ -107,8 +109,12 @@ class Problem:
     @cached_property
     def digest(self) -> str:
         """A name that equal problems share."""
-        parts = (self.H, self.g, self.encoding.weights, [self.encoding.origin, self.constant, len(self.g)])
-        return sha256(b"".join(np.asarray(part, "<f8").tobytes() for part in parts)).hexdigest()
+        digest = sha256()
+        for rows in strips(len(self.H), len(self.H)):
+            digest.update(self.H[rows].data)
+        rest = np.r_[self.g, self.encoding.weights, self.encoding.origin, self.constant, len(self.g)]
+        digest.update(rest.data)
+        return digest.hexdigest()
 
     def relaxed(self) -> tuple[np.ndarray, float]:
         """Return the best v between the encoding's ends, and an energy that no read can go under.
@@ -122,6 +128,7 @@ class Problem:
         shift = -np.linalg.eigvalsh(self.H).min(initial=0)
 
         def convex(v: np.ndarray) -> tuple[float, np.ndarray]:
+            runtime.checkpoint()
             energy = self.objective(v) + shift * (v - low) @ (v - high)
             return energy, 2 * self.H @ v + self.g + shift * (2 * v - low - high)
 

@@ -59,7 +59,7 @@ def solve(
             raise NoReads("No read is left. Raise the chain strength, or mend broken chains by majority.")
         bits = (draw.states > 0).astype(np.int8)
         counts = np.ones(len(bits), int) if draw.counts is None else draw.counts
-        # A copy leaves the problem's derived forms behind, so that stored reads stay small.
+        # The copy shares H but not the derived forms, so that stored reads stay small.
         return Reads(copy(problem), bits, counts, time.perf_counter() - start, draw.breaks, draw.info or {})
 
     memo = current_cache.get()

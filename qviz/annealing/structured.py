@@ -7,6 +7,7 @@ glassy. Here a variable moves by whole levels, alone or with a partner whose mov
 import numpy as np
 
 from .. import runtime
+from .ising import strips
 from .kernels import kernel
 from .problem import Problem
 from .reads import Draw
@@ -19,13 +20,10 @@ _DRAWS = 2**12
 
 def draw(problem: Problem, num_reads: int, seed: int | None = None) -> Draw:
     H, levels, n = problem.H, problem.encoding.levels, len(problem.g)
-    # The curvature along each pair's cancelling move. The flattest pairs are the partners worth trying.
-    curvature = np.add.outer(H.diagonal(), H.diagonal()) - 2 * np.abs(H)
-    np.fill_diagonal(curvature, np.inf)
-    partners = np.sort(np.argpartition(curvature, min(_PARTNERS, n) - 1, axis=1)[:, :_PARTNERS])
+    partners = np.concatenate([_partners(H, rows) for rows in strips(n, n)])
     span = levels[-1] - levels[0]
     step = span / max(len(levels) - 1, 1)
-    stiffness = np.abs(H).max() or np.abs(problem.g).max() / (step or 1) or 1.0
+    stiffness = max(H.max(), -H.min()) or np.abs(problem.g).max() / (step or 1) or 1.0
     # How far a variable strays at each sweep's temperature: from a sixth of its range to well under a level.
     reach = np.geomspace(span / 6 or 1, step / 20 or 1, _SWEEPS)
     temperatures = stiffness * reach**2
@@ -46,6 +44,13 @@ def draw(problem: Problem, num_reads: int, seed: int | None = None) -> Draw:
     streams = np.random.default_rng(seed).spawn(-(-num_reads // _BLOCK))
     state = np.concatenate(runtime.run_blocks(run, streams, "Annealing"))[:num_reads]
     return Draw(problem.encoding.patterns[state].reshape(num_reads, -1))
+
+
+def _partners(H: np.ndarray, rows: slice) -> np.ndarray:
+    """Return, for some variables, the others whose cancelling move has the least curvature."""
+    curvature = np.add.outer(H.diagonal()[rows], H.diagonal()) - 2 * np.abs(H[rows])
+    np.fill_diagonal(curvature[:, rows], np.inf)
+    return np.sort(np.argpartition(curvature, min(_PARTNERS, len(H)) - 1, axis=1)[:, :_PARTNERS])
 
 
 @kernel

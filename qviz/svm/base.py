@@ -4,6 +4,7 @@ Estimators are dataclasses, so a subclass lists only its own parameters and scik
 them in the signature. Decorate each with `@dataclass(kw_only=True, eq=False, repr=False)`.
 """
 
+from copy import copy
 from dataclasses import dataclass
 from math import isfinite
 from numbers import Integral, Real
@@ -77,6 +78,11 @@ class AnnealedEstimator(BaseEstimator):
     gamma: float | str = "scale"
     scale: bool = True
     random_state: Any = None
+
+    def __sklearn_clone__(self) -> Self:
+        # Clones share the sampler: one that holds a connection, as Leap's do, cannot be copied.
+        twin = BaseEstimator.__sklearn_clone__(copy(self).set_params(sampler=None))
+        return twin.set_params(sampler=self.sampler)
 
     def _check_range(
         self, name: str, low: float, high: float = np.inf, *, whole: bool = False, above: bool = False

@@ -16,6 +16,9 @@ from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qviz import annealing, limits
+from qviz.annealing.catalogue import pruning_offer
+from qviz.annealing.chains import chain_mult_unit
+from qviz.annealing.ising import strips
 from qviz.svm.base import AnnealedEstimator, Scaling
 from qviz.svm.combining import TrainingSet, check_rule, read_weights, reads_used
 from qviz.svm.expansion import KernelExpansion, gram
@@ -57,14 +60,16 @@ class AnnealedRegressor(RegressorMixin, AnnealedEstimator):
 
     def check_size(self, rows: int, sampler: Any = "anneal") -> None:
         """Raise `TooLarge` if `sampler` cannot anneal that many rows at once."""
-        variables = 2 * rows * self.K
+        variables, prune = 2 * rows * self.K, (self.sampler_options or {}).get("prune")
         try:
-            annealing.check_size(sampler, variables, (self.sampler_options or {}).get("prune"))
+            annealing.check_size(sampler, variables, prune)
         except annealing.TooLarge as error:
+            info, fit = annealing.describe(sampler), error.largest // (2 * self.K)
+            fewer = f", at most {fit} rows, or the ensemble (QSVREnsemble) with a block size up to {fit}"
+            offer = pruning_offer(variables) if "prune" in info.settings and not prune else ""
             raise annealing.TooLarge(
-                f"{rows:,} rows at K = {self.K} need {variables:,} variables, but "
-                f"{annealing.describe(sampler).label} takes {error.largest:,}. Use a smaller K, at most "
-                f"{error.largest // (2 * self.K)} rows, or the ensemble (QSVREnsemble), with blocks of rows.",
+                f"{rows:,} rows at K = {self.K} need {variables:,} variables, but {info.label} takes "
+                f"{error.largest:,}. Use a smaller K{fewer if fit > 1 else ''}.{offer}",
                 error.largest,
             ) from None
 
@@ -76,8 +81,12 @@ class AnnealedRegressor(RegressorMixin, AnnealedEstimator):
         features, target = validate_data(self, X, y, y_numeric=True, dtype=float)
         target = target.astype(float)
         self.C_ = float(self.encoding().high)
-        self.target_scaling_ = Scaling.fit(target, self.scale)
-        return self._fit_features(features), self.target_scaling_.apply(target)
+        scaling = Scaling.fit(target, self.scale)
+        # A constant target has no unit, so the reads' noise would come back at an arbitrary size.
+        self.target_scaling_ = (
+            Scaling(target[0], np.zeros(())) if self.scale and not np.ptp(target) else scaling
+        )
+        return self._fit_features(features), scaling.apply(target)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         features = self._features(X)
@@ -113,7 +122,6 @@ class QSVR(AnnealedRegressor):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         problem = self.formulate(X, y)
-        self.check_size(len(self._points), self.sampler)
         embeds = "chain_strength" in annealing.describe(self.sampler).settings
         chains = {"chain_strength": strength} if embeds and (strength := self.chain_strength_) else {}
         return self.adopt(self._anneal(problem, self._generator(), **chains))
@@ -121,14 +129,15 @@ class QSVR(AnnealedRegressor):
     def formulate(self, X: ArrayLike, y: ArrayLike) -> "annealing.Problem":
         """Do the half of `fit` before the anneal, and return the problem. `adopt` does the half after it."""
         self._points, target = self._training_rows(X, y)
-        self.check_size(len(target))
+        self.check_size(len(target), self.sampler)
         self._rows = TrainingSet(gram(self._points, self._points, self.gamma_), target, self.epsilon, self.C_)
-        square = self._rows.gram / 2 + self.xi
-        cross = self.beta / 2 * np.eye(len(target)) - square
-        linear = np.concatenate([self.epsilon - target, self.epsilon + target])
-        self.problem_ = annealing.Problem(
-            np.block([[square, cross], [cross, square]]), linear, self.encoding()
-        )
+        n = len(target)
+        H = np.empty((2, n, 2, n))
+        for rows in strips(n, 4 * n):
+            H[0, rows, 0] = H[1, rows, 1] = square = self._rows.gram[rows] / 2 + self.xi
+            H[0, rows, 1] = H[1, rows, 0] = self.beta / 2 * np.eye(len(square), n, rows.start) - square
+        g = np.concatenate([self.epsilon - target, self.epsilon + target])
+        self.problem_ = annealing.Problem(H.reshape(2 * n, 2 * n), g, self.encoding())
         return self.problem_
 
     def adopt(self, reads: "annealing.Reads") -> Self:
@@ -156,13 +165,19 @@ class QSVR(AnnealedRegressor):
         scaled = d @ gram(self._points, features, self.gamma_) + self._rows.bias(d)[:, None]
         return self.target_scaling_.undo(scaled)
 
+    def relaxed(self) -> tuple[np.ndarray, float]:
+        """Return the best continuous α and α̂, and their energy, which no read can go under."""
+        # The optimum has no overlap for β to penalise, and without β the problem is convex.
+        problem = self.problem_
+        overlap = self.beta / 2 * np.kron([[0, 1], [1, 0]], np.eye(len(self._points)))
+        return annealing.Problem(problem.H - overlap, problem.g, problem.encoding).relaxed()
+
     @property
     def chain_strength_(self) -> float | None:
-        problem = self.problem_
         if self.chain_mult is not None:
-            return self.chain_mult * float(np.ceil(np.abs(problem.qubo).max()))
+            return self.chain_mult * chain_mult_unit(self.problem_)
         if self.chain_factor is not None:
-            return self.chain_factor * annealing.auto_chain_strength(problem)
+            return self.chain_factor * annealing.auto_chain_strength(self.problem_)
         return self.chain_strength
 
     @property

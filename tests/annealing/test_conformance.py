@@ -9,7 +9,7 @@ from dimod.testing import assert_sampler_api, assert_sampleset_energies
 from dwave.samplers import SimulatedAnnealingSampler, SteepestDescentSolver
 
 from qviz import QPUEmulator, VectorAnnealingSampler, runtime
-from qviz.annealing import SAMPLERS, Encoding, Problem, TooLarge, describe, sampler_name, solve
+from qviz.annealing import SAMPLERS, Encoding, Problem, TooLarge, describe, ising, sampler_name, solve
 
 LOCAL = [name for name, info in SAMPLERS.items() if not info.paid]
 OBJECTS = [VectorAnnealingSampler(), QPUEmulator(), SimulatedAnnealingSampler(), SteepestDescentSolver()]
@@ -105,6 +105,21 @@ def test_a_cancel_stops_work_that_would_take_long(sampler, options, model_proble
     job = runtime.Job(lambda *_: threading.Timer(0.01, job.cancelled.set).start())
     with runtime.watch(job), pytest.raises(runtime.Cancelled):
         solve(problem, sampler, num_reads=10_000, **options)
+
+
+@pytest.mark.parametrize("sampler", ["anneal", "structured", "emulator", VectorAnnealingSampler()])
+def test_preparing_in_strips_changes_nothing_and_looks_for_a_cancel_at_each(
+    sampler, model_problem, monkeypatch
+):
+    def run():
+        problem = model_problem(rows=9, beta=0.5)
+        return problem.digest, solve(problem, sampler, seed=0, num_sweeps=30).bits.tolist()
+
+    whole, looks = run(), []
+    monkeypatch.setattr(ising, "_STRIP", 40)
+    monkeypatch.setattr(ising, "checkpoint", lambda: looks.append(1))
+    assert run() == whole
+    assert len(looks) > 20
 
 
 @pytest.mark.parametrize(

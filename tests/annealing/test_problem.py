@@ -63,6 +63,12 @@ def test_lowest_merges_equal_reads_and_means_are_weighted():
     assert (reads.mean_energy, reads.chain_break_fraction) == (2.0, 0.1)
 
 
+def test_reads_share_the_problems_matrix_but_not_its_larger_forms(small):
+    kept = solve(small, "neal", num_reads=1).problem
+    assert kept.H is small.H
+    assert {"bqm", "ising"} <= vars(small).keys() - vars(kept).keys()
+
+
 def test_reads_survive_a_trip_to_a_worker(small):
     reads = solve(small, "emulator", seed=0)
     assert pickle.loads(pickle.dumps(reads)).sampleset.record.tobytes() == reads.sampleset.record.tobytes()

@@ -1,4 +1,5 @@
 import json
+import threading
 import tracemalloc
 
 import dimod
@@ -76,6 +77,16 @@ def test_a_fine_encoding_approaches_the_classical_svr():
     expected = standardised(SVR(C=model.C_)).fit(X[:15], Y[:15]).predict(X[15:])
     assert np.abs(model.predict(X[15:]) - expected).max() < 0.06 * Y.std()
     assert matching_svr(model).fit(X[:15], Y[:15]).predict(X[15:]) == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("beta", [0, 5])
+def test_the_relaxed_solution_is_the_classical_svrs_whatever_the_overlap_penalty(beta):
+    model = QSVR(beta=beta, xi=100, sampler="random").fit(X[:15], Y[:15])
+    alpha, bound = model.relaxed()
+    svr, expected = matching_svr(model).fit(X[:15], Y[:15]).regressor_, np.zeros(15)
+    expected[svr.support_] = svr.dual_coef_[0]
+    assert alpha[:15] - alpha[15:] == pytest.approx(expected, abs=0.01)
+    assert bound == pytest.approx(model.problem_.objective(alpha), abs=1e-3)
 
 
 def test_the_tuned_svr_is_what_a_grid_search_finds():
@@ -157,6 +168,33 @@ def test_any_dimod_sampler_is_used_and_given_the_chain_strength():
     model = QSVR(K=1, sampler=Recording(), chain_factor=3).fit(features[:4], target[:4, 0])
     assert model.sampler.strength == pytest.approx(3 * auto_chain_strength(model.problem_))
     assert model.sampleset_.first.energy == pytest.approx(dimod.ExactSolver().sample(model.bqm_).first.energy)
+
+
+def test_a_grid_search_shares_a_sampler_that_cannot_be_copied():
+    sampler = dimod.TrackingComposite(dimod.RandomSampler())
+    sampler.connection = threading.Lock()
+    search = GridSearchCV(QSVR(sampler=sampler, num_reads=2), {"K": [1, 2]}, cv=2).fit(X[:8], Y[:8])
+    assert search.best_estimator_.sampler is sampler
+    assert len(sampler.inputs) == 5
+
+
+@pytest.mark.parametrize("kind", [QSVR, QSVREnsemble])
+def test_a_constant_target_is_predicted_whatever_its_size(kind):
+    model = kind(sampler="random", random_state=0).fit(X[:40], np.full(40, 1e-6))
+    assert set(model.predict(X)) == {1e-6}
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "ending"),
+    [
+        (40, None, "takes 180.*up to 30. Or prune the couplers"),
+        (1000, None, "takes 180.*up to 30.$"),
+        (200, {"prune": True}, "takes 720.*up to 120.$"),
+    ],
+)
+def test_a_refusal_gives_the_chips_own_size_and_offers_pruning_where_it_would_help(rows, options, ending):
+    with pytest.raises(ValueError, match=ending):
+        QSVR(sampler="emulator", sampler_options=options).fit(np.zeros((rows, 1)), np.zeros(rows))
 
 
 def test_a_huge_qubo_is_refused_before_allocating_with_a_pointer_to_the_ensemble():
