@@ -8,11 +8,12 @@ import numpy as np
 from qviz.annealing import Reads
 from qviz.annealing.embedding import pegasus
 from qviz.figures.regression import LOWEST_R2
-from qviz.figures.style import BLUE, GREY, INK, RED, Figure, axis, colour, figure, plain
+from qviz.figures.style import BLUE, GREY, INK, RED, Figure, axis, colour, dots, figure, line, plain
 from qviz.studies.chains import ChainSweep, Inspection
 from qviz.studies.experiment import CONTROL
 
 _BINS = 70
+_TITLES = {"chain_breaks": "Broken chains", "mean_energy": "Mean energy", "r2": "Validation R²"}
 
 
 @cache
@@ -29,23 +30,22 @@ def _positions() -> np.ndarray:
 def chip(result: Inspection, rank: int = 0) -> Figure:
     """Return the emulator's embedding, with the broken chains of its `rank`-th lowest read marked."""
     x, y = _positions()
-    idle = {"type": "scatter", "mode": "markers", "name": "Qubit", "x": x, "y": y, "hoverinfo": "skip"}
-    traces = [idle | {"marker": {"color": GREY, "size": 1.5, "opacity": 0.5}}]
+    traces = [dots(x, y, "Qubit", GREY, 1.5, opacity=0.5, hoverinfo="skip")]
     caption = result.failures.get("emulator", "")
     if reads := result.reads.get("emulator"):
         row = np.argsort(reads.energies, kind="stable")[rank % len(reads)]
         broken = reads.info["broken_chains"][row]
         traces += [
             _chains(reads, ~broken, "Whole chain", BLUE, 0.8),
-            _chains(reads, broken, "Broken chain", RED, 1.6),
+            _chains(reads, broken, "Broken chain", RED, 1.4),
         ]
         caption = (
-            f"Read {rank % len(reads) + 1:,} of {len(reads):,} by energy ({reads.energies[row]:.2f}): "
+            f"Read {rank % len(reads) + 1:,} of {len(reads):,} by energy ({reads.energies[row]:.4g}): "
             f"{broken.sum()} of {len(broken)} chains are broken, on {len(reads.info['embedding'].qubits):,} "
             f"qubits. Over all reads, {reads.chain_break_fraction:.1%} break at a strength of "
-            f"{reads.info['chain_strength']:.3g}. {reads.info.get('pruned', '')}"
+            f"{result.strength:,.4g}. {reads.info.get('pruned', '')}"
         )
-    bare = {"showticklabels": False, "showgrid": False, "zeroline": False, "ticks": ""}
+    bare = {"showticklabels": False, "showgrid": False, "zeroline": False, "constrain": "domain"}
     # The view starts on the qubits in use.
     used = reads.info["embedding"].qubits if reads else slice(None)
     across, along = ([np.nanmin(at[used]) - 0.03, np.nanmax(at[used]) + 0.03] for at in (x, y))
@@ -54,8 +54,9 @@ def chip(result: Inspection, rank: int = 0) -> Figure:
         "Chains on the Pegasus chip (simulated)",
         caption.strip(),
         xaxis=axis("Across the chip", range=across, **bare),
-        yaxis=axis("Along the chip", range=along, **bare),
-        legend={"itemsizing": "constant"},
+        yaxis=axis("Along the chip", range=along, scaleanchor="x", **bare),
+        legend={"itemsizing": "constant", "orientation": "v", "x": 1, "y": 1, "yanchor": "top"},
+        margin={"l": 24, "t": 2, "b": 22},
     )
 
 
@@ -66,8 +67,7 @@ def _chains(reads: Reads, chosen: np.ndarray, name: str, ink: str, width: float)
     x, y = (
         np.c_[places[links].T, np.full(links.shape[1], np.nan, np.float32)].ravel() for places in _positions()
     )
-    look = {"mode": "lines", "hoverinfo": "skip", "line": {"color": ink, "width": width}}
-    return {"type": "scatter", "name": name, "x": x, "y": y, **look}
+    return line(x, y, name, ink, width=width, hoverinfo="skip")
 
 
 def histograms(result: Inspection) -> Figure:
@@ -87,9 +87,11 @@ def histograms(result: Inspection) -> Figure:
         )
     best = min(reads, key=lambda name: reads[name].energies.min())
     caption = (
-        f"No read can go under {result.bound:.2f}, the minimum for continuous α. The lowest is "
-        f"{reads[best].energies.min():.2f}, from {result.experiment.label(best)}."
+        f"No read can go under {result.bound:.4g}, the minimum for continuous α. The lowest is "
+        f"{reads[best].energies.min():.4g}, from {result.experiment.label(best)}."
     ) + f" {hidden:,} reads lie further right." * bool(hidden)
+    for name, why in result.failures.items():
+        caption += f" {result.experiment.label(name)}: {why.partition('. ')[0]}." * (name != "emulator")
     names = {"tickvals": np.arange(len(traces)) + 0.4, "ticktext": [trace["name"] for trace in traces]}
     return figure(
         traces,
@@ -104,63 +106,58 @@ def histograms(result: Inspection) -> Figure:
     )
 
 
-def sweep_breaks(result: ChainSweep) -> Figure:
-    frame = result.frame
-    holding = frame.factor[frame.chain_breaks < 0.05]
-    caption = f"Means over {result.splits} splits; 1× is {result.automatic:.3g}. Click a point to use it."
-    if len(holding):
-        caption = f"Under 5% break from {holding.min():.2g}×. {caption}"
-    return _sweep(result, "chain_breaks", "Broken chains", caption, tickformat=".0%", range=[-0.04, 1.1])
+def sweep_breaks(result: ChainSweep, current: float | None = None) -> Figure:
+    """Return the share of broken chains. Each sweep figure marks the `current` absolute strength."""
+    holding = [point.factor for point in result.points if point.chain_breaks < 0.05]
+    caption = f"Under 5% break from {holding[0]:.2g}×. " if holding else ""
+    splits = f"Means over {result.splits} splits" if result.splits > 1 else "One split"
+    caption += f"{splits}; 1× is {result.automatic:,.4g}. Click a point to use it."
+    return _sweep(result, current, "chain_breaks", caption, tickformat=".0%", range=[-0.04, 1.1])
 
 
-def sweep_energy(result: ChainSweep) -> Figure:
-    frame = result.frame.dropna()
-    caption = "Stronger chains leave less of the chip's range for the problem, so noise takes over."
-    if len(frame):
-        caption = f"Lowest at {frame.factor[frame.mean_energy.idxmin()]:.2g}×. {caption}"
-    return _sweep(result, "mean_energy", "Mean energy", caption)
+def sweep_energy(result: ChainSweep, current: float | None = None) -> Figure:
+    found = [(point.mean_energy, point.factor) for point in result.points if np.isfinite(point.mean_energy)]
+    caption = f"Lowest at {min(found)[1]:.2g}×. " if found else ""
+    caption += "Stronger chains shrink the problem into the chip's noise."
+    return _sweep(result, current, "mean_energy", caption)
 
 
-def sweep_scores(result: ChainSweep) -> Figure:
-    caption = f"Random bits score {result.control.r2:.2f} with the same post-processing"
-    if len(scores := result.frame.r2.dropna()):
-        caption += f"; the emulator, {scores.min():.2f} to {scores.max():.2f}"
+def sweep_scores(result: ChainSweep, current: float | None = None) -> Figure:
+    caption = f"Random bits score {result.control.r2:.2g} with the same post-processing"
+    if scores := [point.r2 for point in result.points if np.isfinite(point.r2)]:
+        caption += f"; the emulator, {min(scores):.2g} to {max(scores):.2g}"
     low = max(min([*scores, result.control.r2]), LOWEST_R2)
-    return _sweep(result, "r2", "R² on test rows", f"{caption}.", range=[low - 0.05, 1.1])
+    return _sweep(result, current, "r2", f"{caption}.", range=[low - 0.05, 1.1])
 
 
 SWEEP = (sweep_breaks, sweep_energy, sweep_scores)
 
 
-def _sweep(result: ChainSweep, measure: str, title: str, caption: str, **y_options: Any) -> Figure:
+def _sweep(result: ChainSweep, current: float | None, measure: str, caption: str, **y_options: Any) -> Figure:
     factors, values = (np.array([getattr(p, name) for p in result.points]) for name in ("factor", measure))
-    line = {"type": "scatter", "mode": "lines+markers", "name": "Emulator", "x": factors, "y": values}
-    traces = [line | {"line": {"color": colour("emulator")}}]
+    traces = [line(factors, values, "Emulator", colour("emulator"), mode="lines+markers")]
     if np.isfinite(level := getattr(result.control, measure)):
-        control = {
-            "type": "scatter",
-            "mode": "lines",
-            "name": "Random bits",
-            "x": [0.03, 33],
-            "y": [level] * 2,
-        }
-        traces.append(control | {"line": {"color": GREY, "dash": "dash"}})
+        traces.append(line([0.03, 33], [level] * 2, "Random bits", GREY, "dash"))
+    marks = [(at, name, GREY) for name, at in result.markers.items()]
+    marks += [(current / result.automatic, "Now", INK)] if current else []
     # The markers are named once, each a line lower than the last so that the names cannot collide.
-    names = [("<br>" * i + name) * (measure == "chain_breaks") for i, name in enumerate(result.markers)]
+    named = measure == "chain_breaks"
     ticks = {"tickvals": [0.1, 1, 10], "ticktext": ["0.1×", "1×", "10×"]}
     return figure(
         traces,
-        title,
+        _TITLES[measure],
         caption,
         xaxis=axis("Chain strength ÷ automatic", type="log", range=[-1.5, 1.5], **ticks),
-        yaxis=axis(title, **y_options),
-        shapes=[_marker(at, name, GREY) for at, name in zip(result.markers.values(), names, strict=True)],
+        yaxis=axis(_TITLES[measure], **y_options),
+        shapes=[_marker(at, ("<br>" * i + name) * named, ink) for i, (at, name, ink) in enumerate(marks)],
         showlegend=True,
     )
 
 
 def _marker(x: float, name: str, ink: str) -> dict[str, Any]:
     label = {"text": name, "textposition": "end", "textangle": 0, "xanchor": "left", "yanchor": "top"}
-    line = {"color": ink, "width": 1, "dash": "dot"}
     shape = {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper"}
-    return shape | {"line": line, "label": label | {"font": {"size": 10}}}
+    return shape | {
+        "line": {"color": ink, "width": 1, "dash": "dot"},
+        "label": label | {"font": {"size": 10}},
+    }

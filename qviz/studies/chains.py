@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +11,11 @@ from numpy.typing import ArrayLike
 
 from qviz.annealing import NoReads, Reads, auto_chain_strength, chain_markers
 from qviz.runtime import last, track
-from qviz.studies.experiment import CONTROL, Experiment
+from qviz.studies.experiment import CONTROL, Experiment, Run
+from qviz.svm.qsvr import QSVR
 
 SWEEP_SPLITS = 5
-_STEPS_A_DECADE = 5
+_FACTORS = [10 ** (step / 5) for step in range(-7, 8)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +29,14 @@ class Inspection:
     reads: dict[str, Reads]
     failures: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def strength(self) -> float | None:
+        """The chain strength that the emulator used, in Ocean's units."""
+        return self.reads["emulator"].info["chain_strength"] if "emulator" in self.reads else None
+
 
 class SweepPoint(NamedTuple):
-    """Means over the sweep's splits."""
+    """Means over the sweep's splits. R² is on validation rows, since a point may be picked by it."""
 
     factor: float
     """The chain strength as a multiple of the automatic one."""
@@ -58,11 +65,10 @@ def inspections(experiment: Experiment) -> Iterator[Inspection]:
     """Yield the inspection as the emulator, the control and the experiment's own samplers finish."""
     experiment = _with_emulator(experiment)
     control = experiment.run(CONTROL, 0).model
-    reads = _first_reads(control)
-    result = Inspection(experiment, control, reads.problem.relaxed()[1], {CONTROL: reads})
+    result = Inspection(experiment, control, _first(control).relaxed()[1], {CONTROL: _first(control).reads_})
     for method in track([name for name in experiment.samplers if name != CONTROL], "Sampling"):
         try:
-            reads = _first_reads(experiment.run(method, 0).model)
+            reads = _first(experiment.run(method, 0).model).reads_
             result = replace(result, reads=result.reads | {method: reads})
         except (ValueError, OSError) as error:
             result = replace(result, failures=result.failures | {method: str(error)})
@@ -73,24 +79,22 @@ def chain_sweeps(experiment: Experiment) -> Iterator[ChainSweep]:
     """Yield the emulator's results from 1/25 of the automatic strength to 25 times it."""
     experiment = _with_emulator(experiment)
     experiment.model.check_size(experiment.rows_annealed, "emulator")
-    problem = _first_reads(experiment.run(CONTROL, 0).model).problem
-    automatic, splits = auto_chain_strength(problem), min(len(experiment.splits), SWEEP_SPLITS)
+    splits = range(min(len(experiment.splits), SWEEP_SPLITS))
+    controls = [experiment.run(CONTROL, index, "validation") for index in splits]
+    problem = _first(controls[0].model).problem_
+    automatic = auto_chain_strength(problem)
     markers = {name: strength / automatic for name, strength in chain_markers(problem).items()}
-
-    def point(method: str, factor: float) -> SweepPoint:
+    result = ChainSweep(automatic, markers, len(splits), _mean(1, [fit.runs[0] for fit in controls]))
+    runs: list[Run] = []
+    for factor, index in track(list(product(_FACTORS, splits)), "Sweeping"):
         varied = experiment.changed(chain_factor=factor, chain_strength=None, chain_mult=None)
-        runs = [varied.run(method, index).runs[0] for index in track(range(splits), "Sweeping")]
-        means = (float(np.mean([getattr(run, name) for run in runs])) for name in SweepPoint._fields[1:])
-        return SweepPoint(factor, *means)
-
-    result = ChainSweep(automatic, markers, splits, point(CONTROL, 1))
-    for step in track(range(-7, 8), "Sweeping"):
-        factor = 10 ** (step / _STEPS_A_DECADE)
         try:
-            found = point("emulator", factor)
+            runs.append(varied.run("emulator", index, "validation").runs[0])
         except NoReads:
-            found = SweepPoint(factor, *[np.nan] * 4)
-        result = replace(result, points=(*result.points, found))
+            runs.append(Run(index, "emulator"))
+        if index == splits[-1]:
+            result, runs = replace(result, points=(*result.points, _mean(factor, runs))), []
+        # After every fit, so that a page can answer a slider in between.
         yield result
 
 
@@ -104,10 +108,15 @@ def sweep_chains(X: ArrayLike, y: ArrayLike, **options: Any) -> ChainSweep:
     return last(chain_sweeps(Experiment.of(X, y, **options)))
 
 
+def _mean(factor: float, runs: list[Run]) -> SweepPoint:
+    means = (float(np.mean([getattr(run, name) for run in runs])) for name in SweepPoint._fields[1:])
+    return SweepPoint(factor, *means)
+
+
 def _with_emulator(experiment: Experiment) -> Experiment:
     samplers = {"emulator": "emulator", **experiment.samplers, CONTROL: CONTROL}
     return replace(experiment, samplers=samplers, rules=(), tune=False)
 
 
-def _first_reads(model: Any) -> Reads:
-    return getattr(model, "estimators_", [model])[0].reads_
+def _first(model: Any) -> QSVR:
+    return getattr(model, "estimators_", [model])[0]

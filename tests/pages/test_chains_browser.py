@@ -1,4 +1,4 @@
-def test_weak_chains_break_on_the_chip_and_a_click_sweeps_their_strength(visitor):
+def test_weak_chains_break_on_the_chip_and_a_click_on_the_sweep_mends_them(visitor):
     def broken_links():
         return sum(
             len(trace["x"]) // 3 for trace in visitor.traces("Pegasus") if trace["name"] == "Broken chain"
@@ -8,7 +8,10 @@ def test_weak_chains_break_on_the_chip_and_a_click_sweeps_their_strength(visitor
     assert broken_links() < 50
     visitor.drag("chain", 0.2)
     assert broken_links() > 400
-    visitor.click("Sweep chain strength")
     breaks = visitor.traces("Broken chains")[0]["y"]
     assert breaks[0] > 0.5 > 0.01 > breaks[-1]
+    point = visitor.plot("Broken chains").locator(".points path").nth(10).bounding_box()
+    visitor.page.mouse.click(point["x"] + point["width"] / 2, point["y"] + point["height"] / 2)
+    assert visitor.settle().value("chain") == 3.98
+    assert broken_links() == 0
     assert not visitor.error()

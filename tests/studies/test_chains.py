@@ -11,15 +11,18 @@ X = np.random.default_rng(0).normal(size=(60, 3))
 Y = np.tanh(X[:, 0]) + X[:, 1] / 3
 
 
-def test_a_sweep_shows_breaks_on_one_side_and_noise_on_the_other():
+def test_a_sweep_on_validation_rows_shows_breaks_on_one_side_and_noise_on_the_other():
     sweep = sweep_chains(X, Y, splits=2, num_reads=32)
     weak, automatic, strong = (sweep.points[i] for i in (0, 7, -1))
     assert weak.chain_breaks > 0.5 > 0.05 > automatic.chain_breaks
     assert automatic.mean_energy < min(weak.mean_energy, strong.mean_energy, sweep.control.mean_energy)
-    table = qviz.compare(X, Y, samplers=["emulator"], baselines=(), splits=2, num_reads=32)
+    table = qviz.sweep(
+        X, Y, {"chain_factor": [1]}, samplers=["emulator"], baselines=(), splits=2, num_reads=32
+    )
     assert automatic.r2 == pytest.approx(table.r2[table.sampler == "emulator"].mean())
     for draw in (figures.sweep_breaks, figures.sweep_energy, figures.sweep_scores):
-        assert [shape.x0 for shape in Figure(draw(sweep)).layout.shapes] == list(sweep.markers.values())
+        shapes = Figure(draw(sweep, 2 * sweep.automatic)).layout.shapes
+        assert [shape.x0 for shape in shapes] == [*sweep.markers.values(), 2]
 
 
 def test_a_sweep_leaves_a_gap_where_every_read_is_discarded():
@@ -32,7 +35,9 @@ def test_the_chip_marks_exactly_the_broken_chains():
     result = inspect_chains(X, Y, chain_factor=0.3)
     reads = result.reads["emulator"]
     broken = reads.info["broken_chains"][reads.energies.argmin()]
-    _, whole, marked = Figure(figures.chip(result)).data
+    drawn = Figure(figures.chip(result))
+    _, whole, marked = drawn.data
+    assert drawn.layout.yaxis.scaleanchor == "x"
     # A chain of L qubits has at least L − 1 links, each drawn as two ends and a gap.
     links = reads.info["embedding"].lengths - 1
     assert len(marked.x) / 3 == pytest.approx(links[broken].sum(), rel=0.05)
@@ -53,8 +58,9 @@ def test_histograms_count_the_reads_and_none_is_under_the_bound():
 
 
 def test_too_large_a_problem_leaves_the_other_samplers_running():
-    result = inspect_chains(X, Y, K=5)
+    result = inspect_chains(X, Y, K=5, samplers=["anneal", "exact"])
     assert set(result.reads) == {"anneal", "random"}
     assert "180" in figures.chip(result)["layout"]["meta"]["caption"]
+    assert "Exhaustive search takes 20" in figures.histograms(result)["layout"]["meta"]["caption"]
     with pytest.raises(TooLarge):
         sweep_chains(X, Y, K=5)

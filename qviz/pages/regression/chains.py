@@ -32,28 +32,23 @@ class Chains(LabView):
 
     def build(self) -> widgets.Widget:
         self.rank = 0
+        self.strength: float | None = None
         self.facts: Facts | None = None
         self.line = Text(kind="lead")
-        self.chip, self.energies = Plot(height=275), Plot(height=275)
-        self.sweeps = {draw: Plot(height=170, on_click=self.guard(self.pick)) for draw in figures.SWEEP}
-        self.sweep_row = row()
-        self.sweep_button = self.button(
-            "Sweep chain strength", self.sweep, "Then click a point to use its strength.", primary=True
-        )
+        self.chip, self.energies = Plot(height=260), Plot(height=260)
+        self.sweeps = [Plot(height=190, on_click=self.guard(self.pick)) for _ in figures.SWEEP]
         steps = [
             self.button(label, partial(self.step, by), "Show another read's chains, in order of energy.")
             for label, by in (("Previous read", -1), ("Next read", 1))
         ]
-        bar = toolbar(self.line, *steps, self.sweep_button)
-        return column(bar, row(self.chip, self.energies), self.sweep_row)
+        return column(toolbar(self.line, *steps), row(self.chip, self.energies), row(*self.sweeps))
 
     def update(self, settings: RegressionSettings) -> None:
         self.annotate(("emulator",), self.facts)
         page, table, settings = self.page, self.page.data.get("table"), settings.essence()
         self.run(self.draw, inspected, page, table, settings, dim=[self.chip, self.energies])
-        if self.sweep_row.children:
-            unswept = settings.replace(chain=1, chain_unit="chain_factor", samplers=("emulator",))
-            self.run(self.draw_sweep, swept, page, table, unswept, dim=self.sweep_row.children)
+        unswept = settings.replace(chain=1, chain_unit="chain_factor", samplers=("emulator",))
+        self.run(self.draw_sweep, swept, page, table, unswept, dim=self.sweeps)
 
     def draw(self, result: Inspection) -> None:
         self.facts = facts(result.model, self.page.settings)
@@ -61,21 +56,18 @@ class Chains(LabView):
         self.annotate(("emulator",), self.facts)
         self.chip.show(figures.chip(result, self.rank))
         self.energies.show(figures.histograms(result))
+        self.strength = result.strength
+        if sweep := self.results.get(self.draw_sweep):
+            self.draw_sweep(sweep)
 
     def draw_sweep(self, result: ChainSweep) -> None:
-        for draw, plot in self.sweeps.items():
-            plot.show(draw(result))
+        for draw, plot in zip(figures.SWEEP, self.sweeps, strict=True):
+            plot.show(draw(result, self.strength))
 
     def step(self, by: int) -> None:
         self.rank += by
         if result := self.results[self.draw]:
             self.chip.show(figures.chip(result, self.rank))
-
-    def sweep(self) -> None:
-        """Show the sweep, which from now on follows the other settings."""
-        self.sweep_row.children = tuple(self.sweeps.values())
-        self.sweep_button.layout.display = "none"
-        self.page.refresh()
 
     def pick(self, point: dict[str, Any]) -> None:
         self.page.update(chain=float(f"{float(point['x']):.3g}"), chain_unit="chain_factor")
