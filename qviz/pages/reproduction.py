@@ -55,14 +55,15 @@ PARTS = {
     "figure4": Part("Report, Figure 4: forty splits", compute.forty_splits, "curves", False,
         f"{_RESNET} The published Q-SVR ran on a QPU, and the hybrid solver was Leap's. On these curves the "
         "report's chain strength of 4 breaks most of the emulator's chains, "
-        "and least squares overfits 16 features to 20 rows."),
+        "and least squares overfits 16 features to 20 rows. Another seed can move a mean by 0.1 or more."),
     "figure5": Part("Report, Figure 5: classical SVR", compute.classical, "mlpf", True,
         f"{_STORED} The splits are the same, and C is 67.61 as printed."),
     "figure6": Part("Report, Figure 6: simulated annealing", compute.annealed, "mlpf", True,
         f"{_STORED} Their splits were not recorded. Ours are the first hundred of Figure 5's, scored by "
         "rule 1."),
     "figure7": Part("Report, Figure 7: the QPU", compute.emulated, "mlpf", True,
-        f"{_STORED} Ours come from the emulator, a classical simulation, on other splits."),
+        f"{_STORED} Ours come from the emulator, a classical simulation, on other splits. "
+        "Energies depend on the split, so compare the emulator, not the QPU, with random bits."),
     "figure8": Part("Report, Figure 8: an ensemble on 80 rows", compute.ensemble, "mlpf", True,
         f"{_STORED} The splits are the same, and our annealer stands in for the QPU."),
     "figure9": Part("Report, Figure 9: land-cover maps", compute.maps, "north-carolina", False,
