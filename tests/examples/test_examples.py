@@ -4,6 +4,9 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from pkgutil import resolve_name
+from textwrap import dedent
+from urllib.parse import parse_qsl
 
 import nbformat
 import pytest
@@ -12,6 +15,60 @@ from nbclient import NotebookClient
 ROOT = Path(__file__).parents[2]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+# What each lesson's text says of its numbers and of its page's "Try this" links. These run in its kernel.
+ANSWERS = {
+    "1-kernels-and-alignment": """
+        assert round(alignment.period(1000) / alignment.gaussian_peak(1000).sigma, -2) == 1800
+        assert climb(100, "adjacent").reached.mean() > 0.9 > 0.3 > climb(100, "random").reached.mean()
+        easy = detect(scene.pair("soy, min till", "woods"))
+        assert 7 < easy.alignment[-1] / easy.alignment[0] < 14
+        assert all(folds.mean() > 0.99 for folds in easy.accuracy.values())
+    """,
+    "2-from-an-svm-to-a-qubo": """
+        assert np.count_nonzero(np.triu(Q, 1)) == 7140
+        stiff = qviz.QSVR(B=2, P=5, random_state=0).fit(x, y)
+        assert stiff.reads_.energies.min() - stiff.problem_.relaxed()[1] < 0.005
+        assert stiff.score(grid, truth) < model.score(grid, truth) - 0.05
+        stuck = qviz.QSVR(B=2, P=2, xi=100, random_state=0).fit(x, y)
+        assert stuck.problem_.objective(model.reads_.values).min() < stuck.reads_.energies.min() - 1
+        coarse = qviz.QSVR(K=1, B=1.75, P=-1, sampler="tabu", random_state=0).fit(x, y)
+        assert round(coarse.reads_.energies.min() - coarse.problem_.relaxed()[1], 1) == 0.2
+        page.choose("Widen the tube")
+    """,
+    "3-samplers-and-chains": """
+        energy = results.groupby("sampler").energy.mean()
+        assert energy["anneal"] < energy["emulator"] < energy["random"]
+        control = by_rule.pivot_table("r2", "rule", "sampler")["random"][rules]
+        assert control.is_monotonic_increasing and 0.6 < control["pqsvr"] < 0.75
+        strongest = swept.frame.iloc[-1]
+        assert strongest.chain_breaks == 0 and strongest.mean_energy > swept.frame.mean_energy.min() + 2
+        page.choose("Weaken the chains until they break")
+        assert page.wait().result.summary().set_index("sampler").chain_breaks["emulator"] > 0.5
+        page.choose("Outgrow the chip with K = 5")
+        assert list(page.wait().result.failures) == ["emulator"]
+    """,
+    "4-painting-land-cover": """
+        stacked, published, control, svc = result.comparison.table()["overall accuracy"]
+        assert 0.05 < stacked - published < 0.15
+        assert abs(stacked - control) < 0.03 and abs(stacked - svc) < 0.03
+        assert near > 0.95 and accuracy > stacked
+        page.update(view="accuracy")
+        page.choose("Score only far from them")
+        far = page.wait().view.comparison
+        assert 0.35 < far.score.overall < 0.65 and len(far.split.test) < 1000
+    """,
+    "5-early-stopping": """
+        assert search.epochs == 20 * 60 + 280 * 12 + 40 * 48
+        assert set(comparison.standings.index[:2]) == {"halving", "last-value"}
+        assert overtaking.standings.index[-1] == "last-value"
+        assert overtaking.standings.mean_regret["qsvr"] < overtaking.standings.mean_regret["random-search"]
+    """,
+    "workbench": """
+        assert r2["anneal"].mean() > r2["its defaults"].mean()
+        assert abs(page.result.summary().r2[0] - r2["anneal"].mean()) < 1e-9
+    """,
+}
 
 
 @pytest.fixture(autouse=True)
@@ -22,15 +79,45 @@ def offline(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
+def execute(notebook, checks):
+    # A page shows its errors rather than raising them, so the last cell asks it.
+    notebook.cells.append(nbformat.v4.new_code_cell("page.wait()\n" + dedent(checks)))
+    NotebookClient(notebook, timeout=300).execute()
+
+
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
-def test_a_lesson_is_stored_clean_and_runs(path):
+def test_a_lesson_is_stored_clean_and_its_answers_hold(path):
     notebook = nbformat.read(path, 4)
     nbformat.validate(notebook)
     assert not any(cell.get("outputs") for cell in notebook.cells)
-    # A page shows its errors rather than raising them, so the last cell asks each one.
-    check = "from qviz.pages.page import Page\n[p.wait() for p in list(globals().values()) if isinstance(p, Page)];"
-    notebook.cells.append(nbformat.v4.new_code_cell(check))
-    NotebookClient(notebook, timeout=300).execute()
+    assert all((path.parent / name).exists() for name in re.findall(r"\]\((\S+\.ipynb)", path.read_text()))
+    execute(notebook, ANSWERS[path.stem])
+
+
+def test_the_lessons_workbench_takes_a_table_with_text_gaps_and_groups():
+    rows = [f"site {n // 3};{n % 7};{n % 11};{n % 7 - n % 11 / 2}" for n in range(90)]
+    Path("own.csv").write_text("\n".join(["site;rain;sun;yield", "site 0;n/a;1;1", *rows]))
+    notebook = nbformat.read(ROOT / "notebooks/workbench.ipynb", 4)
+    options = next(cell for cell in notebook.cells if cell.cell_type == "code")
+    options.source += "\nPATH, GROUP, TRAIN_SIZE, SAMPLERS = 'own.csv', 'site', 15, ['anneal']"
+    for cell in notebook.cells:
+        cell.source = cell.source.replace("splits=4", "splits=1")
+    checks = """
+        assert (target, features, left_out, groups.nunique()) == ("yield", ["rain", "sun"], 1, 30)
+        assert model.score(X, y) > 0.9
+    """
+    execute(notebook, checks)
+
+
+def test_the_links_of_the_lesson_plan_hold_valid_settings():
+    links = re.findall(r"^[A-Z]  &(.*)", (ROOT / "docs/teaching.md").read_text(), re.MULTILINE)
+    assert links
+    for query in (dict(parse_qsl(link)) for link in links):
+        name = query["page"]
+        values = {key.removeprefix(f"{name}."): text for key, text in query.items() if "." in key}
+        page = resolve_name(f"qviz.pages.{name}:{name.title()}Page")
+        page.settings_type().with_query(values)
+        assert "view" not in values or values["view"] in page.views
 
 
 @pytest.mark.parametrize(
