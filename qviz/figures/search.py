@@ -60,12 +60,12 @@ def curves_figure(search: Search) -> Figure:
     traces = [
         lines("Never trained", stopped, after, style.GREY, 0.7, opacity=0.2, showlegend=False),
         lines("Stopped", stopped, before, style.GREY, 0.7, opacity=0.6),
-        lines("Finished first", search.examples, steps, style.ORANGE, 1, opacity=0.8),
-        lines("At the end", finished, steps, style.BLUE, 1, opacity=0.7),
+        lines("Examples", search.examples, steps, style.ORANGE, 1, opacity=0.8),
+        lines("Finished", finished, steps, style.BLUE, 1, opacity=0.7),
         lines("Chosen", [search.best], steps, style.GREEN, 3),
     ]
     place = "the best" if search.rank == 1 else f"number {search.rank}"
-    luck = ", which by luck was finished first" if search.best in search.examples else ""
+    luck = ", which by luck was an example" if search.best in search.examples else ""
     caption = (
         f"{len(stopped):,} runs stop at epoch {search.seen} and fade. {search.epochs:,} epochs were spent, "
         f"saving {search.saved:.0%}, to choose {place} of {runs:,} runs{luck}."
@@ -101,10 +101,7 @@ def prediction_figure(search: Search) -> Figure:
     judged, went_on = np.isfinite(true) & np.isfinite(predicted), search.paid > search.seen
     ends = np.quantile(true[np.isfinite(true)], [0, 1])
     traces = [style.line(ends, ends, "Perfect", style.GREY, "dot", 1, showlegend=False)]
-    for name, rows, colour in (
-        ("Stopped", ~went_on, style.GREY),
-        ("Finished at the end", went_on, style.BLUE),
-    ):
+    for name, rows, colour in (("Stopped", ~went_on, style.GREY), ("Finished", went_on, style.BLUE)):
         shown = np.flatnonzero(rows & judged)[:_MOST_POINTS]
         traces.append(style.dots(true[shown], predicted[shown], name, colour, 6, opacity=0.75))
     caption = "Too few runs with different results were left to judge the predictor by."
@@ -133,17 +130,16 @@ def _steps(method: str, x: np.ndarray, y: np.ndarray) -> Figure:
 
 def progress_figure(comparison: SearchComparison) -> Figure:
     """The best final score found as the epochs are spent, for the first seed."""
-    traces = [
-        _steps(method, *np.vstack([one.trace, [one.epochs, one.score]]).T)
-        for method, (one, *_) in comparison.searches.items()
-    ]
-    curves = comparison.first.curves
+    first = {method: searches[0] for method, searches in comparison.searches.items()}
+    traces = [_steps(name, *np.vstack([one.trace, [one.epochs, one.score]]).T) for name, one in first.items()]
+    curves, epochs = comparison.first.curves, np.linspace(0, comparison.first.epochs, 100)
+    drawn = np.ravel([one.regret_at(epochs) for one in first.values()]) + curves.losses[:, -1].min()
     return style.figure(
         traces,
         "Epochs spent against the best result",
         f"With this seed: {verdict(comparison)}",
         xaxis=axis("Epochs spent, over all runs", rangemode="tozero"),
-        yaxis=_score_axis(curves, "Best final", curves.losses[:, -1], 0.3),
+        yaxis=_score_axis(curves, "Best final", drawn, 0.95),
     )
 
 

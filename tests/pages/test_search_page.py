@@ -26,6 +26,12 @@ def test_the_page_shows_what_one_call_computes(open_page):
         assert go.Figure(plot.figure).layout.yaxis.title.text
 
 
+def test_the_progress_axis_holds_the_predictors_line_while_it_waits(open_page):
+    figure = open_page(LOSSES, train=2, seed=3).view.progress.figure
+    ours, (low, high) = figure["data"][0], figure["layout"]["yaxis"]["range"]
+    assert low < ours["y"][np.diff(ours["x"]).argmax()] < high
+
+
 def test_every_preset_and_hint_gives_a_result(open_page, shared):
     page = open_page(seeds=2, splits=1, num_reads=8)
     for view in page.views:

@@ -52,7 +52,7 @@ class SearchView(View):
         failed = np.isinf(curves.losses[:, -1]).sum()
         notes: list[Any] = [
             f"{runs:,} runs of {epochs:,} epochs; {'lower' if curves.minimize else 'higher'} is better",
-            failed and f"{failed:,} stop early or diverge, and count as failed",
+            failed and f"Failed, by stopping early or diverging: {failed:,}",
             curves.credit,
         ]
         self.page.describe("dataset", note=". ".join(filter(None, notes)) + ".")

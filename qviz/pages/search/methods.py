@@ -44,6 +44,7 @@ class MethodsView(SearchView):
             ["Method", "Median regret", "Mean regret", "Among the best three", "Found after", "Epochs spent"],
             [*rows, *([figures.label(name), why] for name, why in comparison.skipped.items())],
             title="At equal epochs, from the best",
-            caption="Regret is how far the chosen run ends from the best of all. Every epoch counts.",
+            caption="Regret is how far the chosen run ends from the best of all. Every epoch counts, "
+            "and a line starts when its method first finishes a run.",
             colours=[figures.METHODS[name][1] for name in (*standings.index, *comparison.skipped)],
         )
