@@ -22,7 +22,7 @@ from qviz.studies.alignment_detection import SCALES, SCORED, Detection
 
 KERNELS = {
     "trained": ("Quantum, trained", BLUE),
-    "untrained": ("Quantum, γ = 1", GREY),
+    "untrained": ("Untrained, γ = 1", GREY),
     "rbf": ("RBF", colour("classical")),
     "linear": ("Linear", colour("classical")),
 }
@@ -83,7 +83,7 @@ def accuracy_figure(result: Detection) -> Figure:
 
 
 def ascent_figure(result: Detection) -> Figure:
-    """Draw each fold's alignment during training."""
+    """Draw each fold's alignment as its angles, one for each input, are trained."""
     values, bands, angles = result.alignment, result.pixels.bands, result.folds[0].gammas
     names = bands if len(bands) == len(angles) else [f"PC{index + 1}" for index in range(len(angles))]
     trained = ", ".join(f"{angle:.1f} ({name})" for name, angle in zip(names, angles, strict=True))
@@ -92,9 +92,8 @@ def ascent_figure(result: Detection) -> Figure:
             line(np.arange(len(values)), fold.ascent.values[:, 0], f"Fold {index}", BLUE, width=1)
             for index, fold in enumerate(result.folds, 1)
         ],
-        "One qubit for each input",
-        f"On {len(result.folds[0].y):,} rows, T goes from {values[0]:.3f} to {values[-1]:.3f}. "
-        f"First fold's γ: {trained}.",
+        f"Training on {len(result.folds[0].y):,} rows",
+        f"T goes from {values[0]:.3f} to {values[-1]:.3f}. First fold's γ: {trained}.",
         xaxis=axis("Step"),
         yaxis=axis("Alignment T", rangemode="tozero"),
         showlegend=False,

@@ -4,7 +4,7 @@ import numpy as np
 
 from qviz.alignment.toy import period, toy_data, toy_kernel
 from qviz.figures.alignment_toy import ALIGNMENT_AXIS, CLICK_ANYWHERE, GAMMA_TITLE, gamma_marker, side_by_side
-from qviz.figures.style import BLUE, GREEN, GREY, ORANGE, Figure, axis, dots, figure, line
+from qviz.figures.style import BLUE, GREY, INK, ORANGE, Figure, axis, dots, figure, line
 from qviz.studies.alignment_shots import ShotKernel, ShotLandscape
 
 SHOWN = 64
@@ -78,7 +78,7 @@ def shots_figure(result: ShotLandscape, gamma: float) -> Figure:
     return figure(
         [
             line(result.gammas, result.exact, "Exact", BLUE),
-            dots(result.gammas, result.estimated, name, GREEN, 4),
+            dots(result.gammas, result.estimated, name, INK, 4),
             gamma_marker(result.n, gamma),
         ],
         "Finite shots blur the landscape",

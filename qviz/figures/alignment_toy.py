@@ -18,12 +18,12 @@ CLICK_ANYWHERE: dict[str, Any] = {"hovermode": "x", "hoverdistance": -1}
 
 def side_by_side(titles: Sequence[str], **options: Any) -> dict[str, Any]:
     """Return the bare axes x, x2, … of pictures that share their y axis and their zoom."""
-    bare = {"showticklabels": False, "showgrid": False, "zeroline": False, "constrain": "domain", **options}
-    layout = {"yaxis": {**bare, "autorange": "reversed", "scaleanchor": "x"}}
+    bare = {"showticklabels": False, "ticks": "", "showgrid": False, "zeroline": False, "constrain": "domain"}
+    layout = {"yaxis": {**bare, **options, "autorange": "reversed", "scaleanchor": "x"}}
     for index, title in enumerate(titles):
         name, link = (f"xaxis{index + 1}", "x") if index else ("xaxis", None)
         domain = np.array([index + 0.02, index + 0.98]) / len(titles)
-        layout[name] = axis(title, domain=domain.tolist(), matches=link, **bare)
+        layout[name] = axis(title, domain=domain.tolist(), matches=link, **bare, **options)
     return layout
 
 

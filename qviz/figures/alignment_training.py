@@ -49,11 +49,12 @@ def gradual_figure(results: Sequence[Scaling], pool: int) -> Figure:
         [
             line(*_strands(result.sizes, result.means), f"{plain(result.name)}: {exponent}", colour, width=1)
             for result, exponent, colour in zip(results, exponents, (BLUE, ORANGE), strict=False)
-        ],
+        ][::-1],  # the toy's runs lie closer together, so they go on top
         "Points introduced gradually (Figure 2c)",
         f"Each line is a run. With γ from 0 to {period(pool):,.0f}, the fitted exponents are "
         f"{' and '.join(exponents)}. The paper does not state its window.",
         xaxis=axis("Points introduced", **_LOG),
+        legend={"traceorder": "reversed"},
         yaxis=_MEAN_AXIS,
     )
 
@@ -93,7 +94,7 @@ def success_figure(results: Sequence[Climb]) -> Figure:
         traces.append(line(sizes, rates, name, colour, mode="lines+markers"))
         finals.append(f"{name.lower()}, {rates[-1]:.0f}%")
     return figure(
-        [*traces, line(sizes, 200 / sizes, "2/N", GREY, "dash", 1)],
+        [line(sizes, 200 / sizes, "2/N", GREY, width=9, opacity=0.35), *traces],
         "How many starts reach the peak",
         f"At N = {results[-1].n:,} and equal cost: {'; '.join(finals)}. Plain ascent must start in the "
         "central lobe, 2/N of the period. Adjacent points span little of x, so their peak is wide.",
