@@ -87,7 +87,7 @@ class Embedding:
                 f"which held {share:.1%} of the total coupling strength."
             )
         counts = None if qubits.counts is None else qubits.counts[keep]
-        return Draw(spins[keep], counts, broken[keep].sum(axis=1) / max(len(order), 1), info)
+        return Draw(spins[keep], counts, broken[keep].sum(axis=1) / max(len(order), 1), info, qubits.seconds)
 
 
 def _descend(model: Ising, spins: np.ndarray) -> np.ndarray:

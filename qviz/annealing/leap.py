@@ -137,7 +137,9 @@ def _job(
     with noting_failures():
         record, reused = saved.once([*request, *solver], order)
     info = json.loads(record["info"].item()) | {"reused": reused}
-    return Draw(record["states"], record["counts"], record.get("breaks"), info), record
+    return Draw(
+        record["states"], record["counts"], record.get("breaks"), info, float(record["seconds"])
+    ), record
 
 
 def _record(draw: Draw, sampler: Any) -> saved.Record:

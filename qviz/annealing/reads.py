@@ -23,6 +23,8 @@ class Draw(NamedTuple):
     counts: np.ndarray | None = None
     breaks: np.ndarray | None = None
     info: dict[str, Any] | None = None
+    seconds: float | None = None
+    """How long a paid job took when it ran, which is not how long its reads take to load."""
 
 
 @dataclass(frozen=True, eq=False)

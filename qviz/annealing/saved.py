@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 import warnings
 import zlib
 from collections import defaultdict
@@ -49,7 +50,8 @@ def once(request: Any, prepare: Callable[[], Purchase]) -> tuple[Record, bool]:
 
 
 def _buy(purchase: Purchase, path: Path) -> Record:
-    record = purchase()
+    start = time.perf_counter()
+    record = purchase() | {"seconds": np.array(time.perf_counter() - start)}
     try:
         with NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as file:
             np.savez_compressed(file, allow_pickle=False, version=_VERSION, **record)

@@ -59,8 +59,9 @@ def solve(
             raise NoReads("No read is left. Raise the chain strength, or mend broken chains by majority.")
         bits = (draw.states > 0).astype(np.int8)
         counts = np.ones(len(bits), int) if draw.counts is None else draw.counts
+        seconds = draw.seconds or time.perf_counter() - start
         # The copy shares H but not the derived forms, so that stored reads stay small.
-        return Reads(copy(problem), bits, counts, time.perf_counter() - start, draw.breaks, draw.info or {})
+        return Reads(copy(problem), bits, counts, seconds, draw.breaks, draw.info or {})
 
     memo = current_cache.get()
     if memo is None or seed is None or info.paid or not isinstance(sampler, str):

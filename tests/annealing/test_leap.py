@@ -144,6 +144,7 @@ def test_paid_reads_are_reused_with_no_token_and_no_budget(chip, small, monkeypa
         solve(small, "qpu", chain_break="minimize-energy")
     assert (len(chip.jobs), first.info["reused"], again.info["reused"]) == (1, False, True)
     assert np.array_equal(first.bits, again.bits)
+    assert again.seconds == first.seconds
 
 
 def test_another_request_or_solver_is_another_job_on_the_same_embedding(chip, small, monkeypatch):
