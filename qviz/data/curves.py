@@ -136,8 +136,8 @@ def to_table(curves: Curves) -> pd.DataFrame:
     scores, failed = curves.scores.copy(), np.isinf(curves.losses[:, -1]) & np.any(curves.ended_early)
     scores[failed, curves.lengths[failed] - 1] = np.inf
     names = [f"{curves.score_name}_{epoch + 1}" for epoch in range(scores.shape[1])]
-    # A name that ends in a digit could pass for an epoch.
-    settings = curves.hyperparameters.rename(columns=lambda name: re.sub(r"(\d+)$", r"(\1)", str(name)))
+    # A name that ends in a digit could pass for an epoch, or in a file for a number.
+    settings = curves.hyperparameters.rename(columns=lambda name: re.sub(r"(\d+)$", r"[\1]", str(name)))
     return pd.concat([settings.reset_index(drop=True), pd.DataFrame(scores, columns=names)], axis=1)
 
 

@@ -51,8 +51,8 @@ def test_the_page_says_when_a_simple_rival_wins(open_page, shared):
 
 def test_own_curves_keep_their_failures_and_early_ends_in_saved_work(open_page, tmp_path):
     runs = [[*LOSSES[0, :6], np.nan], LOSSES[1, :8], *LOSSES[2:]]
-    expected = qviz.replay_search(runs, random_state=1, hyperparameters=LOSSES[:, :3])
-    open_page(runs, hyperparameters=LOSSES[:, :3]).save(tmp_path / "work.qviz")
+    expected = qviz.replay_search(runs, random_state=1, hyperparameters=np.tile(LOSSES, 2))
+    open_page(runs, hyperparameters=np.tile(LOSSES, 2)).save(tmp_path / "work.qviz")
     page = open_page()
     page.load(tmp_path / "work.qviz")
     np.testing.assert_array_equal(page.wait().result.first.paid, expected.paid)
