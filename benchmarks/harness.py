@@ -10,28 +10,25 @@ class Row:
 
     what: str
     ours: float
-    peer: str
-    theirs: float
-    target: float | None
+    peer: str = ""
+    theirs: float | None = None
+    target: float | None = None
     """The least acceptable `theirs / ours`."""
     unit: str = "s"
     note: str = ""
 
     def __str__(self):
-        ratio = self.theirs / self.ours
-        missed = self.target is not None and ratio < self.target
-        target = "" if self.target is None else f"{self.target:,g}×" + " **missed**" * missed
-        shown = f"{ratio:,.0f}×" if ratio >= 100 else f"{ratio:.3g}×"
-        cells = (
-            self.what,
-            self._amount(self.ours),
-            self.peer,
-            self._amount(self.theirs),
-            shown,
-            target,
-            self.note,
-        )
-        return "| " + " | ".join(cells) + " |"
+        beside = ["", "", ""]
+        if self.theirs is not None:
+            ratio = self.theirs / self.ours
+            missed = self.target is not None and ratio < self.target
+            target = "" if self.target is None else f"{self.target:,g}×" + " **missed**" * missed
+            beside = [
+                self._amount(self.theirs),
+                f"{ratio:,.0f}×" if ratio >= 100 else f"{ratio:.3g}×",
+                target,
+            ]
+        return "| " + " | ".join([self.what, self._amount(self.ours), self.peer, *beside, self.note]) + " |"
 
     def _amount(self, value):
         if self.unit == "s" and value < 1:

@@ -15,6 +15,7 @@ for command in (regression.compare, regression.sweep, classify.classify, reprodu
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # Exiting by an exception lets a terminated command remove its unfinished files.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:

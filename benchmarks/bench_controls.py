@@ -1,0 +1,65 @@
+"""Every control of every view, from the change to the first new result, timed in the kernel."""
+
+import statistics
+import time
+from contextlib import suppress
+
+import qviz
+from benchmarks.harness import Row
+from qviz.widgets.tabs import descendants
+
+PAID = ("qpu", "leap-hybrid")
+
+
+def another_value(control, value):
+    """Return what a visitor might choose next: the next choice, or a step along the slider."""
+    if control["kind"] == "switch":
+        return not value
+    if control["kind"] in ("menu", "many"):
+        choices = [choice for choice, _ in control["choices"] if choice not in ("own", *PAID)]
+        if control["kind"] == "many":
+            return tuple(choice for choice in choices[:2] if (choice in value) == (choice != choices[0]))
+        return next((choice for choice in choices if choice != value), value)
+    low, high = control["low"] or 0, control["high"]
+    if value is None or high is None:
+        return (value or low) + 1 if high is None else round((low * high) ** 0.5) or high
+    step = value * 0.3 if control.get("log") else (high - low) / 10
+    step = max(round(step), 1) if control["whole"] else step
+    return value + step if value + step <= high else value - step
+
+
+def first_result(page, **changes):
+    start = time.perf_counter()
+    page.update(**changes)
+    while not page.worker.idle.is_set() and any("qviz-stale" in w._dom_classes for w in descendants(page)):
+        time.sleep(0.002)
+    return time.perf_counter() - start
+
+
+def view_times(page):
+    opening = page.wait().settings
+    for control in map(page._control, page.view.controls):
+        if control["kind"] == "file" or control.get("disabled"):
+            continue
+        name = control["field"]
+        with suppress(ValueError):  # The value may be refused beside the other settings, which takes no time.
+            yield (
+                first_result(page, **{name: another_value(control, getattr(opening, name))}),
+                control["label"],
+            )
+        page.cancel()
+        page.settings = opening
+        page.wait()
+
+
+def run():
+    explorer = qviz.explorer()
+    for name in ("alignment", "regression", "map", "search"):
+        page = explorer.open_page(name)
+        for view, (title, _) in page.views.items():
+            page.update(view=view)
+            times = sorted(view_times(page))
+            slowest = ", ".join(f"{label} {seconds:.2g} s" for seconds, label in times[:-3:-1])
+            note = f"median of {len(times)} controls; slowest: {slowest}"
+            yield Row(f"{name.capitalize()}: {title}", statistics.median(t for t, _ in times), note=note)
+    explorer.close()
