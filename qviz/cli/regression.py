@@ -1,5 +1,6 @@
 """`qviz compare` and `qviz sweep`."""
 
+import os
 import sys
 from ast import literal_eval
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from itertools import chain
 from math import prod
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -23,16 +25,9 @@ Source = Annotated[
     str, Argument(metavar="TABLE", help="A CSV, TSV or xlsx file, or one of curves, mlpf and chlorophyll.")
 ]
 Target = Annotated[str | None, Option(help="The column to predict.")]
-Features = Annotated[
-    list[str] | None,
-    Option("--feature", help="A column to predict from; repeat it. Default: all numeric ones."),
-]
-Groups = Annotated[
-    list[str] | None,
-    Option(
-        "--group", help="Keep rows that agree in this column on one side of a split. Default: the features."
-    ),
-]
+Output = Annotated[Path | None, Option("--output", "-o", help="A CSV file for every split's scores.")]
+Features = Annotated[list[str] | None, Option(help="A column to predict from; repeat it. Default: all.")]
+Groups = Annotated[list[str] | None, Option(help="Keep rows that agree in this column on one side.")]
 Ungrouped = Annotated[bool, Option("--ungrouped", help="Let repeated rows fall on both sides of a split.")]
 Samplers = Annotated[str, Option(help="Names, separated by commas. Random bits are always added.")]
 Baselines = Annotated[str, Option(help="Any of svr, tuned-svr, least-squares and printed-svr, with commas.")]
@@ -44,14 +39,13 @@ SplitCount = Annotated[int, Option(help="How many splits to score on.")]
 TrainSize = Annotated[int, Option(help="Training rows in each split.")]
 Seed = Annotated[int, Option(help="Decides the splits and the reads.")]
 PaidSeconds = Annotated[float, Option(help="Seconds of Leap time that paid samplers may spend.")]
+_SWITCHES = dict.fromkeys(("true", "yes", "on"), "True") | dict.fromkeys(("false", "no", "off"), "False")
 
 
 def compare(
     table: Source,
     target: Target = None,
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="A CSV file for every split's scores.")
-    ] = None,
+    output: Output = None,
     feature: Features = None,
     group: Groups = None,
     ungrouped: Ungrouped = False,
@@ -71,6 +65,9 @@ def compare(
     experiment = _experiment(table, target, feature, [] if ungrouped else group, options)
     with _running(budget):
         result = last(comparisons(experiment))
+    reasons = [result.failures.get(name, "") for name in list(experiment.samplers)[:-1]]
+    if reasons and all(reasons) and result.model is None:
+        raise ValueError(f"No sampler ran. {reasons[0]}")
     _report(result.readable(), result.frame, output)
 
 
@@ -106,9 +103,8 @@ def sweep(
         if start.cells:
             print(f"Resuming: {len(start.cells):,} cells are in {journal}.", file=sys.stderr)
         result = last(chain([start], steps))
-    means = (
-        result.frame.groupby([*axes, "sampler"], sort=False, dropna=False)["r2"].mean().unstack(sort=False)
-    )
+    scores = result.frame.groupby([*axes, "sampler"], sort=False, dropna=False)["r2"]
+    means = scores.mean(skipna=False).unstack(sort=False)
     print("Mean R² on validation rows:")
     _report(means.rename_axis(columns=None).reset_index(), result.frame, output)
     # A journal with cells of another grid is still someone's unfinished work.
@@ -133,7 +129,7 @@ def _experiment(
 
     built_in = source in TABLES and not Path(source).is_file()
     rows = choose_columns(load_table(source) if built_in else read_table(source), target, features, group)
-    print(rows.description, file=sys.stderr)
+    print(rows.description, rows.warning, file=sys.stderr)
     return Experiment.of(rows.X, rows.y, rows.groups, **options)
 
 
@@ -159,7 +155,7 @@ def _listed(text: str) -> list[str]:
 
 def _value(text: str) -> Any:
     try:
-        return literal_eval({"true": "True", "false": "False"}.get(text, text))
+        return literal_eval(_SWITCHES.get(text.lower(), text))
     except (ValueError, SyntaxError):
         return text
 
@@ -168,8 +164,9 @@ def _check_output(output: Path | None, table: str) -> None:
     """Refuse now what would otherwise fail, or destroy the table, after all the work."""
     if output is None:
         return
-    if output.is_dir() or not output.parent.is_dir():
-        raise OSError(f"Cannot write {output}. Name a file in a folder that exists.")
+    folder = output.resolve().parent
+    if not (folder.is_dir() and os.access(folder, os.W_OK)) or (output.exists() and not output.is_file()):
+        raise OSError(f"Cannot write {output}. Name a file in a folder that exists and is writable.")
     if output.exists() and Path(table).exists() and output.samefile(table):
         raise ValueError(f"{output} is the input table. Choose another name for the output.")
 
@@ -190,4 +187,8 @@ def _report(summary: "pd.DataFrame", frame: "pd.DataFrame", output: Path | None)
         if note:
             print(note, file=sys.stderr)
     if output:
-        output.write_bytes(to_csv(frame))
+        # An earlier file is replaced only by a whole new one.
+        with TemporaryDirectory(dir=output.resolve().parent, prefix=".qviz-") as folder:
+            draft = Path(folder, output.name)
+            draft.write_bytes(to_csv(frame))
+            draft.replace(output.resolve())

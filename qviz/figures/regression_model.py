@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from qviz.annealing import Problem, describe
-from qviz.figures.style import BLUE, GREY, RED, Figure, axis, colour, figure, plain
+from qviz.figures.style import BLUE, GREY, RED, Figure, axis, colour, dots, figure, line, plain
 from qviz.studies.regression_toy import ToyFit, wave
 from qviz.svm.qsvr import QSVR
 
@@ -38,15 +38,13 @@ def qubo(problem: Problem) -> Figure:
 def levels(model: QSVR) -> Figure:
     """Return the values that the encoding holds, against the continuous α and the best read's."""
     steps, best = model.problem_.encoding.levels, model.reads_.lowest(1)
-    alpha, bound = model.problem_.relaxed()
+    alpha, bound = model.relaxed()
     order = np.argsort(alpha, kind="stable")
     place, drawn = np.arange(1, len(alpha) + 1), steps[:: -(-len(steps) // MOST_LEVELS_SHOWN)]
     traces = [
-        _lines("Can be encoded", np.array([0, len(alpha) + 1]), np.c_[drawn, drawn], GREY, width=1),
-        _points(
-            "Continuous solution", place, alpha[order], colour("classical"), symbol="circle-open", size=9
-        ),
-        _points("Lowest-energy read", place, best.values[0, order], colour(model.sampler), size=5),
+        line(*_apart(np.array([0, len(alpha) + 1]), np.c_[drawn, drawn]), "Can be encoded", GREY, width=1),
+        dots(place, alpha[order], "Continuous solution", colour("classical"), 9, "circle-open"),
+        dots(place, best.values[0, order], "Lowest-energy read", colour(model.sampler), 5),
     ]
     miss = np.abs(alpha[:, None] - steps).min(axis=1).max()
     return figure(
@@ -65,15 +63,16 @@ def toy(fit: ToyFit) -> Figure:
     model, x = fit.model, np.linspace(0, 1, 120)
     curve, reads = model.predict(x[:, None]), model.predict_reads(x[:, None])
     tube, shade = model.epsilon * model.target_scaling_.spread, colour(model.sampler)
-    band = _lines("ε tube", np.r_[x, x[::-1]], np.r_[curve + tube, curve[::-1] - tube], shade, width=0)
+    band = np.r_[x, x[::-1]], np.r_[curve + tube, curve[::-1] - tube]
     traces = [
-        band | {"fill": "toself", "fillcolor": shade, "opacity": 0.2},
-        _lines("Single reads", x, reads[:MOST_READS_SHOWN], shade, width=0.7) | {"opacity": 0.5},
-        _lines("True curve", x, wave(x), GREY, dash="dot"),
-        _lines("SVR, matching C", x, fit.svr.predict(x[:, None]), colour("classical"), dash="dash"),
-        _lines(plain(describe(model.sampler).label), x, curve, shade, width=3),
-        _points("Training points", fit.x, fit.y, RED, size=8),
+        line(*band, "ε tube", shade, width=0, fill="toself", fillcolor=shade, opacity=0.2),
+        line(*_apart(x, reads[:MOST_READS_SHOWN]), "Single reads", shade, width=0.7, opacity=0.5),
+        line(x, wave(x), "True curve", GREY, "dot"),
+        line(x, curve, plain(describe(model.sampler).label), shade, width=3),
+        dots(fit.x, fit.y, "Training points", RED, 8),
     ]
+    if not fit.svr.regressor_.fit_status_:
+        traces.insert(3, line(x, fit.svr.predict(x[:, None]), "SVR, matching C", colour("classical"), "dash"))
     outside = np.sum(np.abs(model.predict(fit.x[:, None]) - fit.y) > tube)
     return figure(
         traces,
@@ -86,27 +85,6 @@ def toy(fit: ToyFit) -> Figure:
     )
 
 
-def _lines(name: str, x: np.ndarray, curves: np.ndarray, shade: str, **line: Any) -> dict[str, Any]:
-    """Return one trace for a curve, or for a stack of them with gaps between."""
-    curves = np.atleast_2d(curves)
-    y = np.c_[curves, np.full(len(curves), np.nan)].ravel()[:-1]
-    x = np.tile(np.r_[x, np.nan], len(curves))[:-1]
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "name": name,
-        "x": x,
-        "y": y,
-        "line": {"color": shade, **line},
-    }
-
-
-def _points(name: str, x: np.ndarray, y: np.ndarray, shade: str, **marker: Any) -> dict[str, Any]:
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "name": name,
-        "x": x,
-        "y": y,
-        "marker": {"color": shade, **marker},
-    }
+def _apart(x: np.ndarray, curves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return a stack of curves as one, with gaps between them."""
+    return np.tile(np.r_[x, np.nan], len(curves)), np.c_[curves, np.full(len(curves), np.nan)].ravel()

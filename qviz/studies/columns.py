@@ -1,5 +1,6 @@
 """From a table and a choice of its columns to the arrays that a regression needs."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,9 @@ import pandas as pd
 from qviz.data.datasets import Table
 from qviz.data.tables import numeric_rows
 
+TEXT, EMPTY, LABELS, COPY = "not numeric", "mostly empty", "row numbers or ids", "the target in another form"
+_ID = re.compile(r"(?i:index|row|column 1|unnamed.*|(.*[\W_])?id)|.*[a-z]I[Dd]")
+
 
 class Rows(NamedTuple):
     X: pd.DataFrame
@@ -16,16 +20,40 @@ class Rows(NamedTuple):
     groups: np.ndarray | None
     description: str
     """What was used and what was left out."""
+    warning: str
+    """Which of the features may give the answer away."""
 
 
 def numeric_columns(frame: pd.DataFrame) -> list[str]:
     """Return the columns in which most filled cells are numbers, so that one typing slip loses no column."""
 
     def numeric(column: pd.Series) -> bool:
-        numbers = pd.to_numeric(column, errors="coerce").count()
-        return column.dtype.kind not in "mM" and 2 * numbers > column.count()
+        cells = column.dropna()[:10_000]
+        return column.dtype.kind not in "mM" and 2 * pd.to_numeric(cells, errors="coerce").count() > len(
+            cells
+        )
 
     return [name for name in frame if numeric(frame[name])]
+
+
+def doubtful_columns(frame: pd.DataFrame, target: str | None = None) -> dict[str, str]:
+    """Return the columns that are no features unless someone names them, each with the reason.
+
+    An id makes repeats look like different rows, and in a sorted table it gives the target's rank away.
+    """
+    numbers = frame[numeric_columns(frame)].apply(pd.to_numeric, errors="coerce").astype(float)
+    sample = numbers.iloc[:: len(frame) // 2_000 + 1]
+    reasons = {name: TEXT for name in frame if name not in numbers}
+    for name in numbers.columns.drop(target, errors="ignore"):
+        values = numbers[name].dropna()
+        counts_rows = values.max() - values.min() + 1 == len(values) and values.is_unique
+        if 2 * len(values) < len(frame):
+            reasons[name] = EMPTY
+        elif (counts_rows or _ID.fullmatch(str(name))) and values.equals(values.round()):
+            reasons[name] = LABELS
+        elif target in sample and sample[[name, target]].corr("spearman", 20).abs().iat[0, 1] > 0.9999:
+            reasons[name] = COPY
+    return reasons
 
 
 def choose_columns(
@@ -36,23 +64,23 @@ def choose_columns(
 ) -> Rows:
     """Return the complete rows of a table.
 
-    `features` defaults to a built-in table's own, or else to every other numeric column. Rows that agree in
-    the `group` columns form a group; an empty list makes each row its own.
+    `features` defaults to a built-in table's own, or else to the other columns that are not doubtful. Rows
+    that agree in the `group` columns form a group; an empty list makes each row its own.
     """
     frame: pd.DataFrame = table.frame if isinstance(table, Table) else table
     usual, groups = None, None
     if isinstance(table, Table):
         usual, groups, target = table.features, table.groups, target or table.target
-    missing = [name for name in (target, *(group or ())) if name not in frame]
-    if missing or target is None:
+    named = (target, *(group or ()))
+    if missing := [name for name in named if name not in frame]:
         problem = "Name the target column" if target is None else f"The table has no column {missing[0]!r}"
         raise ValueError(f"{problem}. Its columns are: {', '.join(map(str, frame.columns[:30]))}.")
-    text = []
-    if not features:
-        numeric = usual or numeric_columns(frame)
-        features = [name for name in numeric if name != target and name not in (group or ())]
-        text = [] if usual else [name for name in frame if name not in (*numeric, target, *(group or ()))]
-    if not features or target in features:
+    others = [name for name in usual or frame if name not in named]
+    doubts = {} if usual else doubtful_columns(frame, target)
+    # Where every number is in doubt, as for y = x², the table can mean nothing else.
+    sound = [name for name in others if name not in doubts] or [n for n in others if doubts[n] != TEXT]
+    features = list(dict.fromkeys(features or sound))
+    if target is None or not features or target in features:
         raise ValueError("The features must be one or more numeric columns other than the target.")
     if group is not None:
         groups = frame.groupby(list(group), dropna=False).ngroup() if group else np.arange(len(frame))
@@ -62,7 +90,10 @@ def choose_columns(
     description = f"Predicting {target} from {len(features):,} features in {len(kept):,} rows."
     if left_out:
         description += f" Rows left out for a missing or non-numeric value: {left_out:,}."
-    if text:
-        description += f" Columns left out as not numeric: {', '.join(map(str, text[:10]))}."
+    for reason in (TEXT, EMPTY, LABELS, COPY):
+        if names := [str(name) for name in others if doubts.get(name) == reason and name not in features]:
+            description += f" Columns left out as {reason}: {', '.join(names[:10])}{'…' * (len(names) > 10)}."
+    leaks = [f"{name} looks like {doubts[name]}" for name in features if doubts.get(name) in (LABELS, COPY)]
+    warning = f"The scores may be flattered: {'; '.join(leaks[:3])}." if leaks else ""
     groups = None if groups is None else np.asarray(groups)[kept.index]
-    return Rows(kept[list(features)], kept[target], groups, description)
+    return Rows(kept[features], kept[target], groups, description, warning)

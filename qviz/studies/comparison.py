@@ -1,5 +1,6 @@
 """Samplers, the random-bits control and classical baselines, compared on the same splits."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -14,7 +15,7 @@ from scipy.special import stdtrit
 
 from qviz.data.datasets import load_table
 from qviz.runtime import last, track
-from qviz.studies.experiment import CONTROL, Experiment, Fit, Run
+from qviz.studies.experiment import CONTROL, Experiment, Fit, NotConverged, Run
 from qviz.studies.protocols import PROTOCOLS
 
 STAGES = (("anneal", CONTROL, "svr", "printed-svr"), ("emulator", "structured", "tuned-svr", "least-squares"))
@@ -64,14 +65,12 @@ class Comparison:
     @property
     def model(self) -> Any:
         """The first sampler's fitted estimator on the first split, or None until there is one."""
-        return next(
-            (
-                self.first[name].model
-                for name in self.experiment.samplers
-                if name in self.first and name != CONTROL
-            ),
-            None,
-        )
+        return self.first[self.main].model if self.main in self.experiment.samplers else None
+
+    @property
+    def main(self) -> str:
+        """The first method that has a result and is not the control, or else an empty string."""
+        return next((name for name in self.experiment.methods if name in self.first and name != CONTROL), "")
 
     def mean(self, method: str, measure: str = "r2", rule: str | None = None) -> float:
         values = self.values(method, measure, rule)
@@ -86,18 +85,13 @@ class Comparison:
         margin = stdtrit(count - 1, 0.975) * gaps.std(ddof=1) / np.sqrt(count) if count > 1 else np.nan
         return Difference(float(mean), float(mean - margin), float(mean + margin), count)
 
-    @property
-    def references(self) -> list[str]:
-        """What differences are taken from: the first baseline, and the control."""
-        return [*self.experiment.baselines[:1], *([CONTROL] if self.experiment.samplers else [])]
-
     def summary(self) -> pd.DataFrame:
         """Return a row for each method: its means over splits, and its difference from each reference."""
         rows = []
         for method in self.experiment.methods:
             scores = self.values(method)
             row = {"sampler": method, "splits": len(scores), "r2": self.mean(method)}
-            for other in self.references:
+            for other in self.experiment.references:
                 gap = self.difference(method, other)[:3] if other != method else [np.nan] * 3
                 row |= dict(zip((f"minus_{other}{end}" for end in ("", "_low", "_high")), gap, strict=True))
             row["max_r2"] = max(scores.values(), default=np.nan)
@@ -107,23 +101,29 @@ class Comparison:
 
     def readable(self) -> pd.DataFrame:
         """Return the heart of `summary` as text, for a screen."""
-
-        def shown(value: float, form: str) -> str:
-            return "" if np.isnan(value) else form.format(value)
-
         rows, label = [], self.experiment.label
-        for method in self.experiment.methods:
-            row = {"Method": label(method), "Splits": str(len(self.values(method)))}
-            row["Mean R²"] = shown(self.mean(method), "{:.3f}")
-            row["Best"] = shown(max(self.values(method).values(), default=np.nan), "{:.3f}")
-            for other in self.references:
-                gap = self.difference(method, other)
-                text = shown(gap.mean, "{:+.3f}") + shown(gap.high - gap.mean, " ± {:.3f}")
-                row[f"vs {label(other)}"] = "" if other == method else text
-            row["Lowest energy"] = shown(self.mean(method, "energy"), "{:.2f}")
-            row["Broken chains"] = shown(self.mean(method, "chain_breaks"), "{:.1%}")
-            rows.append(row | {"Time": shown(1000 * self.mean(method, "seconds"), "{:,.1f} ms")})
+        for row in self.summary().to_dict("records"):
+            text = {"Method": label(row["sampler"]), "Splits": str(row["splits"])}
+            text |= {"Mean R²": shown(row["r2"]), "Best": shown(row["max_r2"])}
+            text |= {f"vs {label(other)}": shown_gap(row, other) for other in self.experiment.references}
+            text["Lowest energy"] = shown(row["energy"], "{:.2f}")
+            text["Broken chains"] = shown(row["chain_breaks"], "{:.1%}")
+            rows.append(text | {"Time": shown(1000 * row["seconds"], "{:,.1f} ms")})
         return pd.DataFrame(rows)
+
+
+def shown(value: Any, form: str = "{:.3f}") -> str:
+    """Return a number as text, short however large it is, and anything else as nothing."""
+    if not isinstance(value, float) or np.isnan(value):
+        return ""
+    return (form if abs(value) < 1e5 else re.sub(r"\.\df", ".1e", form)).format(value)
+
+
+def shown_gap(row: dict[str, Any], other: str) -> str:
+    """Return the difference from `other` in a row of `Comparison.summary`, as "+0.012 ± 0.003"."""
+    mean, high = row.get(f"minus_{other}"), row.get(f"minus_{other}_high")
+    margin = high - mean if isinstance(mean, float) and isinstance(high, float) else None
+    return shown(mean, "{:+.3f}") + shown(margin, " ± {:.3f}")
 
 
 def comparisons(experiment: Experiment) -> Iterator[Comparison]:
@@ -141,7 +141,7 @@ def comparisons(experiment: Experiment) -> Iterator[Comparison]:
             fit = experiment.run(method, index)
         except (ValueError, OSError) as error:
             # The control and the baselines take any problem, so the fault is in the data or the settings.
-            if method == CONTROL or method in experiment.baselines:
+            if method in (CONTROL, *experiment.baselines) and not isinstance(error, NotConverged):
                 raise
             failed = Run(index, method, note=str(error))
             failures = result.failures | {method: failed.note}

@@ -23,8 +23,14 @@ from qviz.svm.qsvr_ensemble import QSVREnsemble, r_squared
 CONTROL = "random"
 EPSILON_GRID = (0.02, 0.2)
 TUNING_CANDIDATES = len(EPSILON_GRID) * len(classical.WIDTH_FACTORS)
+MOST_SVR_STEPS = 1_000_000
+"""libsvm cannot be cancelled, and at the largest C that the controls allow it would run for hours."""
 _PARAMETERS = QSVR().get_params().keys() - {"sampler", "random_state"}
 _SAMPLER_OPTIONS = {name for info in SAMPLERS.values() for name in info.settings} - _PARAMETERS - {"seed"}
+
+
+class NotConverged(ValueError):
+    """A classical baseline ran out of steps."""
 
 
 class Run(NamedTuple):
@@ -83,6 +89,9 @@ class Experiment:
         **parameters: Any,
     ) -> Self:
         """Return an experiment on splits that are already made."""
+        baselines, rules = (
+            tuple(dict.fromkeys([names] if isinstance(names, str) else names)) for names in (baselines, rules)
+        )
         if unknown := set(baselines) - BASELINES.keys():
             raise ValueError(f"There is no baseline {min(unknown)!r}. Choose from {', '.join(BASELINES)}.")
         model = QSVR() if block_size is None else QSVREnsemble(block_size=block_size)
@@ -91,7 +100,7 @@ class Experiment:
         named = _named(samplers)
         if not named and not baselines:
             raise ValueError("There is nothing to run. Choose a sampler or a baseline.")
-        return cls(splits, model, named, tuple(baselines), tuple(rules), tune).changed(**parameters)
+        return cls(splits, model, named, baselines, rules, tune).changed(**parameters)
 
     @property
     def methods(self) -> list[str]:
@@ -102,6 +111,11 @@ class Experiment:
         """The most training rows in one anneal."""
         rows = self.splits.train_size
         return -(-rows // -(-rows // getattr(self.model, "block_size", rows)))
+
+    @property
+    def references(self) -> list[str]:
+        """What differences are taken from: the first baseline, and the control."""
+        return [*self.baselines[:1], *([CONTROL] if self.samplers else [])]
 
     def label(self, method: str) -> str:
         if method in self.baselines:
@@ -132,7 +146,7 @@ class Experiment:
             return classical.least_squares(model.scale)
         if method == "tuned-svr":
             return classical.tuned_svr(model.scale, model.epsilon)
-        svr = classical.matching_svr(model)
+        svr = classical.matching_svr(model).set_params(regressor__max_iter=MOST_SVR_STEPS)
         return svr.set_params(regressor__C=PRINTED_C) if method == "printed-svr" else svr
 
     def run(self, method: str, index: int, part: str = "test") -> Fit:
@@ -154,6 +168,8 @@ class Experiment:
         model = fitted[0]
         if len(fitted) > 1:
             model = max(fitted, key=lambda each: each.score(X[split.validation], y[split.validation]))
+        if method == "svr" and model.regressor_.fit_status_:
+            raise NotConverged(f"The SVR does not converge at C = {model.regressor_.C:.3g}. Lower K or B.")
         run = Run(index, method, seconds=time.perf_counter() - start)
         X, y = X[getattr(split, part)], y[getattr(split, part)]
         if isinstance(model, AnnealedRegressor):

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from qviz.studies.experiment import MOST_SVR_STEPS
 from qviz.svm.baselines import Standardised, matching_svr
 from qviz.svm.qsvr import QSVR
 
@@ -27,4 +28,5 @@ def fit_toy(rows: int = 20, random_state: int = 0, **parameters: Any) -> ToyFit:
     x = (np.arange(rows) + rng.random(rows)) / rows
     y = wave(x) + rng.normal(0, NOISE, rows)
     model = QSVR(random_state=random_state, **parameters).fit(x[:, None], y)
-    return ToyFit(x, y, model, matching_svr(model).fit(x[:, None], y))
+    svr = matching_svr(model).set_params(regressor__max_iter=MOST_SVR_STEPS)
+    return ToyFit(x, y, model, svr.fit(x[:, None], y))

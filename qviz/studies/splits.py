@@ -54,15 +54,20 @@ class Splits:
     @classmethod
     def of(cls, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, **options: Any) -> Self:
         """Validate a table. Without `groups`, rows with equal features form a group."""
-        features, target = check_X_y(X, y, dtype=float, y_numeric=True, order="C")
-        target = target.astype(float)
+        try:
+            features, target = check_X_y(X, y, dtype=float, y_numeric=True, order="C")
+            target = target.astype(float)
+        except (ValueError, TypeError) as error:
+            cause = str(error).splitlines()[0].rstrip(".:")
+            raise ValueError(f"X and y must be rows of finite numbers, a target to each: {cause}.") from error
         limits.check(len(target), limits.TABLE_ROWS, "rows", "Take a sample of them.")
         if np.ptp(target) == 0:
             raise ValueError("The target has one value in every row, so there is nothing to predict.")
         if not np.ptp(features, axis=0).any():
             raise ValueError("Every feature has one value in every row. Choose features that vary.")
         if groups is None:
-            groups = pd.util.hash_pandas_object(pd.DataFrame(features), index=False)
+            # Adding zero gives −0 the bits of 0.
+            groups = pd.util.hash_pandas_object(pd.DataFrame(features + 0.0), index=False)
         if np.shape(groups) != target.shape:
             raise ValueError(f"groups must hold one value for each of the {len(target):,} rows.")
         if options.get("protocol") == "report":
@@ -79,13 +84,12 @@ class Splits:
             if not isinstance(value, Integral) or value < least:
                 raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
         limits.check(self.splits, MOST_SPLITS, "splits", "Ask for fewer.")
-        most = (
-            len(self.y) // 2 - FEWEST_SCORED if self.protocol == "report" else len(self.y) - 3 * FEWEST_SCORED
-        )
+        count = len(self.y)
+        most = count // 2 - FEWEST_SCORED if self.protocol == "report" else count - 3 * FEWEST_SCORED
         if self.train_size > most:
             way_out = f"Train on at most {most:,}." if most >= 2 else "At least 8 are needed."
             raise ValueError(
-                f"{len(self.y):,} rows are too few to train on {self.train_size:,} and test. {way_out}"
+                f"{count:,} rows are too few to train on {self.train_size:,} and test. {way_out}"
             )
 
     def __len__(self) -> int:
@@ -120,8 +124,9 @@ class Splits:
 
     @cached_property
     def _set_aside(self) -> tuple[np.ndarray, np.ndarray]:
+        """The validation rows, which are the same for any `train_size` up to half, and the others."""
         count = len(self.y)
-        size = max(min(count // 4, (count - max(self.train_size, self.room_for)) // 3), FEWEST_SCORED)
+        size = max(min(count // 4, (count - max(self.train_size, self.room_for)) // 2), FEWEST_SCORED)
         return self._divide(np.arange(count), size, np.random.default_rng([self.random_state, 0]))
 
     def _divide(self, rows: np.ndarray, size: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -1,23 +1,25 @@
 """A grid of Q-SVR settings, scored on validation rows so that the test score stays honest."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from hashlib import sha256
 from itertools import product
 from math import prod
 from os import PathLike
+from pickle import PicklingError
 from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from qviz import __version__, limits
-from qviz.annealing import TooLarge, describe
+from qviz.annealing import NoReads, TooLarge, describe
+from qviz.annealing.catalogue import resolve
 from qviz.runtime import last, track
 from qviz.studies.cluster import spread
-from qviz.studies.experiment import Experiment, Run
+from qviz.studies.experiment import Experiment, NotConverged, Run
 from qviz.studies.journal import Journal
 from qviz.studies.splits import Splits
 
@@ -40,11 +42,13 @@ class Sweep:
         return pd.DataFrame(rows, columns=[*self.grid, *Run._fields]).assign(scored_on="validation")
 
     def means(self, method: str) -> np.ndarray:
-        """Return a method's mean validation R², with an axis for each setting and NaN where there is none."""
+        """Return a method's mean validation R², with an axis for each setting.
 
-        def mean(cell: Cell) -> float:
-            scores = [run.r2 for run in self.cells.get(cell, ()) if run.sampler == method]
-            return float(pd.Series(scores, dtype=float).mean())
+        A cell is NaN unless every split has a score, since it could otherwise win on its lucky splits.
+        """
+
+        def mean(cell: Cell) -> Any:
+            return np.mean([run.r2 for run in self.cells.get(cell, ()) if run.sampler == method] or np.nan)
 
         shape = [len(values) for values in self.grid.values()]
         return np.reshape([mean(cell) for cell in product(*self.grid.values())], shape)
@@ -73,7 +77,10 @@ def sweeps(
     if "train_size" in axes:
         experiment = replace(experiment, splits=replace(experiment.splits, room_for=max(axes["train_size"])))
     saved = Journal(journal, _digest(experiment, list(axes))) if journal else None
-    done = {tuple(cell): [Run(*run) for run in runs] for cell, runs in (saved.entries if saved else ())}
+    done = {
+        tuple(tuple(value) if isinstance(value, list) else value for value in cell): [Run(*r) for r in runs]
+        for cell, runs in (saved.entries if saved else ())
+    }
     todo = [cell for cell in product(*axes.values()) if cell not in done]
     yield Sweep(experiment, axes, dict(done))
     finished = spread(partial(_score, experiment, list(axes)), todo, jobs=jobs, scheduler=scheduler)
@@ -122,6 +129,10 @@ def _checked(experiment: Experiment, grid: Mapping[str, Sequence[Any]]) -> dict[
         if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
             raise ValueError(f"Give {name} a list of values to try, not {values!r}.")
     limits.check(prod(map(len, grid.values())), limits.SWEEP_CELLS, "cells", "Use fewer values.")
+    if not all(isinstance(value, Hashable) for values in grid.values() for value in values):
+        raise ValueError(
+            "A grid's values are numbers, text or tuples. Sweep a sampler's setting by its name."
+        )
     axes = {
         name: list(dict.fromkeys(v.item() if isinstance(v, np.generic) else v for v in values))
         for name, values in grid.items()
@@ -138,18 +149,17 @@ def _score(experiment: Experiment, names: list[str], cell: Cell) -> list[Run]:
     for index, method in track(list(product(range(len(experiment.splits)), experiment.methods)), "Scoring"):
         try:
             runs += experiment.run(method, index, "validation").runs
-        except TooLarge as error:
+        except (TooLarge, NoReads, NotConverged) as error:
             runs.append(Run(index, method, note=str(error)))
     return runs
 
 
 def _digest(experiment: Experiment, names: list[str]) -> str:
     """Return a name for everything but the grid's values that a cell's scores depend on."""
-    splits = experiment.splits
-    samplers = {n: each if isinstance(each, str) else type(each) for n, each in experiment.samplers.items()}
-    dividing = [getattr(splits, name) for name in (*Splits.OPTIONS, "room_for")]
-    settings = __version__, names, experiment.model.get_params(), samplers, experiment.baselines, dividing
-    digest = sha256(repr(settings).encode())
-    for array in (splits.X, splits.y, splits.groups):
-        digest.update(array.tobytes())
-    return digest.hexdigest()
+    splits, samplers = experiment.splits, {name: resolve(each) for name, each in experiment.samplers.items()}
+    data = splits.X, splits.y, splits.groups, [getattr(splits, n) for n in (*Splits.OPTIONS, "room_for")]
+    settings = repr((__version__, names, experiment.model.get_params(), experiment.baselines))
+    try:
+        return joblib.hash((settings, samplers, data), "sha1")
+    except (PicklingError, AttributeError) as error:
+        raise ValueError("A journal cannot record a sampler that does not pickle. Leave it out.") from error

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from sklearn.datasets import make_friedman1
@@ -24,8 +26,10 @@ def run(command, *arguments):
 
 
 def test_compare_writes_what_python_computes_and_counts_what_it_left_out():
-    output = run("compare", "--set", "K=2", "--set", "combine=best", "-o", "out.csv").output
-    expected = qviz.compare(X, Y, "anneal", K=2, combine="best", splits=2, train_size=10)
+    output = run(
+        "compare", "--set", "K=2", "--set", "combine=best", "--set", "scale=no", "-o", "out.csv"
+    ).output
+    expected = qviz.compare(X, Y, "anneal", K=2, combine="best", scale=False, splits=2, train_size=10)
     assert pd.read_csv("out.csv").r2.tolist() == pytest.approx(expected.r2.tolist())
     for text in ("value: 1.", "not numeric: remark", "Random bits", f"{expected.r2[::5].mean():.3f}"):
         assert text in output
@@ -35,7 +39,7 @@ def test_a_sweep_stopped_by_ctrl_c_resumes_when_run_again(monkeypatch, tmp_path)
     arguments, add = ["--grid", "K=1,2", "--grid", "gamma=scale,0.5", "-o", "out.csv"], Journal.add
 
     def interrupt(journal, entry):
-        if journal.path.exists() and len(journal.path.read_bytes().splitlines()) == 3:
+        if journal.path.exists() and len(journal.path.read_bytes().splitlines()) == 2:
             raise KeyboardInterrupt
         add(journal, entry)
 
@@ -47,6 +51,21 @@ def test_a_sweep_stopped_by_ctrl_c_resumes_when_run_again(monkeypatch, tmp_path)
     expected = qviz.sweep(X, Y, {"K": [1, 2], "gamma": ["scale", 0.5]}, splits=2, train_size=10)
     assert pd.read_csv("out.csv").r2.tolist() == pytest.approx(expected.r2.tolist())
     assert not list(tmp_path.glob("*.journal"))
+
+
+def test_a_failed_command_leaves_the_earlier_output(monkeypatch, tmp_path):
+    def full_disk(path, content):
+        path.write_text("half")
+        raise OSError("No space left on device")
+
+    Path("out.csv").write_text("earlier")
+    with pytest.raises(ValueError, match="No sampler ran"):
+        run("compare", "--samplers", "exact", "-o", "out.csv")
+    monkeypatch.setattr(Path, "write_bytes", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        run("compare", "-o", "out.csv")
+    assert Path("out.csv").read_text() == "earlier"
+    assert {path.name for path in tmp_path.iterdir()} == {"table.csv", "out.csv"}
 
 
 @pytest.mark.parametrize(

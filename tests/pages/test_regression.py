@@ -6,6 +6,7 @@ import pytest
 from sklearn.datasets import make_friedman1
 
 import qviz
+from qviz.annealing import catalogue
 from qviz.pages.regression.history import history_frame
 from qviz.pages.regression.settings import PRESETS, RegressionSettings
 from qviz.studies.experiment import Experiment
@@ -50,6 +51,12 @@ def test_each_view_draws_valid_captioned_figures_of_a_fitted_qsvr(opened, view):
         assert "nan" not in figure.layout.meta["caption"]
 
 
+def test_the_rules_axis_is_not_stretched_by_the_controls_scores(opened):
+    figure = go.Figure(opened(view="rules", B=4).view.plots[0].figure)
+    assert min(figure.data[1].y) < -1
+    assert figure.layout.yaxis.range == (-0.25, 1)
+
+
 def test_changing_the_rule_or_the_fraction_does_not_anneal_again(opened):
     # Reads carry the time that they took, which a second anneal would not match to the nanosecond.
     page = opened()
@@ -88,6 +95,57 @@ def test_a_dimod_sampler_gets_a_row_of_its_own(opened):
     assert page.view.table.rows[0][1] == "2"
 
 
+def test_work_that_names_a_missing_sampler_opens_whole_and_says_so(opened, tmp_path, monkeypatch):
+    page = opened(TABLE, target="y", samplers=["anneal", dimod.RandomSampler()])
+    page.view.pin()
+    page.save(tmp_path / "work.qviz")
+    monkeypatch.setattr(catalogue, "_named", {})
+    other, name = opened(splits=1), page.settings.samplers[1]
+    assert other.settings.with_query(page.settings.to_query()) == page.settings
+    other.load(tmp_path / "work.qviz")
+    assert other.wait().result.mean("anneal") == pytest.approx(page.result.mean("anneal"))
+    assert f"Not run: {name}" in other.view.remark.text
+    assert (other.settings, other.work) == (page.settings, page.work)
+    with pytest.raises(ValueError, match="no sampler"):
+        qviz.regression_page(samplers=["nael"])
+
+
+def test_the_page_scores_as_compare_does_and_any_frame_reopens_from_saved_work(opened, tmp_path):
+    frame = pd.DataFrame({"id": range(60), "a ": X[:, 0], "b": X[:, 1] > 0.5, "c": X[:, 3].astype("f4")})
+    groups = [f"{number // 2}a" if number % 7 == 0 else number // 2 for number in range(60)]
+    page = opened(frame, Y, groups)
+    expected = qviz.compare(frame, Y, groups=groups, **QUICK).r2.tolist()
+    assert page.result.frame.r2.tolist() == expected
+    page.save(tmp_path / "work.qviz")
+    page.load(tmp_path / "work.qviz")
+    assert page.wait().result.frame.r2.tolist() == pytest.approx(expected, abs=1e-5)
+
+
+def test_an_upload_leaves_out_what_would_leak_and_warns_if_it_is_ticked(opened, tmp_path):
+    page = opened(splits=1, protocol="report", target="y")
+    table = TABLE.assign(who="me", log_y=np.log(Y), rare=pd.Series([1.5, 2]), sample_id=np.arange(60) * 3)
+    table.to_csv(tmp_path / "table.csv")
+    page.attach("table", [tmp_path / "table.csv"])
+    assert (page.settings.target, page.settings.protocol) == ("log_y", "fair")
+    assert page.wait().settings.features == tuple(TABLE.columns[:5])
+    for text in ("numeric: who.", "empty: rare.", "ids: column 1, sample_id.", "another form: y."):
+        assert text in page.view.about.text
+    assert not page.view.remark.text
+    page.update(features=("a", "y"))
+    assert "y looks like the target" in page.wait().view.remark.text
+
+
+def test_pins_of_two_uploads_with_equal_settings_are_told_apart(opened, tmp_path):
+    page = opened(splits=1, view="history")
+    for name, table in (("one.csv", TABLE), ("two.csv", TABLE[:50])):
+        table.to_csv(tmp_path / name, index=False)
+        page.attach("table", [tmp_path / name])
+        page.wait().view.pin()
+    first, second = (row[1] for row in page.view.history.rows if row[1])
+    assert first.startswith("rows = ")
+    assert first != second
+
+
 def test_a_paid_sampler_is_not_submitted_by_choosing_it(opened):
     page = opened(samplers=("anneal", "qpu"))
     assert "Not submitted" in page.result.failures["qpu"]
@@ -112,7 +170,9 @@ def test_a_sweep_outlives_a_slider_and_a_click_adopts_its_cell(opened):
 
 
 def test_sweeping_the_chain_strength_uses_the_emulator_and_shows_broken_chains(opened):
-    page = opened(view="sweep", across="chain", up="", steps=2)
+    page = opened(view="sweep", steps=2, up="")
+    page.choose("Find the best chain strength")
+    page.wait()
     breaks = page.result.frame.query("sampler == 'emulator'").groupby("chain_factor").chain_breaks.mean()
     assert breaks.iloc[0] > 0.1 > breaks.iloc[1]
     assert len(go.Figure(page.view.plot.figure).data) == 3
@@ -144,7 +204,7 @@ def test_a_preset_asks_for_what_its_protocol_does(name):
         Experiment.of(*rows, **settings.dividing() | settings.options()),
         Experiment.of(*rows, **protocol.options),
     )
-    for parameter in (
+    for name in (
         "K",
         "B",
         "P",
@@ -156,12 +216,9 @@ def test_a_preset_asks_for_what_its_protocol_does(name):
         "chain_mult",
         "chain_strength",
     ):
-        assert getattr(ours.model, parameter) == getattr(theirs.model, parameter)
-    assert (type(ours.model), ours.tune, len(ours.splits)) == (
-        type(theirs.model),
-        theirs.tune,
-        len(theirs.splits),
-    )
+        assert getattr(ours.model, name) == getattr(theirs.model, name)
+    assert (type(ours.model), ours.tune) == (type(theirs.model), theirs.tune)
+    assert len(ours.splits) == len(theirs.splits)
     assert set(theirs.methods) <= set(ours.methods)
     assert np.array_equal(ours.splits[1].test, theirs.splits[1].test)
 

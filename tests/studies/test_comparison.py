@@ -105,6 +105,24 @@ def test_a_sampler_that_cannot_take_the_problem_says_why_while_the_others_run():
     assert frame.loc["anneal", "r2"].notna().sum() == 2
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_an_svr_that_would_run_for_hours_says_so_while_the_others_run():
+    frame = qviz.compare(X[:, :1], Y, "random", K=8, B=10, P=-4, splits=1, baselines="svr", train_size=30)
+    assert frame.r2.isna().tolist() == frame.note.str.contains("does not converge").tolist() == [False, True]
+
+
+def test_the_validation_rows_are_the_same_for_any_training_size_up_to_half():
+    small, large = (Splits.of(X, Y, train_size=size)[0].validation for size in (5, 45))
+    assert np.array_equal(small, large)
+
+
+def test_row_numbers_do_not_let_repeats_straddle_a_split():
+    frame = pd.DataFrame(np.tile(X[:30], (3, 1))).add_prefix("x").assign(y=np.tile(Y[:30], 3)).reset_index()
+    rows = choose_columns(frame, "y")
+    for train, _, test in Splits.of(rows.X, rows.y, rows.groups):
+        assert not set(train % 30) & set(test % 30)
+
+
 def test_dimod_samplers_get_rows_under_their_own_names():
     frame = qviz.compare(X, Y, {"mine": dimod.RandomSampler()}, **SMALL)
     assert frame.groupby("sampler", sort=False).r2.count().to_dict() == {"mine": 3, "random": 3, "svr": 3}
@@ -117,6 +135,7 @@ def test_dimod_samplers_get_rows_under_their_own_names():
         (X, np.ones(90), {}, "nothing to predict"),
         (np.ones((90, 2)), Y, {}, "features that vary"),
         (X, Y, {"groups": np.arange(90) % 2}, "2 groups"),
+        (np.where(X > 0.9, np.nan, X), Y, {}, "finite numbers"),
         (X, Y, {"splits": 10**6}, "limit"),
         (X, Y, {"Xi": 1}, "no setting 'Xi'"),
         (X, Y, {"samplers": ["nael"]}, "no sampler"),

@@ -2,6 +2,7 @@ import os
 import signal
 from itertools import islice
 
+import dimod
 import numpy as np
 import pytest
 from joblib.externals.loky import get_reusable_executor
@@ -11,7 +12,7 @@ from sklearn.datasets import make_friedman1
 import qviz
 from qviz.runtime import last
 from qviz.studies.cluster import spread
-from qviz.studies.experiment import Experiment
+from qviz.studies.experiment import Experiment, Run
 from qviz.studies.splits import Splits
 from qviz.studies.sweeps import sweeps
 
@@ -64,6 +65,31 @@ def test_another_sweeps_journal_is_refused_and_left_alone(tmp_path, target, chan
     assert journal.read_bytes() == content
 
 
+def test_a_journal_tells_two_samplers_of_one_class_apart(tmp_path):
+    def run(kept):
+        sampler = dimod.TruncateComposite(dimod.RandomSampler(), kept)
+        return qviz.sweep(X, Y, {"K": [1]}, samplers=sampler, journal=tmp_path / "journal", **SMALL)
+
+    assert_frame_equal(run(4), run(4))
+    with pytest.raises(ValueError, match="not the journal of this"):
+        run(5)
+
+
+def test_a_sweep_that_finished_no_cell_leaves_no_journal_and_tuples_resume(tmp_path):
+    grid, options = {"beta_range": [(0.1, 5)]}, SMALL | {"journal": tmp_path / "journal"}
+    with pytest.raises(ValueError, match="gamma"):
+        qviz.sweep(X, Y, grid, gamma=-1, **options)
+    assert_frame_equal(qviz.sweep(X, Y, grid, **options), qviz.sweep(X, Y, grid, **options))
+
+
+def test_a_cell_whose_reads_are_all_discarded_is_a_gap_and_cannot_win():
+    experiment = Experiment.of(X, Y, samplers="emulator", chain_break="discard", **SMALL)
+    result = last(sweeps(experiment, {"chain_factor": [0.01, 3]}))
+    assert "No read is left" in result.frame.note[0]
+    result.cells[(0.01,)][0] = Run(0, "emulator", r2=1.0)
+    assert result.best("emulator") == {"chain_factor": 3}
+
+
 def test_training_sizes_are_scored_on_the_same_rows_and_none_of_them_tests_on_those():
     frame = qviz.sweep(X, Y, {"train_size": [10, 70]}, samplers=(), splits=1)
     variance = frame.mse / (1 - frame.r2)
@@ -83,6 +109,7 @@ def test_a_cell_too_large_for_a_sampler_is_a_note():
     ("grid", "options", "message"),
     [
         ({"C": [1]}, {}, "no setting 'C'"),
+        ({"sampler_options": [{}]}, {}, "numbers, text or tuples"),
         ({"K": 3}, {}, "list of values"),
         ({"K": [3, 0]}, {}, "K must be"),
         ({"xi": range(10**9)}, {}, "limit"),

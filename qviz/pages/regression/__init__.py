@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from contextlib import AbstractContextManager
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from qviz.annealing import ReadCache
+from qviz.annealing import sampler_name
 from qviz.pages.page import FileControl, Page
 from qviz.pages.regression.settings import PRESETS, RegressionSettings, RegressionWork
-from qviz.widgets.files import new_file
 
 if TYPE_CHECKING:
     from qviz.studies.experiment import Experiment
@@ -36,13 +34,10 @@ class RegressionPage(Page):
     def __init__(self, data: dict[str, Any] | None = None, work: Any = None, /, **settings: Any) -> None:
         from qviz.pages.regression.source import Source
 
-        self.cache, self.source = ReadCache(), Source()
+        self.source = Source()
         self.given = (data or {}).get("table")
         """The table that came from Python, if any."""
         super().__init__(data, work, **settings)
-
-    def computing(self) -> AbstractContextManager[Any]:
-        return self.cache.active()
 
     def experiment(self, settings: RegressionSettings) -> Experiment:
         """Return what `settings` ask for on this page's data. It may download, so call it in a study."""
@@ -52,25 +47,13 @@ class RegressionPage(Page):
 
     def read(self, role: str, paths: list[Path], data: dict[str, Any]) -> Any:
         from qviz.data.tables import read_table
-        from qviz.pages.regression.source import settings_for_upload
 
-        frame = read_table(paths[0])
-        settings_for_upload(frame, self.settings)
-        return frame
+        return read_table(paths[0])
 
     def adopt(self, role: str) -> None:
         from qviz.pages.regression.source import settings_for_upload
 
         self.update(**settings_for_upload(self.data[role], self.settings))
-
-    def _packed(self) -> bytes:
-        # Saved work holds files, so a table from Python becomes one. That can take seconds, so not before.
-        if self.given is not None and "table" not in self.files:
-            path = new_file(self.folder, "table.csv")
-            self.given.to_csv(path, index=False)
-            with self.lock:
-                self.files = {"table": [path]} | self.files
-        return super()._packed()
 
 
 def regression_page(X: Any = None, y: Any = None, groups: Any = None, **settings: Any) -> RegressionPage:
@@ -79,10 +62,19 @@ def regression_page(X: Any = None, y: Any = None, groups: Any = None, **settings
     `X` is a path or a DataFrame, with the settings `target`, `features` and `group` naming its columns; or
     `X`, `y` and `groups` are as for `qviz.compare`. The other settings are the fields of `page.settings`.
     """
+    if "samplers" in settings:
+        # Settings take any name, so that a link outlives a missing sampler. A typing slip is caught here.
+        given = settings["samplers"]
+        settings["samplers"] = tuple(map(sampler_name, given if isinstance(given, list | tuple) else [given]))
     if X is None:
         return RegressionPage(**OPENING | settings)
     from qviz.data.tables import read_table
     from qviz.pages.regression.source import joined, opening_settings
+    from qviz.studies.columns import numeric_columns
 
     frame, named = joined(read_table(X) if isinstance(X, str | PathLike) else X, y, groups)
+    if y is not None:
+        # As in `qviz.compare`, all of X is meant.
+        taken = (*named.values(), settings.get("group"))
+        settings.setdefault("features", [name for name in numeric_columns(frame) if name not in taken])
     return RegressionPage({"table": frame}, **opening_settings(frame, **named | settings))

@@ -1,11 +1,13 @@
 """Samplers side by side, and combination rules side by side."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
+from zlib import crc32
 
 import ipywidgets as widgets
+import numpy as np
 
 from qviz.data.catalogue import DATASETS
 from qviz.data.tables import to_csv
@@ -28,7 +30,7 @@ def compared(
 ) -> Iterator[Comparison]:
     """Yield from the moment at which the first split has its samplers, control and SVR to compare."""
     for result in comparisons(replace(page.experiment(settings), rules=rules)):
-        if "svr" in result.first:
+        if "svr" in result.first | result.failures:
             yield result
 
 
@@ -36,36 +38,42 @@ class Comparing(LabView):
     """A view with a comparison, its table, and the buttons that keep it."""
 
     rules: tuple[str, ...] = ()
+    table: Table
+    plots: Sequence[Plot] = ()
 
-    def parts(self) -> tuple[widgets.Widget, widgets.Widget]:
-        """Make the shared widgets, and return those that go above and below the view's own."""
+    def around(self, *middle: widgets.Widget) -> widgets.Widget:
+        """Return the view's own widgets between those that all comparisons share."""
         self.facts: Facts | None = None
         self.shown: RegressionSettings | None = None
         self.line, self.remark, self.about = Text(kind="lead"), Text(kind="warning"), Text()
-        self.table, self.copy, self.hardware = Table(), CopyButton(), HardwarePanel(self)
+        self.copy, self.hardware = CopyButton(), HardwarePanel(self)
         self.introduced: Experiment | None = None
-        self.dimmed: list[widgets.DOMWidget] = [self.table]
+        self.own: Any = None
         pin = self.button("Pin this run", self.pin, "Keep these numbers under History.")
         scores = self.button("Scores as CSV", self.download, "A row for each split and method.")
-        return column(toolbar(self.line, pin, scores, self.copy), self.hardware, self.remark), self.about
+        return column(
+            toolbar(self.line, pin, scores, self.copy), self.hardware, self.remark, *middle, self.about
+        )
 
     def update(self, settings: RegressionSettings) -> None:
         self.annotate(settings.samplers, self.facts)
-        request = self.page, self.page.data.get("table"), settings.essence(), self.rules
+        if self.own is not (own := self.page.data.get("table")):
+            self.own, self.shown = own, None
+        request = self.page, own, settings.essence(), self.rules
         blocks = -(-settings.train_size // (settings.block_size or settings.train_size))
-        jobs = settings.splits * blocks * (TUNING_CANDIDATES if settings.tune else 1)
-        price: dict[str, Any] = {
-            "jobs": jobs,
-            "num_reads": settings.num_reads,
-            "anneal_time": settings.anneal_time,
-        }
-        self.hardware.offer(settings.samplers, partial(compared, *request), **price)
-        self.run(self.draw, compared, *request, dim=self.dimmed)
+        self.hardware.offer(
+            settings.present,
+            partial(compared, *request),
+            jobs=settings.splits * blocks * (TUNING_CANDIDATES if settings.tune else 1),
+            num_reads=settings.num_reads,
+            anneal_time=settings.anneal_time,
+        )
+        self.run(self.draw, compared, *request, dim=[self.table, *self.plots])
 
     def draw(self, result: Comparison) -> None:
         if result.experiment is not self.introduced:
             self.shown, self.introduced = self.page.settings.essence(), result.experiment
-            self.introduce(result, self.page.settings.essence())
+            self.introduce(result, self.shown)
         text, methods = result.readable(), result.experiment.methods
         rows = [
             [cells[0], result.failures[method]] if method in result.failures else cells
@@ -91,7 +99,9 @@ class Comparing(LabView):
         ]
         if settings.protocol == "report":
             remarks.append("This protocol leaks: scaling sees the test rows, and repeats straddle a split.")
-        self.remark.show(" ".join(remarks))
+        if missing := [name for name in settings.samplers if name not in settings.present]:
+            remarks.append(f"Not run: {', '.join(missing)}. Give that sampler to qviz.regression_page again.")
+        self.remark.show(" ".join([*remarks, self.rows.warning]).strip())
         self.copy.code = script(self.page, settings, self.rules)
 
     def finished(self) -> Comparison:
@@ -100,9 +110,12 @@ class Comparing(LabView):
         return self.results[self.draw]
 
     def pin(self) -> None:
-        summary = self.finished().summary()
-        records = summary.astype(object).where(summary.notna(), None).to_dict("records")
-        pins = (*self.page.work.pins, Pin(settings=self.page.settings.essence(), summary=tuple(records)))
+        result, settings = self.finished(), self.page.settings.essence()
+        summary, splits = result.summary(), result.experiment.splits
+        records = tuple(summary.astype(object).where(summary.notna(), None).to_dict("records"))
+        # Single precision, because a table can come back from saved work a last digit off.
+        rows = f"{crc32(np.c_[splits.X, splits.y].astype('f4').tobytes()):08x}" * (settings.data == "own")
+        pins = (*self.page.work.pins, Pin(settings=settings, rows=rows, summary=records))
         self.page.work = self.page.work.replace(pins=pins)
         self.line.show(f"{self.line.text.partition(' · Pinned')[0]} · Pinned as run {len(pins)}")
 
@@ -118,18 +131,14 @@ class Compare(Comparing):
     }
 
     def build(self) -> widgets.Widget:
-        above, below = self.parts()
-        self.scores, self.predicted, self.differences, self.energies = (Plot(height=215) for _ in range(4))
-        self.dimmed += [self.scores, self.predicted, self.differences, self.energies]
-        first, second = row(self.scores, self.predicted), row(self.differences, self.energies)
-        return column(above, first, self.table, second, below)
+        self.table, self.plots = Table(), [Plot(height=215) for _ in range(3)]
+        return self.around(row(*self.plots[:2]), self.table, self.plots[2])
 
     def draw(self, result: Comparison) -> None:
         super().draw(result)
-        self.scores.show(figures.scores(result))
-        self.predicted.show(figures.predicted(result, str(self.rows.y.name)))
-        self.differences.show(figures.differences(result))
-        self.energies.show(figures.energies(result))
+        self.plots[0].show(figures.scores(result))
+        self.plots[1].show(figures.predicted(result, str(self.rows.y.name)))
+        self.plots[2].show(figures.energies(result))
 
 
 class Rules(Comparing):
@@ -140,16 +149,14 @@ class Rules(Comparing):
     }
 
     def build(self) -> widgets.Widget:
-        above, below = self.parts()
-        self.plot = Plot(height=260)
-        self.dimmed.append(self.plot)
-        return column(above, self.plot, self.table, below)
+        self.table, self.plots = Table(), [Plot(height=340)]
+        return self.around(*self.plots, self.table)
 
     def update(self, settings: RegressionSettings) -> None:
         super().update(settings)
         if self.shown == settings.essence():
-            self.plot.show(figures.rules(self.finished(), settings.measure))
+            self.plots[0].show(figures.rules(self.finished(), settings.measure))
 
     def draw(self, result: Comparison) -> None:
         super().draw(result)
-        self.plot.show(figures.rules(result, self.page.settings.measure))
+        self.plots[0].show(figures.rules(result, self.page.settings.measure))

@@ -1,5 +1,7 @@
 """Pinned runs beside the present one."""
 
+from typing import ClassVar
+
 import ipywidgets as widgets
 import pandas as pd
 
@@ -8,14 +10,15 @@ from qviz.data.tables import to_csv
 from qviz.figures.regression import method_colour
 from qviz.pages.regression.compare import Comparing
 from qviz.pages.regression.settings import Pin, RegressionSettings
+from qviz.studies.comparison import shown, shown_gap
 from qviz.studies.protocols import BASELINES
-from qviz.widgets.text import Table, column, toolbar
+from qviz.widgets.text import Table, toolbar
 
 
 def history_frame(pins: tuple[Pin, ...]) -> pd.DataFrame:
     """Return a row for each pinned run and method, with all of the run's settings."""
     rows = [
-        {"run": number} | row | {f"setting_{name}": value for name, value in pin.settings}
+        {"run": number, "rows": pin.rows} | row | {f"setting_{name}": value for name, value in pin.settings}
         for number, pin in enumerate(pins, 1)
         for row in pin.summary
     ]
@@ -23,14 +26,18 @@ def history_frame(pins: tuple[Pin, ...]) -> pd.DataFrame:
 
 
 class History(Comparing):
+    hints: ClassVar = {
+        "Pin this run, then try one bit per α": {"K": 1},
+        "Pin this run, then try 1,000 reads": {"num_reads": 1000, "samplers": ("anneal", "emulator")},
+    }
+
     def build(self) -> widgets.Widget:
-        above, below = self.parts()
-        self.history, self.pins = Table(), None
+        self.table, self.history, self.pins = Table(), Table(), None
         self.back = widgets.Dropdown()
         self.back.observe(self.guard(self.restore), "value")
         export = self.button("History as CSV", self.export_pins)
         forget = self.button("Unpin the last", self.unpin)
-        return column(above, self.table, self.history, toolbar(self.back, export, forget), below)
+        return self.around(self.table, self.history, toolbar(self.back, export, forget))
 
     def update(self, settings: RegressionSettings) -> None:
         super().update(settings)
@@ -39,18 +46,17 @@ class History(Comparing):
         self.pins = pins = self.page.work.pins
         self.back.options = [("Go back to…", 0), *((f"Run {n}", n) for n in range(1, len(pins) + 1))]
         self.back.value = 0
-        varied = [name for name, _ in settings if len({getattr(pin.settings, name) for pin in pins}) > 1]
+        facts = [dict(pin.settings, rows=pin.rows) for pin in pins]
+        varied = [name for name in (*dict(settings), "rows") if len({each[name] for each in facts}) > 1]
         rows, colours = [], []
-        for number, pin in enumerate(pins, 1):
-            differing = ", ".join(f"{name} = {getattr(pin.settings, name)}" for name in varied)
+        for number, (pin, values) in enumerate(zip(pins, facts, strict=True), 1):
+            differing = ", ".join(f"{name} = {values[name]}" for name in varied)
             for row in pin.summary:
                 if (method := str(row.get("sampler"))) not in BASELINES:
-                    numbers = [row.get(name) for name in ("r2", "minus_svr", "minus_random", "energy")]
-                    cells = [f"{value:.3f}" if isinstance(value, float) else "" for value in numbers]
-                    label = SAMPLERS[method].label if method in SAMPLERS else method
-                    rows.append(
-                        [f"Run {number}: {label}", differing, f"{row.get('splits') or 0:.0f}", *cells]
-                    )
+                    name = f"Run {number}: {SAMPLERS[method].label if method in SAMPLERS else method}"
+                    scores = shown(row.get("r2")), shown_gap(row, "svr"), shown_gap(row, "random")
+                    splits, energy = shown(row.get("splits"), "{:.0f}"), shown(row.get("energy"), "{:.2f}")
+                    rows.append([name, differing, splits, *scores, energy])
                     colours.append(method_colour(method))
                     differing = ""
         header = ["Run", "Settings that differ", "Splits", "R²", "vs SVR", "vs Random bits", "Lowest energy"]
@@ -67,4 +73,6 @@ class History(Comparing):
         self.page.work = self.page.work.replace(pins=self.page.work.pins[:-1])
 
     def export_pins(self) -> None:
+        if not self.page.work.pins:
+            raise ValueError("Nothing is pinned yet.")
         self.export("history.csv", to_csv, history_frame(self.page.work.pins))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qviz.annealing import SAMPLERS, TooLarge, chain_markers, describe, qubits_needed
-from qviz.pages.regression.settings import CHIP, RegressionSettings
+from qviz.pages.regression.settings import CHIP, RegressionSettings, is_present
 from qviz.pages.regression.source import UNGROUPED
 from qviz.pages.view import View
 from qviz.studies.columns import numeric_columns
@@ -40,7 +40,7 @@ def facts(model: Any, settings: RegressionSettings) -> Facts:
     blocks = f" in each of {len(members)} blocks" * (len(members) > 1)
     line = f"{problem.num_variables:,} variables{blocks} · {qubits} · C = {model.C_:.4g}"
     marks = {name: float(f"{at:.3g}") for name, at in marks.items() if 0.01 <= at <= 100}
-    return Facts(f"{line} · {model.num_reads:,} reads a sampler", note, marks)
+    return Facts(f"{line} · {model.num_reads:,} reads per sampler", note, marks)
 
 
 class LabView(View):
@@ -59,14 +59,16 @@ class LabView(View):
 
     def annotate(self, samplers: tuple[str, ...], found: Facts | None = None) -> None:
         """Give the controls their notes and choices, for a view that runs `samplers`."""
-        page, used = self.page, {name for sampler in samplers for name in describe(sampler).settings}
-        chosen = (*page.settings.samplers, page.settings.shown_sampler, page.settings.swept_sampler)
-        labels = {name: describe(name).label for name in (*SAMPLERS, *chosen)}
+        page = self.page
+        used = {name for sampler in filter(is_present, samplers) for name in describe(sampler).settings}
+        names = (*SAMPLERS, *page.settings.samplers, page.settings.shown_sampler, page.settings.swept_sampler)
+        labels = {name: describe(name).label if is_present(name) else f"{name} (missing)" for name in names}
+        free = {
+            name: label for name, label in labels.items() if not (is_present(name) and describe(name).paid)
+        }
         page.describe("samplers", choices={name: label for name, label in labels.items() if name != CONTROL})
         page.describe("shown_sampler", choices=labels)
-        page.describe(
-            "swept_sampler", choices={n: label for n, label in labels.items() if not describe(n).paid}
-        )
+        page.describe("swept_sampler", choices=free)
         for name in CHIP:
             idle = ("chain_strength" if name in ("chain", "chain_unit") else name) not in used
             absolute = found.chain_note if found and name == "chain" else ""

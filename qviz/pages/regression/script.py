@@ -4,6 +4,7 @@ from typing import Any
 
 from traitlets import Unicode
 
+from qviz.annealing import SAMPLERS
 from qviz.pages.regression import RegressionPage
 from qviz.pages.regression.settings import RegressionSettings
 from qviz.pages.regression.source import columns
@@ -55,7 +56,9 @@ def _call(page: RegressionPage, settings: RegressionSettings, function: str, opt
     elif page.data["table"] is page.given:
         table = "page.given  # page is what qviz.regression_page returned"
     else:
-        table = f"qviz.read_table({page.files['table'][0].name!r})"
+        table = f"qviz.read_table({page.files['table'][0].name!r})  # saved work is a ZIP that holds it too"
+    if any(name not in SAMPLERS for name in options["samplers"]):
+        imports += "# Your own samplers go by these names only in the kernel that shows the page.\n"
     chosen = "".join(f", {name}={value!r}" for name, value in columns(settings).items())
     arguments = "".join(f"    {name}={value!r},\n" for name, value in options.items() if value is not None)
     return (

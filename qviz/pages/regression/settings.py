@@ -2,35 +2,22 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from qviz import limits
-from qviz.annealing import sampler_name
+from qviz.annealing import describe, sampler_name
 from qviz.studies.protocols import PRINTED_C, PROTOCOLS
 from qviz.svm.rules import RULES
 from qviz.widgets.settings import Frozen, Settings, knob
 
-Sampler = Annotated[str, BeforeValidator(sampler_name)]
-Rule = Literal["mse", "mse-softmax", "logcosh", "logcosh-softmax", "best", "mean", "lowest", "pqsvr"]
-Swept = Literal[
-    "",
-    "K",
-    "B",
-    "xi",
-    "chain",
-    "P",
-    "beta",
-    "epsilon",
-    "gamma",
-    "num_reads",
-    "percentage_used",
-    "combine",
-    "train_size",
-    "anneal_time",
-    "noise",
-    "temperature",
-    "chain_break",
+Sampler = Annotated[
+    str, Field(max_length=80), BeforeValidator(lambda it: it if isinstance(it, str) else sampler_name(it))
 ]
+"""Any name, since a link or saved work can hold that of a dimod sampler which this process lacks."""
+Rule = Literal["mse", "mse-softmax", "logcosh", "logcosh-softmax", "best", "mean", "lowest", "pqsvr"]
+_OfTheQubo = Literal["K", "B", "xi", "P", "beta", "epsilon", "gamma", "train_size"]
+_OfTheReads = Literal["num_reads", "percentage_used", "combine"]
+Swept = Literal[_OfTheQubo, _OfTheReads, "chain", "anneal_time", "noise", "temperature", "chain_break"]
 
 CHAIN_UNITS = {"chain_factor": "the automatic strength", "chain_mult": "⌈max |Q|⌉ (chain_mult)"}
 CHAIN_UNITS |= {"chain_strength": "1 (absolute)"}
@@ -47,8 +34,17 @@ _SWEEP: dict[str, Any] = {"group": "Sweep"}
 _RANGE: dict[str, Any] = {"group": "Sweep ranges", "folded": True}
 
 
+def is_present(sampler: str) -> bool:
+    try:
+        return bool(describe(sampler))
+    except ValueError:
+        return False
+
+
 class RegressionSettings(Settings):
-    K: int = knob(3, "Bits a value, K", "Each α is K bits.", **_QUBO, low=1, high=8)
+    model_config = ConfigDict(str_strip_whitespace=True)  # as a saved table's column names will be
+
+    K: int = knob(3, "Bits per α, K", "Each α is written in K bits.", **_QUBO, low=1, high=8)
     B: float = knob(0.5, "Base, B", "Bit k is worth B^(k − P).", **_QUBO, low=0.1, high=10, log=True)
     xi: float = knob(
         0.1, "Balance penalty, ξ", "Holds Σ(α − α̂) near 0.", **_QUBO, low=1e-4, high=100, log=True
@@ -64,9 +60,7 @@ class RegressionSettings(Settings):
         "curves", "Table", group="Data", choices=DATA
     )
     target: str = knob("", "Predict", group="Data")
-    features: tuple[str, ...] = knob(
-        (), "From", "With none ticked, every other numeric column.", group="Data"
-    )
+    features: tuple[str, ...] = knob((), "From", "With none ticked, the usable columns.", group="Data")
     group: str = knob("", "Keep together", "Rows that stay on one side of a split.", group="Data")
 
     P: float = knob(-0.75, "Exponent shift, P", "The report's k₀.", **_MODEL, low=-4, high=8, step=0.005)
@@ -77,19 +71,12 @@ class RegressionSettings(Settings):
     gamma: float | None = knob(
         None, "RBF width, γ", "Empty is automatic.", **_MODEL, low=1e-4, high=100, log=True
     )
-    num_reads: int = knob(
-        64, "Reads", "The same for every sampler.", **_MODEL, low=1, high=limits.READS, log=True
-    )
+    num_reads: int = knob(64, "Reads per sampler", **_MODEL, low=1, high=limits.READS, log=True)
     percentage_used: float = knob(0.25, "Fraction of reads used", **_MODEL, low=0.001, high=1, log=True)
     combine: Rule = knob("mse", "Rule for combining reads", **_MODEL, choices=RULES)
     train_size: int = knob(20, "Training rows", **_MODEL, low=4, high=2000, log=True)
     block_size: int | None = knob(
-        None,
-        "Ensemble block size",
-        "Rows in one anneal. Empty is one anneal for all.",
-        **_MODEL,
-        low=2,
-        high=200,
+        None, "Ensemble block size", "Rows in one anneal. Empty is all of them.", **_MODEL, low=2, high=200
     )
     scale: bool = knob(True, "Standardise on training rows", **_MODEL)
 
@@ -121,12 +108,8 @@ class RegressionSettings(Settings):
     shown_sampler: Sampler = knob("anneal", "Sampler", **_QUBO)
 
     across: Swept = knob("B", "Across", **_SWEEP)
-    up: Swept = knob("K", "Up", **_SWEEP)
-    swept_sampler: Sampler = knob(
-        "anneal",
-        "Sampler",
-        **_SWEEP,
-    )
+    up: Literal["", Swept] = knob("K", "Up", **_SWEEP)
+    swept_sampler: Sampler = knob("anneal", "Sampler", **_SWEEP)
     across_from: float | None = knob(None, "Across, from", **_RANGE)
     across_to: float | None = knob(None, "Across, to", **_RANGE)
     up_from: float | None = knob(None, "Up, from", **_RANGE)
@@ -139,9 +122,14 @@ class RegressionSettings(Settings):
             further |= {f"{side}_from": None, f"{side}_to": None}
             if changes[side] in CHIP:
                 further["swept_sampler"] = "emulator"
-        if "target" in changes:
-            further["features"] = tuple(name for name in self.features if name != changes["target"])
+        if taken := {changes[name] for name in changes.keys() & {"target", "group"}}:
+            further["features"] = tuple(name for name in self.features if name not in taken)
         return further
+
+    @property
+    def present(self) -> tuple[str, ...]:
+        """The chosen samplers that this process has."""
+        return tuple(filter(is_present, self.samplers))
 
     def essence(self) -> Self:
         """Return these settings without those that no comparison depends on."""
@@ -167,7 +155,7 @@ class RegressionSettings(Settings):
     def options(self) -> dict[str, Any]:
         """Return the arguments of `qviz.compare`, apart from the data and `dividing`."""
         baselines = ("printed-svr",) * self.printed_c + ("svr", "tuned-svr", "least-squares")
-        methods = {"samplers": self.samplers or ("random",), "baselines": baselines}
+        methods = {"samplers": self.present or ("random",), "baselines": baselines}
         return methods | self.parameters() | {"block_size": self.block_size, "tune": self.tune}
 
 
@@ -175,6 +163,8 @@ class Pin(Frozen):
     """A comparison kept in the history."""
 
     settings: RegressionSettings
+    rows: str = ""
+    """A checksum of the user's own rows, which tells two uploads apart."""
     summary: tuple[dict[str, float | str | None], ...]
 
 
@@ -189,12 +179,10 @@ def _preset(name: str) -> dict[str, Any]:
     for unit in CHAIN_UNITS.keys() & options.keys():
         options |= {"chain": options.pop(unit), "chain_unit": unit}
     options |= {"seed": options.pop("random_state", 0), "printed_c": "printed-svr" in baselines}
-    defaults = {name: field.default for name, field in RegressionSettings.model_fields.items()}
     kept = (*SWEEP, "target", "features", "group", "shown_sampler")
+    defaults = {key: value for key, value in RegressionSettings() if key not in kept}
     look = {"view": "rules" if rules else "compare", "measure": "mse" if name == "table1" else "r2"}
-    return (
-        {k: v for k, v in defaults.items() if k not in kept} | options | look | {"data": PROTOCOLS[name].data}
-    )
+    return defaults | options | look | {"data": PROTOCOLS[name].data}
 
 
 PRESETS = {protocol.title: _preset(name) for name, protocol in PROTOCOLS.items()}

@@ -7,24 +7,13 @@ import pandas as pd
 
 from qviz.data.datasets import load_table
 from qviz.pages.regression.settings import RegressionSettings
-from qviz.studies.columns import Rows, choose_columns, numeric_columns
+from qviz.studies.columns import Rows, choose_columns, doubtful_columns, numeric_columns
 from qviz.studies.splits import Splits
 
 UNGROUPED = "(nothing)"
-FRESH = (
-    "data",
-    "target",
-    "features",
-    "group",
-    "train_size",
-    "protocol",
-    "scale",
-    "K",
-    "B",
-    "P",
-    "epsilon",
-    "gamma",
-)
+_COLUMNS = ("data", "target", "features", "group")
+FRESH = (*_COLUMNS, "train_size", "protocol", "scale", "K", "B", "P", "epsilon", "gamma")
+"""The settings that a new table decides."""
 
 
 class Source:
@@ -63,8 +52,8 @@ def columns(settings: RegressionSettings) -> dict[str, Any]:
 
 
 def joined(X: Any, y: Any, groups: Any) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Return one table with text for column names, and the settings that name `y` and `groups` in it."""
-    frame = pd.DataFrame(X).rename(columns=lambda name: name if isinstance(name, str) else f"x{name}")
+    """Return one table that will read back the same from saved work, and the names of `y` and `groups`."""
+    frame = pd.DataFrame(X).rename(columns=lambda name: name.strip() if isinstance(name, str) else f"x{name}")
     if not frame.columns.is_unique:
         raise ValueError("Two columns have the same name. Rename one.")
     named = {}
@@ -72,10 +61,14 @@ def joined(X: Any, y: Any, groups: Any) -> tuple[pd.DataFrame, dict[str, str]]:
         if values is not None:
             if np.shape(values) != (len(frame),):
                 raise ValueError(f"The {setting} must hold one value for each of the {len(frame):,} rows.")
-            name = str(getattr(values, "name", None) or setting)
+            name = str(getattr(values, "name", None) or setting).strip()
             while name in frame:
                 name += "_"
-            frame[name], named[setting] = np.asarray(values), name
+            codes = pd.factorize(pd.Series(values))[0] if setting == "group" else np.asarray(values)
+            frame[name], named[setting] = codes, name
+    for name in numeric_columns(frame):
+        if frame[name].dtype.kind not in "iu":
+            frame[name] = pd.to_numeric(frame[name], errors="coerce").astype(float)
     return frame, named
 
 
@@ -87,8 +80,9 @@ def opening_settings(frame: pd.DataFrame, **given: Any) -> dict[str, Any]:
     numeric = numeric_columns(frame)
     if len(numeric) < 2:
         raise ValueError(f"A table needs two numeric columns or more, and this one has {len(numeric)}.")
-    varying = [name for name in numeric if frame[name].nunique() > 1] or numeric
-    settings = RegressionSettings().replace(**{"data": "own", "target": varying[-1]} | given)
+    doubts = doubtful_columns(frame)
+    target = max(reversed(numeric), key=lambda name: (frame[name].nunique() > 1, name not in doubts))
+    settings = RegressionSettings().replace(**{"data": "own", "target": target} | given)
     rows = choose_columns(frame, **columns(settings))
     size = min(settings.train_size, max(len(rows.y) // 2, 4))
     settings = settings.replace(features=tuple(rows.X), train_size=given.get("train_size", size))
@@ -99,5 +93,5 @@ def opening_settings(frame: pd.DataFrame, **given: Any) -> dict[str, Any]:
 def settings_for_upload(frame: pd.DataFrame, settings: RegressionSettings) -> dict[str, Any]:
     """Keep the present settings if they name this table's columns, as those of a link do."""
     named = {settings.target, *settings.features, *{settings.group} - {"", UNGROUPED}}
-    kept = {name: getattr(settings, name) for name in FRESH[1:]} if named <= set(frame) else {}
-    return opening_settings(frame, **kept)
+    same = settings.data == "own" and named <= set(frame)
+    return opening_settings(frame, **{name: getattr(settings, name) for name in FRESH if same})

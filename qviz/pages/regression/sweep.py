@@ -1,7 +1,7 @@
 """A sweep of one or two settings, from which a click adopts a cell."""
 
 from collections.abc import Iterator
-from typing import Any, get_args
+from typing import Any, ClassVar, get_args
 
 import ipywidgets as widgets
 import numpy as np
@@ -16,14 +16,9 @@ from qviz.studies.sweeps import Sweep, sweeps
 from qviz.widgets.plot import Plot
 from qviz.widgets.text import Text, column, toolbar
 
-USUAL_RANGES: dict[str, tuple[float, float]] = {
-    "K": (1, 5),
-    "B": (0.25, 4),
-    "xi": (0.001, 10),
-    "chain": (0.04, 25),
-    "P": (-2, 2),
-}
-USUAL_RANGES |= {"epsilon": (0, 0.4), "gamma": (0.001, 10), "num_reads": (4, 1024), "train_size": (10, 40)}
+USUAL_RANGES: dict[str, Any] = {"K": (1, 5), "B": (0.25, 4), "xi": (0.001, 10), "chain": (0.04, 25)}
+USUAL_RANGES |= {"P": (-2, 2), "epsilon": (0, 0.4), "gamma": (0.001, 10)}
+USUAL_RANGES |= {"num_reads": (4, 1024), "train_size": (10, 40)}
 """Where a sweep runs unless told otherwise, if that is not the slider's whole range."""
 INVITATION = "Click a cell or a point to adopt its settings. Their test score is under Samplers."
 
@@ -45,12 +40,17 @@ def axis_values(settings: RegressionSettings, side: str) -> list[Any]:
 
 class Sweeping(LabView):
     front = SWEEP
+    hints: ClassVar = {
+        "Find the best tube and RBF width": {"across": "gamma", "up": "epsilon", "swept_sampler": "anneal"},
+        "Find the best chain strength": {"across": "chain", "up": "", "swept_sampler": "emulator"},
+        "See what more reads buy": {"across": "num_reads", "up": "", "swept_sampler": "anneal"},
+    }
 
     def build(self) -> widgets.Widget:
         self.asked: RegressionSettings | None = None
         self.plot = Plot(height=440, on_click=self.guard(self.adopt))
         self.note, self.copy = Text(kind="lead"), CopyButton()
-        self.choices = {n: self.page.settings.control(n)["label"] for n in get_args(Swept) if n}
+        self.choices = {n: self.page.settings.control(n)["label"] for n in get_args(Swept)}
         self.page.describe("across", choices=self.choices)
         self.page.describe("up", choices={"": "Nothing: draw a curve"} | self.choices)
         again = self.button("Sweep", self.begin, "Sweep with the present settings.", primary=True)
@@ -60,8 +60,10 @@ class Sweeping(LabView):
 
     def update(self, settings: RegressionSettings) -> None:
         self.annotate((settings.swept_sampler,))
-        if self.asked is None:
+        if self.asked is None or (settings.across, settings.up) != (self.asked.across, self.asked.up):
             self.begin()
+        elif self.table is not self.page.data.get("table"):
+            self.note.show("The table has changed since this sweep. Press Sweep to run it again.")
         elif settings.replace(**{name: getattr(self.asked, name) for name in self.axes}) != self.asked:
             self.note.show("The settings have changed since this sweep. Press Sweep to run it with them.")
         else:
@@ -70,19 +72,18 @@ class Sweeping(LabView):
     def begin(self) -> None:
         """Start a sweep. No slider stops it; a later sweep or Cancel does."""
         settings = self.page.settings.model_copy()
-        sides = {getattr(settings, side): side for side in ("up", "across") if getattr(settings, side)}
-        if not sides:
-            raise ValueError("Choose a setting to sweep across.")
-        axes = {name: axis_values(settings, side) for name, side in sorted(sides.items(), key=lambda s: s[1])}
+        sides = ("across", "up") if settings.up not in ("", settings.across) else ("across",)
+        axes = {getattr(settings, side): axis_values(settings, side) for side in sides}
         grid = {settings.chain_unit if name == "chain" else name: values for name, values in axes.items()}
         methods = {"samplers": (settings.swept_sampler,), "baselines": ("svr",), "tune": False}
         self.asked, self.axes, self.results[self.draw] = settings, axes, None
+        self.table: Any = self.page.data.get("table")
         self.note.show(INVITATION)
         self.plot.add_class("qviz-stale")
         self.start(self.draw, self.sweep, settings, grid, settings.options() | methods)
 
     def sweep(self, settings: RegressionSettings, grid: dict, options: dict) -> Iterator[tuple[Any, Sweep]]:
-        splits = self.page.source.splits(self.page.data.get("table"), settings)
+        splits = self.page.source.splits(self.table, settings)
         self.copy.code = sweep_script(self.page, settings, {"grid": grid} | options)
         for result in sweeps(Experiment.on(splits, **options), grid):
             if self.asked is not settings:
@@ -94,17 +95,14 @@ class Sweeping(LabView):
         if settings is self.asked:
             self.results[self.draw] = result
             self.plot.remove_class("qviz-stale")
-            self.plot.show(
-                swept(result, dict(zip(result.grid, [self.choices[name] for name in self.axes], strict=True)))
-            )
+            labels = dict(zip(result.grid, map(self.choices.__getitem__, self.axes), strict=True))
+            self.plot.show(swept(result, labels))
 
     def adopt(self, point: dict[str, Any]) -> None:
         if self.results[self.draw] is None:
             return
-        cell = {
-            name: values[round(point[key])]
-            for (name, values), key in zip(self.axes.items(), "xy", strict=False)
-        }
+        axes = zip(self.axes.items(), "xy", strict=False)
+        cell = {name: values[round(point[key])] for (name, values), key in axes}
         self.page.update(**cell)
         chosen = " and ".join(f"{name} = {value}" for name, value in cell.items())
         self.note.show(f"Adopted {chosen}. See the test score under Samplers.")
