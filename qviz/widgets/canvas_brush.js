@@ -46,7 +46,8 @@ class Brush {
     const label = erasing ? 0 : this.label;
     if (this.tool === "pan" || this.panning || ![0, 5].includes(event.button) || label === null) return false;
     const kind = this.tool === "polygon" && !erasing ? "polygon" : "brush";
-    if (this.stroke?.kind !== kind) this.stroke = { kind, label, radius: kind === "brush" ? this.radius : 1, points: [] };
+    if (this.stroke?.kind !== kind) this.finish();
+    this.stroke ??= { kind, label, radius: kind === "brush" ? this.radius : 1, points: [] };
     const { points } = this.stroke;
     const closes = points.length >= 6 && [0, points.length - 2].some((n) => this.distance(event, n) < 8);
     Object.assign(this, { visible: true, pressed: event.timeStamp, lasso: !points.length });
@@ -81,9 +82,9 @@ class Brush {
     } else if (this.lasso && this.stroke?.points.length >= 6) this.finish();
   }
 
-  // A second finger has landed. If it came with the first, they are a pinch and no stroke was meant.
-  interrupt() {
-    if (performance.now() - this.pressed < 300) this.stroke?.points.splice(this.lasso ? 0 : -2);
+  // Another pointer has landed. If the first was a palm or half of a pinch, no stroke was meant.
+  interrupt({ pointerType, timeStamp }) {
+    if (pointerType === "pen" || timeStamp - this.pressed < 300) this.stroke?.points.splice(this.lasso ? 0 : -2);
     if (this.stroke?.kind === "brush" || !this.stroke?.points.length) this.finish();
   }
 

@@ -103,7 +103,9 @@ function choose(brush, label) {
 class ClassList {
   list = element("div", { role: "group", ariaLabel: "Classes" });
   adder = element("select", { ariaLabel: "Add a class", onchange: () => this.add() });
-  panel = element("div", { className: "qviz-canvas-classes qviz-painting" }, this.list, this.adder);
+  number = element("input", { type: "text", inputMode: "numeric", onchange: () => this.renumber(+this.number.value) });
+  numbering = element("label", {}, "Its value in references and exports", this.number);
+  panel = element("div", { className: "qviz-canvas-classes qviz-painting" }, this.list, this.numbering, this.adder);
   rows = new Map();
 
   constructor(model, brush, refresh) {
@@ -127,6 +129,18 @@ class ClassList {
   change(id, change) {
     const { classes, strokes } = this.store.painting;
     this.store.edit({ classes: classes.map((entry) => (entry.id === id ? { ...entry, ...change } : entry)), strokes });
+  }
+
+  // Gives the chosen class another id. A class that has that id already takes the old one.
+  renumber(id) {
+    const [old, { classes, strokes }] = [this.brush.label, this.store.painting];
+    if (!id || id !== (id | 0)) return (this.number.value = old);
+    const swap = (value) => (value === old ? id : value === id ? old : value);
+    this.brush.label = id;
+    this.store.edit({
+      classes: classes.map((entry) => ({ ...entry, id: swap(entry.id) })),
+      strokes: strokes.map((stroke) => ({ ...stroke, label: swap(stroke.label) })),
+    });
   }
 
   // Its strokes become erasers, so that what they had covered does not come back.
@@ -161,6 +175,8 @@ class ClassList {
     const { classes } = this.store.painting;
     const listed = (id) => classes.some((entry) => entry.id === id);
     if (!listed(this.brush.label)) this.brush.label = classes[0]?.id ?? null;
+    this.numbering.hidden = !classes.length;
+    if (this.numbered !== this.brush.label) this.number.value = this.numbered = this.brush.label;
     // Rows are reused, so that an update does not take the focus from a name being typed.
     this.rows = new Map(classes.map(({ id }) => [id, this.rows.get(id) ?? this.makeRow(id)]));
     const rows = [...this.rows.values()];
@@ -173,7 +189,7 @@ class ClassList {
       Object.assign(pick, { textContent: n + 1, ariaLabel: `Paint ${entry.name}`, ariaPressed: pressed });
       Object.assign(remove, { title: "Remove this class", ariaLabel: `Remove ${entry.name}` });
       colour.ariaLabel = `Colour of ${entry.name}`;
-      name.title = `Value ${entry.id} in reference and exported maps`;
+      name.title = entry.name;
       if (rows[n].entry !== entry) [rows[n].entry, colour.value, name.value] = [entry, entry.colour, entry.name];
       note.textContent = this.model.get("notes")[entry.id] ?? "";
     });

@@ -12,6 +12,8 @@ class Store {
   notice = "";
   waiting = false;
   unconfirmed = new Map();
+  // By key, the paintings that the storage had no room for. What it holds for them is out of date.
+  unkept = new Map();
 
   constructor(send, onChange, signal) {
     Object.assign(this, { send, onChange });
@@ -67,19 +69,22 @@ class Store {
   }
 
   set(painting, keep = true) {
-    this.painting = painting;
-    this.notice = "";
-    try {
-      if (keep) {
-        localStorage.setItem(this.slot, JSON.stringify(painting));
-        // The browser tells only other tabs.
-        dispatchEvent(Object.assign(new StorageEvent("storage", { key: this.slot }), { sender: this }));
-      }
-    } catch {
-      this.notice = "This browser has no room to keep the strokes. Save your work before you leave.";
-    }
+    Object.assign(this, { painting, notice: "" });
+    if (keep) this.keep();
     this.push();
     this.onChange();
+  }
+
+  keep() {
+    try {
+      localStorage.setItem(this.slot, JSON.stringify(this.painting));
+      this.unkept.delete(this.key);
+      // The browser tells only other tabs.
+      dispatchEvent(Object.assign(new StorageEvent("storage", { key: this.slot }), { sender: this }));
+    } catch {
+      this.unkept.set(this.key, this.painting);
+      this.notice = "This browser has no room to keep the strokes. Save your work before you leave.";
+    }
   }
 
   // Sends what differs from the last painting sent, or everything if the kernel may have missed that.
@@ -139,15 +144,17 @@ class Store {
     this.unconfirmed.clear();
     Object.assign(this, { key, revision, adopted: revision, sent: painting, confirmed: painting, resent: false });
     if (opening) {
-      const kept = this.stored();
+      const kept = this.unkept.get(key) ?? this.stored();
       Object.assign(this, { painting: kept ?? painting, past: [], future: [], notice: "" });
       if (overrides) this.edit(painting);
       else if (kept) {
         this.push(true);
-        this.notice = "Your strokes were restored from this browser.";
+        if (!this.unkept.has(key)) this.notice = "Your strokes were restored from this browser.";
       }
     } else if (refusal) {
       Object.assign(this, { painting, notice: `The last change was not accepted. ${refusal}` });
+      // Left in the storage, the refused change would get the whole painting refused after a reload.
+      if (this.past.length) this.keep();
     } else {
       // Strokes that crossed with the kernel's change go on top of it.
       const lacks = (id) => !painting.classes.some((entry) => entry.id === id);

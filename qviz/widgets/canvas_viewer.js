@@ -1,5 +1,7 @@
 // Panels that show one region of a scene: pictures, zoom, pan and pinch.
 
+const PALM_MS = 700;
+
 class Viewer {
   stage = element("div", { className: "qviz-canvas-stage" });
   pictures = new Map();
@@ -107,22 +109,24 @@ class Viewer {
   }
 
   press(event) {
-    // A hand resting on the screen must not disturb the pen.
-    const penDown = [...this.pointers.values()].some((other) => other.pointerType === "pen");
-    if (event.target.tagName !== "CANVAS" || penDown) return;
+    // A hand resting on the screen must not disturb the pen, whether it lands before the pen or after.
+    const held = [...this.pointers.values()].map((other) => other.pointerType);
+    const palm = event.pointerType === "touch" && event.timeStamp - this.penSeen < PALM_MS;
+    if (event.target.tagName !== "CANVAS" || held.includes("pen") || palm) return;
+    if (held.length && this.painting) this.brush?.interrupt(event);
     if (event.pointerType === "pen") this.pointers.clear();
     event.target.setPointerCapture(event.pointerId);
     this.pointers.set(event.pointerId, event);
-    if (this.pointers.size > 1) this.brush?.interrupt();
     this.painting = this.pointers.size === 1 && this.brush?.press(event);
   }
 
   drag(event) {
     const before = this.pointers.get(event.pointerId);
+    if (event.pointerType === "pen") this.penSeen = event.timeStamp;
     if (before || !this.pointers.size) this.brush?.hover(event);
     if (!before) return;
     this.pointers.set(event.pointerId, event);
-    if (this.painting) return this.brush.drag(event);
+    if (this.painting) return this.brush?.drag(event);
     const count = this.pointers.size;
     this.pan((event.clientX - before.clientX) / count, (event.clientY - before.clientY) / count);
     const other = [...this.pointers.values()].find((pointer) => pointer !== event);
@@ -133,7 +137,7 @@ class Viewer {
   }
 
   release(event) {
-    if (this.pointers.delete(event.pointerId) && this.painting) this.brush.release(event);
+    if (this.pointers.delete(event.pointerId) && this.painting) this.brush?.release(event);
   }
 
   redraw() {

@@ -1,5 +1,7 @@
 """Drive the brush canvas in a browser, for the tests and the benchmark."""
 
+import time
+
 
 class Painter:
     """Positions are x and y in the pixels of a scene of `shape`, which must be fitted to the view."""
@@ -7,6 +9,9 @@ class Painter:
     def __init__(self, visitor, shape):
         self.visitor, self.page, self.shape = visitor, visitor.page, shape
         self.canvas = self.page.locator(".qviz-canvas canvas").first
+        self.devtools = visitor.context.new_cdp_session(self.page)
+        # Pen and touch events all bear this time, so that a slow machine does not stretch a gesture.
+        self.moment = {"timestamp": time.time()}
 
     def on_screen(self, x, y):
         box, (height, width) = self.canvas.bounding_box(), self.shape
@@ -23,6 +28,19 @@ class Painter:
             self.page.mouse.move(*self.on_screen(*point), steps=2)
         if lift:
             self.page.mouse.up()
+
+    def touch(self, kind, *fingers):
+        """Start, move or end a touch, with a position for each finger that is down."""
+        points = [dict(zip("xy", self.on_screen(*at), strict=True), id=n) for n, at in enumerate(fingers)]
+        self.devtools.send(
+            "Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points} | self.moment
+        )
+
+    def pen(self, first, last):
+        for kind, at in [("Pressed", first), ("Moved", last), ("Released", last)]:
+            event = {"type": f"mouse{kind}", "pointerType": "pen", "button": "left", "force": 0.5}
+            event |= dict(zip("xy", self.on_screen(*at), strict=True), buttons=int(kind != "Released"))
+            self.devtools.send("Input.dispatchMouseEvent", event | self.moment)
 
     def press(self, *keys):
         self.page.locator(".qviz-canvas").focus()
