@@ -4,7 +4,6 @@ import numpy as np
 import psutil
 
 from benchmarks.harness import Row, best_time
-from qviz.data.builtin_scenes import load_scene
 from qviz.pages.map.source import Source
 from qviz.svm.one_versus_one import one_versus_one
 from tests.driving import Visitor, chromium, serving
@@ -26,7 +25,7 @@ STOPWATCH = """{
 
 def run():
     source, random = Source.built_in("north-carolina"), np.random.default_rng(0)
-    values, valid = load_scene("north-carolina").scene.read()
+    values, valid = source.scene.read()
     classes = list(source.opening.names)
 
     with serving() as server, chromium() as browser:

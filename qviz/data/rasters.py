@@ -1,10 +1,13 @@
 """One raster file, read by window onto a grid. `qviz.data.scenes` is the public face of this."""
 
+import shutil
+import tempfile
 import threading
 import warnings
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +36,8 @@ class Grid:
     shape: tuple[int, int]
     crs: Any = None
     transform: Any = None
+    ties: dict[str, Any] = field(default_factory=dict)
+    """Ground control points and their CRS, or RPCs, as rasterio's writer takes them."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,7 @@ class Raster:
     """GDAL's numbers for the bands other than alpha."""
     names: tuple[str | None, ...]
     palette: dict[int, tuple[int, ...]] | None
+    driver: str
 
     @classmethod
     def inspect(cls, path: str | Path, untrusted: bool) -> "Raster":
@@ -61,10 +67,14 @@ class Raster:
                 raise ValueError(f"{name} has no bands.{parts}")
             if any("complex" in dtype for dtype in file.dtypes):
                 raise ValueError(f"{name} holds complex numbers. Save their amplitude and open that.")
+            transform = None if file.transform.is_identity else file.transform
+            ties = {"rpcs": file.rpcs} if file.rpcs else {}
+            if transform is None and file.gcps[0]:
+                ties["gcps"], ties["crs"] = file.gcps
             raster = cls(
                 path,
                 untrusted,
-                Grid(file.shape, file.crs or None, None if file.transform.is_identity else file.transform),
+                Grid(file.shape, file.crs or None, transform, ties),
                 file.nodata,
                 bands,
                 tuple(
@@ -73,9 +83,23 @@ class Raster:
                     for band in bands
                 ),
                 file.colormap(1) if kinds == ["palette"] else None,
+                file.driver,
             )
             # A truncated file fails at its far end, and should do so now rather than halfway through a map.
             file.read(bands[-1], window=((file.height - 1, file.height), (file.width - 1, file.width)))
+        return raster
+
+    def tiled(self) -> "Raster":
+        """Return a temporary tiled copy of a PNG or JPEG, which would decode from the top for every read."""
+        from rasterio.shutil import copy
+
+        if self.driver not in ("PNG", "JPEG"):
+            return self
+        folder = tempfile.mkdtemp(prefix="qviz-")
+        raster = replace(self, path=str(Path(folder, Path(self.path).name)), driver="GTiff")
+        weakref.finalize(raster, shutil.rmtree, folder, ignore_errors=True)
+        with _open(self.path, self.untrusted) as file:
+            copy(file, raster.path, driver="GTiff", tiled=True, compress="packbits", bigtiff="if_safer")
         return raster
 
     def lies_on(self, grid: Grid) -> bool:
@@ -95,25 +119,18 @@ class Raster:
         )
 
     def read(
-        self, grid: Grid, bands: Sequence[int], window: Window, out_shape: tuple[int, int]
+        self, grid: Grid, bands: Sequence[int], window: Window, out_shape: tuple[int, int], **options: str
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the values (bands × rows × columns) and where all of those bands have data."""
+        """Return the values (bands × rows × columns) and where all of those bands have data.
+
+        `options` are GDAL's for opening a file.
+        """
         from rasterio.enums import ColorInterp, MaskFlags
-        from rasterio.vrt import WarpedVRT
 
         where = {"window": tuple((axis.start, axis.stop) for axis in window), "out_shape": out_shape}
-        with _open(self.path, self.untrusted) as file:
+        with _open(self.path, self.untrusted, **options) as file:
             if not self.lies_on(grid):
-                marks_gaps = file.nodata is not None or ColorInterp.alpha in file.colorinterp
-                size = {"height": grid.shape[0], "width": grid.shape[1]}
-                file = WarpedVRT(
-                    file,
-                    crs=grid.crs,
-                    transform=grid.transform,
-                    add_alpha=not marks_gaps,
-                    tolerance=1e-3,
-                    **size,
-                )
+                file = _warped(file, grid)
             with file:
                 values = file.read(list(bands), **where)
                 valid = np.ones(out_shape, bool)
@@ -128,8 +145,22 @@ class Raster:
         return values, valid
 
 
+def _warped(file: Any, grid: Grid) -> Any:
+    from rasterio._err import CPLE_BaseError
+    from rasterio.enums import ColorInterp
+    from rasterio.vrt import WarpedVRT
+
+    place = {"crs": grid.crs, "transform": grid.transform, "height": grid.shape[0], "width": grid.shape[1]}
+    marks_gaps = file.nodata is not None or ColorInterp.alpha in file.colorinterp
+    try:
+        return WarpedVRT(file, add_alpha=not marks_gaps, tolerance=1e-3, **place)
+    except CPLE_BaseError as error:
+        name = Path(file.name).name
+        raise ValueError(f"{name} has a CRS that cannot be converted to the scene's. Check both.") from error
+
+
 @contextmanager
-def _open(path: str, untrusted: bool) -> Iterator[Any]:
+def _open(path: str, untrusted: bool, **options: str) -> Iterator[Any]:
     import rasterio
 
     name = Path(path).name
@@ -137,7 +168,7 @@ def _open(path: str, untrusted: bool) -> Iterator[Any]:
         try:
             with _warning_filters, warnings.catch_warnings():
                 warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
-                file = rasterio.DatasetReader(path, driver=_SELF_CONTAINED if untrusted else None)
+                file = rasterio.DatasetReader(path, driver=_SELF_CONTAINED if untrusted else None, **options)
         except rasterio.RasterioIOError as error:
             if not Path(path).exists():
                 raise FileNotFoundError(f"There is no file {path}.") from error

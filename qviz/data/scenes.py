@@ -70,8 +70,9 @@ class Scene:
         return self.grid.transform
 
     @property
-    def in_memory(self) -> bool:
-        return all(isinstance(source, np.ndarray) for source, _ in self.sources)
+    def georeferencing(self) -> dict[str, Any]:
+        """The keywords with which `rasterio.open` writes a file that lies where this scene does."""
+        return {"crs": self.crs, "transform": self.transform} | self.grid.ties
 
     @property
     def rgb(self) -> tuple[int, ...]:
@@ -100,6 +101,12 @@ class Scene:
             raise ValueError(f"Choose at least one of the scene's {count} bands, and none beyond them.")
         names = tuple(self.band_names[band] for band in bands)
         return replace(self, band_names=names, sources=tuple(self.sources[band] for band in bands))
+
+    def tiled(self) -> "Scene":
+        """Return the scene ready for many small reads. See `Raster.tiled`."""
+        files = {id(source): source for source, _ in self.sources}
+        copies = {key: each.tiled() if isinstance(each, Raster) else each for key, each in files.items()}
+        return replace(self, sources=tuple((copies[id(source)], band) for source, band in self.sources))
 
     def read(
         self,
@@ -185,7 +192,7 @@ def read_scene(paths: str | Path | Sequence[str | Path], *, untrusted: bool = Fa
     ]
     if not rasters:
         raise ValueError("Give at least one raster file.")
-    finest = max(rasters, key=lambda raster: prod(raster.grid.shape))
+    finest = max(rasters, key=lambda raster: (prod(raster.grid.shape), bool(raster.grid.crs)))
     names: list[str] = []
     sources: list[tuple[Raster, int]] = []
     for raster in rasters:
@@ -205,26 +212,23 @@ def read_scene(paths: str | Path | Sequence[str | Path], *, untrusted: bool = Fa
 
 
 def read_labels(
-    labels: str | Path | ArrayLike,
+    labels: str | Path | Raster | ArrayLike,
     scene: Scene,
     window: Window | None = None,
     out_shape: tuple[int, int] | None = None,
-    *,
-    untrusted: bool = False,
 ) -> np.ndarray:
     """Return a label raster or array as integers on the scene's grid, with 0 for unlabelled and nodata.
 
     A file on another grid is reprojected to the nearest pixel.
     """
     window, out_shape = _resolve(scene.shape, window, out_shape)
-    if isinstance(labels, str | Path):
-        raster = Raster.inspect(labels, untrusted)
+    if isinstance(labels, str | Path | Raster):
+        raster = labels if isinstance(labels, Raster) else Raster.inspect(labels, untrusted=False)
         if len(raster.bands) > 1:
-            name, count = Path(labels).name, len(raster.bands)
-            raise ValueError(
-                f"{name} has {count} bands, but labels are one band with a number for each class."
-            )
-        (values,), valid = raster.read(scene.grid, raster.bands, window, out_shape)
+            name, count = Path(raster.path).name, len(raster.bands)
+            raise ValueError(f"{name} has {count} bands, but labels are one band of class numbers.")
+        # Overviews are usually averaged, which makes up classes where two meet.
+        (values,), valid = raster.read(scene.grid, raster.bands, window, out_shape, OVERVIEW_LEVEL="NONE")
     elif np.shape(labels) == scene.shape:
         part = resample(np.asanyarray(labels)[window], out_shape)
         values, valid = np.asarray(part), ~np.ma.getmaskarray(part)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import takewhile
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -26,13 +26,13 @@ def starter_strokes(reference: np.ndarray, classes: Iterable[int], shape: tuple[
 
     scale = np.divide(shape, reference.shape)
     side = max(reference.shape)
-    strokes, labelled = [], reference[reference != 0]
+    strokes, labelled = [], np.count_nonzero(reference) or 1
     for label in classes:
         depth = distance_transform_edt(np.pad(reference == label, 1))[1:-1, 1:-1]
         radius = float(np.clip(depth.max() / 2, 0.75, max(1.4, side / 140)))
         inside = depth > radius + 0.2
         spots = np.argwhere(inside)
-        for centre in _spread(spots, int(np.clip(24 * np.mean(labelled == label), 3, 8))):
+        for centre in _spread(spots, int(np.clip(24 * np.count_nonzero(depth) / labelled, 3, 8))):
             spot = spots[np.argmin(np.hypot(*(spots - centre).T) - 2 * np.minimum(depth[inside], 2 * radius))]
             lines = (_line_through(inside, spot, np.array(step), side // 20) for step in _DIRECTIONS)
             ends = max(lines, key=lambda line: np.abs(line[1] - line[0]).max())
@@ -69,19 +69,15 @@ def reference_patches(
         present = np.unique(patches[reference == label])
         chosen = random.choice(present, int(np.ceil(share * len(present))), replace=False)
         copied[(reference == label) & np.isin(patches, chosen)] = label
-    runs = _thin(_runs(copied, 0), random)
-    # A cell of a reduced reference was read at its centre, which is all that is known of it.
+    runs = _runs(copied, 0)
     if reference.shape != shape:
-        runs = np.array([(n, r, c, c + 1) for n, r, first, end in runs for c in range(first, end)])
-        runs = _thin(runs.reshape(-1, 4), random)
-        runs[:, 1:3] = (2 * runs[:, 1:3] + 1) * shape // (2 * np.array(reference.shape))
-        runs[:, 3] = runs[:, 2] + 1
-    return _as_strokes(runs)
+        # A cell of a reduced reference was read at its centre, which is all that is known of it.
+        cells = (2 * np.argwhere(copied) + 1) * shape // (2 * np.array(reference.shape))
+        runs = np.column_stack([copied[copied != 0], cells, cells[:, 1] + 1])
+    return _as_strokes(runs[_lowest(runs[:, 0], random.random(len(runs)))])
 
 
-def import_strokes(
-    labels: str | Path | np.ndarray, scene: Scene, *, untrusted: bool = False
-) -> tuple[list[Stroke], float]:
+def import_strokes(labels: Any, scene: Scene) -> tuple[list[Stroke], float]:
     """Return strokes that paint a label raster, and the share of its labelled pixels that they cover.
 
     The share is below 1 only for labels of more than `MAX_RUNS` runs, whose commonest classes are thinned.
@@ -89,7 +85,7 @@ def import_strokes(
     random = np.random.default_rng(0)
     kept, keys, total = np.zeros((0, 4), np.int64), np.zeros(0), 0
     for window in track(list(scene.select([0]).windows()), "Reading labels"):
-        runs = _runs(read_labels(labels, scene, window, untrusted=untrusted), window[0].start)
+        runs = _runs(read_labels(labels, scene, window), window[0].start)
         total += int((runs[:, 3] - runs[:, 2]).sum())
         kept, keys = np.vstack([kept, runs]), np.r_[keys, random.random(len(runs))]
         chosen = _lowest(kept[:, 0], keys)
@@ -115,10 +111,6 @@ def _lowest(labels: np.ndarray, keys: np.ndarray) -> np.ndarray:
     limits.check(len(counts), limits.CLASSES, "classes", "Is this a band of the scene, and not its labels?")
     ranks = np.arange(len(order)) - np.repeat(firsts, counts)
     return np.sort(order[np.argsort(ranks, kind="stable")[:MAX_RUNS]])
-
-
-def _thin(runs: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    return runs[_lowest(runs[:, 0], random.random(len(runs)))]
 
 
 def _as_strokes(runs: np.ndarray, per_class: int = 6) -> list[Stroke]:

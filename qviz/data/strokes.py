@@ -151,16 +151,15 @@ class Coverage:
         strip.flat[flat - top * width] = self.labels[inside][run]
         return strip
 
-    def touched(self, shape: tuple[int, int]) -> np.ndarray:
-        """Return which cells of a coarser grid over the scene hold any part of a labelled pixel."""
-        height, width = self.shape
-        rows, first = np.divmod(self.starts, width)
-        left, right = first * shape[1] // width, -(-(first + self.ends - self.starts) * shape[1] // width)
-        steps = np.zeros((shape[0], shape[1] + 1), np.int32)
-        for cells in (rows * shape[0] // height, ((rows + 1) * shape[0] - 1) // height):
-            np.add.at(steps, (cells, left), 1)
-            np.add.at(steps, (cells, right), -1)
-        return steps.cumsum(axis=1)[:, :-1] > 0
+    def near(self, rows: np.ndarray, columns: np.ndarray, distance: int) -> np.ndarray:
+        """Return which of these pixels are within `distance` rows and columns of a labelled one."""
+        width, near = self.shape[1], np.zeros(len(rows), bool)
+        left, right = np.maximum(columns - distance, 0), np.minimum(columns + distance + 1, width)
+        for offset in range(-distance, distance + 1):
+            line = (rows + offset) * width
+            begun = np.searchsorted(self.starts, line + right)
+            near |= begun > np.searchsorted(self.ends, line + left, "right")
+        return near
 
 
 def first_reason(error: ValidationError) -> str:

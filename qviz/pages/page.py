@@ -33,7 +33,8 @@ class Page(State, widgets.Box):
         self._built: dict[str, View] = {}
         self._details: dict[str, dict[str, Any]] = {}
         self._hidden = link.hidden(self.name)
-        self._interrupted = False
+        self.interrupted = False
+        """Whether Cancel has stopped the view's studies. The next `refresh` starts them again."""
         self.cache = ReadCache()
         try:
             self._settings = self._checked(self._opening.with_query(link.settings(self.name)))
@@ -44,9 +45,13 @@ class Page(State, widgets.Box):
         self._tabs = Tabs({name: title for name, (title, _) in self.views.items()}, self._pick_view)
         self.side = box("side", self.panel)
         header = box("bar", self._tabs.bar, self.status.progress)
-        main = box("main", header, self.status.message, self._tabs.stack)
+        main = box("main", header, self.status.message, *self.build(), self._tabs.stack)
         super().__init__([self.side, main], _dom_classes=["qviz", "qviz-page", f"qviz-page-{self.name}"])
         self.refresh()
+
+    def build(self) -> list[widgets.Widget]:
+        """Return any widgets that stay above every view. Called once, before the first view is built."""
+        return []
 
     def computing(self) -> AbstractContextManager[Any]:
         """Return the context in which background studies run."""
@@ -81,7 +86,7 @@ class Page(State, widgets.Box):
     def cancel(self) -> None:
         with self.lock:
             self.jobs.cancel()
-            self._interrupted = self.view.pause()
+            self.interrupted = self.view.pause()
             self._settle()
 
     def close(self) -> None:
@@ -110,7 +115,7 @@ class Page(State, widgets.Box):
             if self._refreshing:
                 self._again = True
                 return
-            self._refreshing, self._again, self._interrupted = True, True, False
+            self._refreshing, self._again, self.interrupted = True, True, False
             try:
                 while self._again:
                     self._again = False
@@ -142,7 +147,7 @@ class Page(State, widgets.Box):
     def _settle(self) -> None:
         with self.lock:
             if not (self.worker.busy or self.jobs.busy):
-                self.status.finish(self._interrupted)
+                self.status.finish(self.interrupted)
 
     def show_panel(self, whole: bool = False) -> None:
         if whole:
@@ -184,8 +189,11 @@ class Page(State, widgets.Box):
         """Apply a preset or "Reset" to the opening settings, or a hint to the present ones."""
         if name in self.view.hints:
             return self.update(**self.view.hints[name])
-        changes = {} if name == "Reset" else self.presets[name]
-        self.settings = self._opening.replace(**{"view": self._settings.view} | changes)
+        self.settings = self._opening.replace(**{"view": self._settings.view} | self.preset(name))
+
+    def preset(self, name: str) -> dict[str, Any]:
+        """Return what a preset changes in the opening settings."""
+        return {} if name == "Reset" else self.presets[name]
 
     def resend(self) -> None:
         """Send everything again: what changes while a browser loads the page can be lost."""

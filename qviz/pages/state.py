@@ -129,7 +129,8 @@ class State:
             files.discard([path for path in known if path not in kept], self.folder)
 
     def _packed(self) -> bytes:
-        if hasattr(table := self.data.get("table"), "to_csv") and "table" not in self.files:
+        table: Any = self.data.get("table")
+        if hasattr(table, "to_csv") and "table" not in self.files:
             # A DataFrame that came from Python is saved as if it had been uploaded.
             path = files.new_file(self.folder, "table.csv")
             table.to_csv(path, index=False, na_rep="NaN")

@@ -1,4 +1,5 @@
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -105,6 +106,32 @@ def test_labels_in_another_crs_land_where_their_coordinates_say(by_band, tmp_pat
     )
 
 
+def test_averaged_overviews_of_labels_make_up_no_classes(by_band, tmp_path):
+    labels = np.where(NOISE[..., 0] > 125, 10, 90).astype(np.uint8)
+    with rasterio.open(write(tmp_path / "labels.tif", labels), "r+") as file:
+        file.build_overviews([2, 4], rasterio.enums.Resampling.average)
+    assert np.array_equal(read_labels(file.name, by_band, None, (12, 16)), labels[2::5, 2::5])
+
+
+def test_a_stack_is_placed_by_whichever_band_has_georeferencing(tmp_path):
+    Image.fromarray(NOISE[..., 0]).save(tmp_path / "a.png")
+    assert read_scene([tmp_path / "a.png", write(tmp_path / "b.tif", NOISE)]).georeferencing == PLACE
+
+
+@pytest.mark.parametrize(("name", "mode"), [("a.png", "RGBA"), ("a.png", "P"), ("a.jpg", "RGB")])
+def test_a_tiled_copy_of_a_picture_reads_the_same_and_goes_with_its_scene(tmp_path, name, mode):
+    picture = Image.fromarray(np.dstack([NOISE, NOISE[..., 0] // 200 * 255]))
+    picture.convert(mode).save(tmp_path / name)
+    scene = read_scene(tmp_path / name, untrusted=True)
+    expected, copy = scene.read(), scene.tiled()
+    assert expected[1].all() == (mode == "RGB")
+    (tmp_path / name).unlink()
+    assert all(map(np.array_equal, copy.read(), expected))
+    path = Path(copy.sources[0][0].path)
+    del copy
+    assert not path.exists()
+
+
 def test_a_coarser_band_is_put_on_the_finest_grid(tmp_path):
     coarse = write(
         tmp_path / "20m.tif", NOISE[:30, :20, 0], transform=Affine(20, 0, 500_000, 0, -20, 5_000_000)
@@ -119,6 +146,10 @@ def test_labels_that_cannot_be_right_are_refused(by_band, tmp_path):
     for labels, cause in [
         (tmp_path / "small.png", "not on the scene's grid"),
         (write(tmp_path / "rgb.tif", NOISE), "has 3 bands"),
+        (
+            write(tmp_path / "local.tif", NOISE[..., 0], crs='LOCAL_CS["x",UNIT["metre",1]]'),
+            "local.tif has a CRS",
+        ),
         (NOISE[..., 0] / 7, "whole numbers"),
         (NOISE[..., 0].T, "shape"),
     ]:

@@ -54,7 +54,6 @@ def test_coverage_equals_painting_pixel_by_pixel_in_order(seed):
     coverage = painted(strokes).cover(SHAPE)
     assert np.array_equal(coverage.raster(), expected)
     assert np.array_equal(coverage.raster(slice(5, 9)), expected[5:9])
-    assert np.array_equal(coverage.touched(SHAPE), expected != 0)
     assert coverage.counts() == {n: (expected == n).sum() for n in np.unique(expected) if n}
 
     rows, columns, labels, indices = coverage.sample(40)
@@ -62,11 +61,9 @@ def test_coverage_equals_painting_pixel_by_pixel_in_order(seed):
     assert np.array_equal(labels, expected[rows, columns])
     assert np.array_equal(indices, owner[rows, columns])
 
-    rows, columns = np.nonzero(expected)
-    cells = np.zeros((7, 9), bool)
-    cells[((rows + 0.5) * 7 / SHAPE[0]).astype(int), ((columns + 0.5) * 9 / SHAPE[1]).astype(int)] = True
-    touched = coverage.touched((7, 9))
-    assert touched[cells].all() and binary_dilation(cells, np.ones((3, 3)))[touched].all()
+    for distance in (0, 2):
+        near = binary_dilation(expected != 0, np.ones((2 * distance + 1,) * 2))
+        assert np.array_equal(coverage.near(*np.indices(SHAPE).reshape(2, -1), distance), near.ravel())
 
 
 def test_a_polygon_of_ten_billion_pixels_is_counted_and_sampled_without_a_raster():

@@ -1,5 +1,6 @@
 import io
 from contextlib import closing
+from unittest.mock import Mock
 
 import dimod
 import numpy as np
@@ -7,6 +8,7 @@ import plotly.graph_objects as go
 import pytest
 import rasterio
 from PIL import Image, ImageColor
+from rasterio.control import GroundControlPoint
 from scipy.ndimage import binary_dilation
 
 import qviz
@@ -14,6 +16,8 @@ from qviz.data.strokes import Painting, Stroke
 from qviz.pages.map import fitting, source
 from qviz.pages.map.settings import MapSettings
 from qviz.palette import RED
+from tests.data.test_scenes import write
+from tests.pages.test_hardware import chip, press  # noqa: F401
 
 pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
 
@@ -181,6 +185,63 @@ def test_an_uploaded_scene_is_painted_exported_saved_and_opened_whole(shared, tm
         other.painting = Painting()
         other.attach("labels", [tmp_path / "labels.tif"])
         assert np.array_equal(other.labels, page.labels)
+
+
+def test_ground_control_points_reach_the_exported_map(tmp_path):
+    points = [
+        GroundControlPoint(*at, 15 + at[1] / 1e3, 45 - at[0] / 1e3) for at in [(0, 0), (50, 0), (0, 60)]
+    ]
+    path = write(tmp_path / "radar.tif", BANDS, crs="EPSG:4326", transform=None, gcps=points)
+    with closing(qviz.map_page(path, reference=TRUTH, **QUICK)) as page:
+        assert "Exports keep its georeferencing" in page.wait()._control("scene")["note"]
+        with rasterio.open(io.BytesIO(download(page, "Export GeoTIFF"))) as made:
+            found, crs = made.gcps
+    assert crs == "EPSG:4326"
+    assert [(p.row, p.col, p.x, p.y) for p in found] == [(p.row, p.col, p.x, p.y) for p in points]
+
+
+def test_every_point_of_a_sparse_reference_is_scored_on_a_reduced_scene(monkeypatch):
+    monkeypatch.setattr(source, "SCREEN", 10)
+    points = np.zeros_like(TRUTH)
+    points[30::5, ::6] = TRUTH[30::5, ::6]
+    painted = TRUTH * (np.arange(50) == 10)[:, None]
+    with closing(qviz.map_page(BANDS, painted, points, **QUICK)) as page:
+        assert "Scored on 40 reference pixels" in page.wait().view.summary.text
+
+
+@pytest.mark.filterwarnings("ignore:Ignoring unknown kwarg")
+@pytest.mark.parametrize(("method", "reference"), [("stack", None), ("qsvc", TRUTH)])
+def test_one_press_of_submit_pays_for_the_map_its_scores_and_its_export(chip, method, reference):  # noqa: F811
+    painted = TRUTH * np.isin(np.arange(50), [10, 40])[:, None] * (TRUTH < 300)
+    settings = {"method": method, "sampler": "qpu", "rounds": 2, "subset_size": 4, "num_reads": 8}
+    with closing(qviz.map_page(BANDS, painted, reference, **settings)) as page:
+        with pytest.raises(ValueError, match="Submit"):
+            page.wait()
+        assert not chip.jobs
+        assert np.array_equal(drawn_classes(press(page)), predicted(page.model))
+        assert page.view.summary.text.startswith("Accuracy")
+        paid = len(chip.jobs)
+        with Image.open(io.BytesIO(download(page, "Export PNG"))) as image:
+            assert np.array_equal(image, drawn_classes(page))
+        page.update(view="accuracy")
+        assert len(page.wait().view.table.rows) > 2
+        for changes, cause in [({"view": "size"}, "local sampler"), ({"view": "paint", "seed": 1}, "Submit")]:
+            page.update(**changes)
+            with pytest.raises(ValueError, match=cause):
+                page.wait()
+        assert len(chip.jobs) == paid > 0
+
+
+def test_strokes_are_not_put_on_the_last_scene_when_the_chosen_one_failed_to_load(page, monkeypatch):
+    monkeypatch.setattr(source, "load_scene", Mock(side_effect=OSError("The download failed.")))
+    own = page.painting
+    page.update(scene="north-carolina")
+    with pytest.raises(OSError, match="download failed"):
+        page.wait()
+    with pytest.raises(ValueError, match="not open yet"):
+        page.add_strokes([Stroke(label=3, points=(9, 9))])
+    page.update(scene="own")
+    assert page.wait().painting is own
 
 
 def test_bad_files_leave_the_page_as_it_was(page, tmp_path):

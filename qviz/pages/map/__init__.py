@@ -8,13 +8,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from qviz.annealing import ReadCache
 from qviz.data.builtin_scenes import SCENES
-from qviz.data.rasters import Window
+from qviz.data.rasters import Raster, Window
 from qviz.data.scenes import Scene, read_scene
 from qviz.data.stroke_sources import import_strokes
 from qviz.data.strokes import Painting, Stroke
-from qviz.pages.map.settings import BAND_FIELDS, MapSettings, MapWork, all_bands
+from qviz.pages.map.settings import BAND_FIELDS, SAMPLER_LABELS, MapSettings, MapWork, all_bands
 from qviz.pages.map.source import Source, add_strokes
 from qviz.pages.page import FileControl, Page
 from qviz.widgets.canvas import Canvas
@@ -55,22 +54,18 @@ class MapPage(Page):
         "reference": FileControl("Upload its reference…", _RASTERS, "Class values to score against.", "Data"),
     }
 
-    def __init__(self, data: dict[str, Any] | None = None, /, **settings: Any) -> None:
+    def build(self) -> list[Any]:
         self.built_in: dict[str, Source] = {}
         self.source: Source | None = None
         self.window: Window | None = None
         self.canvas_user: object = None
+        self.samplers = dict(SAMPLER_LABELS)
         self._known: dict[str, Painting] = {}
-        self._reads = ReadCache(4 * 2**20)
-        # The canvas needs the page's lock, so the first refresh waits until both exist.
-        self._refreshing = True
-        super().__init__(data, **settings)
-        self.opening_sampler = self._opening.sampler
+        # Every stroke poses new problems, so only the last few fits' reads are ever asked for again.
+        self.cache.max_bytes = 4 * 2**20
         self.canvas = Canvas(self._painted, self._zoomed, self.lock)
-        self.frame, main = column(self.canvas), self.children[1]
-        main.children = (*main.children[:-1], self.frame, main.children[-1])
-        self._refreshing = False
-        self.refresh()
+        self.frame = column(self.canvas)
+        return [self.frame]
 
     @property
     def painting(self) -> Painting:
@@ -80,7 +75,7 @@ class MapPage(Page):
     @painting.setter
     def painting(self, painting: Painting) -> None:
         with self.lock:
-            self.work = MapWork(paintings=self.work.paintings | {self._open_source().scene.digest: painting})
+            self._keep(self._open_source(), painting)
 
     @property
     def labels(self) -> np.ndarray:
@@ -95,26 +90,27 @@ class MapPage(Page):
         with self.lock:
             self.painting = add_strokes(self.painting, strokes, self._open_source().names)
 
-    def choose(self, name: str) -> None:
-        if name not in self.presets or "scene" in self.presets[name]:
-            return super().choose(name)
+    def preset(self, name: str) -> dict[str, Any]:
+        changes = super().preset(name)
         # A preset for the model is tried on the scene at hand.
-        kept = {field: getattr(self.settings, field) for field in ("view", "scene", *BAND_FIELDS)}
-        self.settings = self._opening.replace(**kept | self.presets[name])
-
-    def computing(self) -> Any:
-        return self._reads.active()
+        kept = ("scene", *BAND_FIELDS) if changes and "scene" not in changes else ()
+        return {field: getattr(self.settings, field) for field in kept} | changes
 
     def read(self, role: str, paths: list[Path], data: dict[str, Any]) -> Any:
         if role == "image":
-            return Source(read_scene(sorted(paths, key=_in_number_order), untrusted=True)).loaded()
+            return Source.own(read_scene(sorted(paths, key=_in_number_order), untrusted=True))
+        raster = Raster.inspect(paths[0], untrusted=True)
         if role == "labels":
-            return self._open_source(), *import_strokes(paths[0], self._open_source().scene, untrusted=True)
+            source = self._open_source()
+            return source, *import_strokes(raster, source.scene)
         if "image" not in data:
             raise ValueError("A reference belongs to a scene of your own. Upload that first.")
-        return data["image"].with_reference(paths[0], untrusted=True)
+        return data["image"].with_reference(raster)
 
     def adopt(self, role: str) -> None:
+        if role == "image":
+            self.data.pop("reference", None)
+            self.files.pop("reference", None)
         if role != "labels":
             return self.update(scene="own", **all_bands() if role == "image" else {})
         # Imported labels live on as strokes, so their file is not kept.
@@ -126,10 +122,7 @@ class MapPage(Page):
 
     def follow_scene(self) -> Source | None:
         """Put the chosen scene and its painting on the canvas. Returns None if it must be loaded first."""
-        source = (
-            self._own_source() if self.settings.scene == "own" else self.built_in.get(self.settings.scene)
-        )
-        if source is None:
+        if (source := self._chosen_source()) is None:
             return None
         digest = source.scene.digest
         known = self._known.get(digest)
@@ -148,27 +141,32 @@ class MapPage(Page):
             self._painted(painting)
         return source
 
-    def _own_source(self) -> Source:
+    def _chosen_source(self) -> Source | None:
+        if self.settings.scene != "own":
+            return self.built_in.get(self.settings.scene)
         if "image" not in self.data:
             raise ValueError("This uses a scene of your own. Upload it again, and its strokes come back.")
-        if self.data.get("reference", self.data["image"]).scene is not self.data["image"].scene:
-            del self.data["reference"], self.files["reference"]
         return self.data.get("reference", self.data["image"])
 
     def _open_source(self) -> Source:
-        if self.source is None:
-            raise ValueError("No scene is open yet. Wait for it, or choose one.")
-        return self.source
+        if (source := self._chosen_source()) is None:
+            raise ValueError("The chosen scene is not open yet. Wait for it, or choose another.")
+        return source
+
+    def _keep(self, source: Source, painting: Painting) -> None:
+        self.work = MapWork(paintings=self.work.paintings | {source.scene.digest: painting})
 
     def _painted(self, painting: Painting) -> None:
-        self._known[self._open_source().scene.digest] = painting
-        self.painting = painting
+        """Record what the canvas shows. Its scene may no longer be the chosen one."""
+        assert self.source
+        self._known[self.source.scene.digest] = painting
+        self._keep(self.source, painting)
 
     def _zoomed(self, window: Window) -> None:
         if window != self.window:
             self.window = window
             # A zoom must not restart work that was cancelled.
-            if not self._interrupted:
+            if not self.interrupted:
                 self.refresh()
 
 
@@ -206,7 +204,7 @@ def map_page(
         return MapPage(**({"scene": scene} if scene else {}), **settings)
     if not isinstance(scene, Scene):
         scene = Scene.from_array(scene) if hasattr(scene, "__array__") else read_scene(scene)
-    source, share = Source(scene), 1.0
+    source, share = Source.own(scene), 1.0
     if reference is not None:
         source = source.with_reference(reference, class_names)
     if labels is not None:
@@ -216,6 +214,6 @@ def map_page(
         source = replace(source, opening=opening, variant=variant)
     elif reference is not None:
         source = source.with_starters(source.names)
-    page = MapPage({"image": source.loaded()}, scene="own", **settings)
+    page = MapPage({"image": source}, scene="own", **settings)
     page.describe("labels", note=_share_note(share))
     return page

@@ -10,7 +10,7 @@ from qviz.annealing import describe
 from qviz.pages.hardware import HardwarePanel
 from qviz.pages.map import fitting
 from qviz.pages.map.fitting import Mapped, Task
-from qviz.pages.map.settings import DISPLAY_BANDS, SAMPLER_LABELS, SCENE_TITLES, MapSettings
+from qviz.pages.map.settings import DISPLAY_BANDS, SCENE_TITLES, MapSettings
 from qviz.pages.map.source import Source
 from qviz.pages.view import View
 from qviz.widgets.text import Text, column
@@ -34,6 +34,7 @@ class MapView(View):
     page: MapPage
     controls: ClassVar[Sequence[str]] = ("scene", *MODEL, *DETAILS)
     uses_canvas = False
+    submits = True
 
     def build(self) -> Any:
         self.mapped: Mapped | None = None
@@ -55,6 +56,9 @@ class MapView(View):
             | ({"own": "Your scene"} if "image" in page.data or s.scene == "own" else {}),
         )
         page.describe("reference", disabled=s.scene != "own")
+        wanted = None if s.scene in ("own", *page.built_in) else s.scene
+        # Asking for nothing stops the download of a scene that is no longer chosen, and clears its error.
+        self.run(self._loaded, _load, wanted, inline=not wanted)
         source = None
         try:
             source = page.follow_scene()
@@ -64,11 +68,14 @@ class MapView(View):
                 self.mapped = None
             reveal(self.body, source)
         if source is None:
-            return self.run(self._loaded, _load, s.scene)
+            return
         self._describe_bands(source)
         self.prepare(s, source)
         self.task = task = Task.of(source, page.painting, s)
         self._describe_model(s, task)
+        if describe(s.sampler).paid and not self.submits:
+            reveal(self.body, False)
+            raise ValueError("This view anneals too many problems to pay for. Choose a local sampler.")
         self.run(self._fitted, fitting.fit, task, dim=self.dimmed)
         self.advice.show(self._next_step() if self.mapped and not self.mapped.fit else "")
         self.present(s, task)
@@ -88,9 +95,10 @@ class MapView(View):
         rounds = getattr(self.mapped and self.mapped.model, "rounds_", ())
         return f" {note}" if rounds and (note := rounds[0].reads.info.get("pruned")) else ""
 
-    def _loaded(self, loaded: tuple[str, Source]) -> None:
-        self.page.built_in[loaded[0]] = loaded[1]
-        self.page.refresh()
+    def _loaded(self, loaded: dict[str, Source]) -> None:
+        if loaded:
+            self.page.built_in |= loaded
+            self.page.refresh()
 
     def _fitted(self, mapped: Mapped) -> None:
         self.mapped = mapped
@@ -110,7 +118,7 @@ class MapView(View):
 
     def _describe_bands(self, source: Source) -> None:
         names = dict(enumerate(source.scene.band_names, 1))
-        self.page.describe("scene", note=source.credit)
+        self.page.describe("scene", note=source.note)
         for colour, band in zip(DISPLAY_BANDS, source.rgb or source.scene.rgb, strict=True):
             self.page.describe(colour, choices={None: f"auto ({names[band + 1]})", **names})
         self.page.describe("left_out", choices=names)
@@ -122,8 +130,8 @@ class MapView(View):
         jobs = 2 * model.members if s.method == "qsvc" else 3 * model.rounds
         study = partial(fitting.fit_and_compare, task, s.buffer)
         self.hardware.offer([s.sampler], study, jobs=jobs, num_reads=s.num_reads, anneal_time=s.anneal_time)
-        samplers = {name: describe(name).label for name in (s.sampler, self.page.opening_sampler)}
-        self.page.describe("sampler", choices=SAMPLER_LABELS | samplers)
+        self.page.samplers[s.sampler] = sampler.label
+        self.page.describe("sampler", choices=dict(self.page.samplers))
         for name in {*_QMSVM_ONLY, *_BY_SAMPLER}:
             if s.method == "qsvc" and name in _QMSVM_ONLY:
                 self.page.describe(name, note="No effect on a Q-SVM.")
@@ -143,5 +151,5 @@ def reveal(widget: Any, shown: object) -> None:
     widget.layout.display = None if shown else "none"
 
 
-def _load(name: str) -> tuple[str, Source]:
-    return name, Source.built_in(name)
+def _load(name: str | None) -> dict[str, Source]:
+    return {name: Source.built_in(name)} if name else {}

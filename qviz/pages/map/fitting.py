@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -110,10 +109,10 @@ def compare(mapped: Mapped | None, buffer: int) -> Iterator[Comparison | str | N
     if not mapped or not mapped.fit:
         yield None
         return
-    task, source = mapped.task, mapped.task.source
-    reference = source.reference_pixels if source.read_reference else None
+    task, reference = mapped.task, mapped.task.source.reference_pixels
     if reference is not None and len(mapped.painted) < sum(mapped.coverage.counts().values()):
-        reference = _unpainted(reference, mapped.coverage, source.reference.shape, buffer)
+        # `split_pixels` sees only a sample of this much paint.
+        reference = reference[~mapped.coverage.near(reference.rows, reference.columns, buffer)]
     try:
         split = split_pixels(
             task.scene, mapped.painted, reference, buffer=buffer, most=task.most, seed=task.seed
@@ -124,15 +123,6 @@ def compare(mapped: Mapped | None, buffer: int) -> Iterator[Comparison | str | N
     yield from compare_methods(split, task.recipe.build())
 
 
-def _unpainted(reference: Pixels, coverage: Coverage, grid: tuple[int, int], buffer: int) -> Pixels:
-    """Drop the pixels near any paint, which `split_pixels` cannot do from a sample of the paint."""
-    from scipy.ndimage import maximum_filter
-
-    scale = np.divide(grid, coverage.shape)
-    near = maximum_filter(coverage.touched(grid), 2 * ceil(buffer * scale.max()) + 1)
-    return reference[~near[tuple(((reference.positions + 0.5) * scale).astype(int).T)]]
-
-
 def fit_and_compare(task: Task, buffer: int) -> None:
     """Anneal all that the page shows for a task."""
     last(compare(last(fit(task)), buffer))
@@ -140,18 +130,19 @@ def fit_and_compare(task: Task, buffer: int) -> None:
 
 def grow(task: Task, classes: tuple[int, ...], buffer: int) -> Iterator[SizeCurve]:
     reference = task.source.reference_pixels
+    assert reference
     reference = reference[np.isin(reference.labels, classes)]
     return size_curve(task.scene, reference, task.recipe.build(), buffer=buffer, seed=task.seed)
 
 
-def export_map(task: Task, painting: Painting, name: str, folder: Path) -> bytes:
-    """Return the map as a file. Fitting again, from cached reads, ensures that it is not a draft's."""
+def export_map(wanted: Mapped | Task, painting: Painting, name: str, folder: Path) -> bytes:
+    """Return the map as a file: the one on show, or a task's if the page has only a draft so far."""
     from qviz.studies.export import write_map
 
-    model = last(fit(task)).model
-    if model is None:
+    mapped = wanted if isinstance(wanted, Mapped) else last(fit(wanted))
+    if mapped.model is None:
         raise ValueError("There is no map to export yet. Paint two classes first.")
-    return _written(partial(write_map, task.scene, model), painting, name, folder)
+    return _written(partial(write_map, mapped.task.scene, mapped.model), painting, name, folder)
 
 
 def export_labels(scene: Scene, painting: Painting, folder: Path) -> bytes:

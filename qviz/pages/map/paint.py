@@ -1,7 +1,10 @@
 """The two views on the canvas: painting, and maps side by side."""
 
+from collections import defaultdict
+from functools import partial
 from typing import Any, ClassVar
 
+from qviz.data.scenes import shrink
 from qviz.data.stroke_sources import reference_patches
 from qviz.data.strokes import Painting
 from qviz.pages.map import fitting, pictures
@@ -9,7 +12,7 @@ from qviz.pages.map.base import DETAILS, MODEL, MapView
 from qviz.pages.map.fitting import Mapped, Task
 from qviz.pages.map.pictures import Pictures
 from qviz.pages.map.settings import DISPLAY_BANDS, LAYERS, MapSettings
-from qviz.pages.map.source import Source
+from qviz.pages.map.source import SCREEN, Source
 from qviz.runtime import last
 from qviz.studies.accuracy import Comparison
 from qviz.studies.mapping import fit_stages, method_name
@@ -26,6 +29,8 @@ class CanvasView(MapView):
     def parts(self) -> list[Any]:
         self.dimmed = [self.page.frame]
         self.summary = Text()
+        # `run` tells its requests apart by the function that draws them.
+        self.slots: dict[str, Any] = defaultdict(lambda: partial(self._show))
         return [self.summary]
 
     def prepare(self, s: MapSettings, source: Source) -> None:
@@ -40,17 +45,17 @@ class CanvasView(MapView):
         bands = tuple(
             (getattr(s, name) or band + 1) - 1 for name, band in zip(DISPLAY_BANDS, usual, strict=True)
         )
-        self.run(self._show_image, pictures.image, source, bands, s.stretch, None)
+        self.run(self.slots["image"], pictures.image, source, bands, s.stretch, None)
         if window := self._to_sharpen(source, len(bands)):
-            self.run(self._show_sharp_image, pictures.image, source, bands, s.stretch, window)
+            self.run(self.slots["sharp image"], pictures.image, source, bands, s.stretch, window)
 
     def overlay(self, mapped: Mapped, layers: dict[str, tuple[str, Any]]) -> None:
         colours = self.page.painting.colours
-        self.run(self._show_overlays, pictures.overlays, mapped, layers, colours, None)
+        self.run(self.slots["overlays"], pictures.overlays, mapped, layers, colours, None)
         window = self._to_sharpen(mapped.task.source, len(mapped.task.bands))
         # Asking for nothing stops the sharpening of a map that is out of date.
         wanted = layers if window and self.final else {}
-        self.run(self._show_sharp_overlays, pictures.overlays, mapped, wanted, colours, window)
+        self.run(self.slots["sharp overlays"], pictures.overlays, mapped, wanted, colours, window)
 
     def summarise(self, s: MapSettings) -> None:
         self.run(self._show_scores, fitting.compare, self.final, s.buffer)
@@ -70,19 +75,6 @@ class CanvasView(MapView):
         if drawn.source is self.page.source:
             for name, png in drawn.pngs.items():
                 self.page.canvas.show(name, png, drawn.window)
-
-    # `run` tells its requests apart by the method that draws them.
-    def _show_image(self, drawn: Pictures) -> None:
-        self._show(drawn)
-
-    def _show_sharp_image(self, drawn: Pictures) -> None:
-        self._show(drawn)
-
-    def _show_overlays(self, drawn: Pictures) -> None:
-        self._show(drawn)
-
-    def _show_sharp_overlays(self, drawn: Pictures) -> None:
-        self._show(drawn)
 
     def _show_scores(self, scores: Comparison | str | None) -> None:
         if scores is None:
@@ -119,7 +111,7 @@ class PaintView(CanvasView):
         return [*super().parts(), buttons]
 
     def present(self, s: MapSettings, task: Task) -> None:
-        canvas, mapped, referenced = self.page.canvas, self.mapped, bool(task.source.read_reference)
+        canvas, mapped, referenced = self.page.canvas, self.mapped, bool(task.source.names)
         fit = mapped and mapped.fit
         self.fill.disabled = not referenced
         title = f"{LAYERS[s.layer]}: {method_name(fit.model)}" if fit else ""
@@ -144,8 +136,9 @@ class PaintView(CanvasView):
     def _fill(self) -> None:
         source, painting = self.task.source, self.page.painting
         classes = [value for value in painting.names if value in source.names] or list(source.names)
-        seed = len(painting.strokes)
-        self.page.add_strokes(reference_patches(source.reference, classes, source.scene.shape, 0.1, seed))
+        shape, seed = source.scene.shape, len(painting.strokes)
+        reference = source.reference_preview(shrink(shape, SCREEN))
+        self.page.add_strokes(reference_patches(reference, classes, shape, 0.1, seed))
 
     def _clear(self) -> None:
         self.page.painting = Painting(classes=self.page.painting.classes)
@@ -154,7 +147,9 @@ class PaintView(CanvasView):
         self.page.painting = self.task.source.opening
 
     def _export(self, name: str) -> None:
-        self.export(name, fitting.export_map, self.task, self.page.painting, name, self.page.folder)
+        self.export(
+            name, fitting.export_map, self.final or self.task, self.page.painting, name, self.page.folder
+        )
 
     def _export_labels(self) -> None:
         self.export(
@@ -178,7 +173,7 @@ class CompareView(CanvasView):
     def present(self, s: MapSettings, task: Task) -> None:
         canvas, mapped = self.page.canvas, self.mapped
         self.run(self._fitted_baseline, _baseline, self.final)
-        titles = {"reference": "Reference"} if task.source.read_reference else {}
+        titles = {"reference": "Reference"} if task.source.names else {}
         titles |= {"classical": "One-versus-one SVC", "model": method_name(task.recipe.build())}
         with canvas.hold_sync():
             canvas.editable, canvas.dots = False, []

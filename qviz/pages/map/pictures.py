@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qviz.data.rasters import Window
-from qviz.data.scenes import shrink
+from qviz.data.scenes import read_labels, shrink
 from qviz.pages.map.fitting import Mapped
 from qviz.pages.map.source import BLOCK_VALUES, SCREEN, Source
 from qviz.palette import RED, SKY
@@ -50,15 +50,16 @@ def overlays(
     source, pngs = mapped.task.source, {}
     shape = screen_shape(window) if window else source.preview_shape(len(mapped.task.bands))
     for name, (layer, model) in layers.items():
-        if (layer != "reference" and model is None) or (
-            layer in ("reference", "errors") and not source.read_reference
-        ):
+        mapping, checking = layer != "reference", layer in ("reference", "errors")
+        if (mapping and model is None) or (checking and source.reference is None):
             pngs[name] = b""
             continue
-        if layer != "reference":
+        if mapping:
             labels, uncertainty = _classify(mapped, model, window, shape)
-        if layer in ("reference", "errors") and source.read_reference:
-            truth = source.read_reference(window, shape)
+        if checking and window:
+            truth = read_labels(source.reference, source.scene, window, shape)
+        elif checking:
+            truth = source.reference_preview(shape)
         if layer == "uncertainty":
             level = np.minimum(uncertainty * len(UNCERTAINTY), len(UNCERTAINTY) - 1).astype(np.uint8)
             pngs[name] = encode_png((level + 1) * (labels != 0), UNCERTAINTY)
@@ -66,7 +67,7 @@ def overlays(
             judged = (labels != 0) & np.isin(truth, mapped.trained)
             pngs[name] = encode_png(judged * (1 + (labels != truth)), list(ERRORS.values()))
         else:
-            pngs[name] = _by_class(truth if layer == "reference" else labels, colours)
+            pngs[name] = _by_class(labels if mapping else truth, colours)
     return Pictures(source, pngs, window)
 
 

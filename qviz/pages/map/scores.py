@@ -82,6 +82,7 @@ def _read_weights(mapped: Mapped) -> Figure:
 class SizeView(MapView):
     """The report's Figure 10. It trains on the reference, which has more pixels than anyone paints."""
 
+    submits = False
     hints: ClassVar = {"Use North Carolina, which has 20,000 pixels to train on": {"scene": "north-carolina"}}
 
     def parts(self) -> list[Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from math import prod
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from qviz import limits
 from qviz.data.builtin_scenes import load_scene
-from qviz.data.rasters import Window
+from qviz.data.rasters import Raster
 from qviz.data.scenes import Scene, read_labels, shrink
 from qviz.data.stroke_sources import starter_strokes
 from qviz.data.strokes import LabelClass, Painting, Stroke, first_reason
@@ -28,11 +28,14 @@ _STARTERS = {"indian-pines": (11, 2, 14, 8, 6, 5), "north-carolina": (6, 1, 5), 
 @dataclass(frozen=True, eq=False)
 class Source:
     scene: Scene
-    credit: str = ""
+    note: str
     rgb: tuple[int, ...] = ()
+    reference: Any = None
+    """Labels to score against, as `read_labels` takes them."""
+    reference_pixels: Pixels | None = None
+    """A sample of them at full resolution, since a reduced grid would miss most points of a field survey."""
     names: Mapping[int, str] = field(default_factory=dict)
     """The reference's classes."""
-    read_reference: Callable[[Window | None, tuple[int, int]], np.ndarray] | None = None
     opening: Painting = field(default_factory=Painting)
     variant: str = ""
     """Keeps the browser's strokes apart from those that began with other labels on the same scene."""
@@ -41,46 +44,37 @@ class Source:
     def built_in(cls, name: str) -> Self:
         known = load_scene(name)
         source = cls(known.scene, known.credit, known.rgb).with_reference(known.reference, known.class_names)
-        return source.with_starters(_STARTERS[name]).loaded()
+        return source.with_starters(_STARTERS[name])
 
-    def with_reference(
-        self, labels: Any, names: Mapping[int, str] | None = None, untrusted: bool = False
-    ) -> Self:
-        read = partial(read_labels, labels, self.scene, untrusted=untrusted)
-        values = [int(value) for value in np.unique(read(None, shrink(self.scene.shape, SCREEN))) if value]
-        if not values:
-            raise ValueError(
-                "No reference pixel lies on the scene. In a reference, 0 and nodata are unlabelled."
-            )
-        limits.check(
-            len(values), limits.CLASSES, "classes", "Is this a band of the scene, and not its reference?"
+    @classmethod
+    def own(cls, scene: Scene) -> Self:
+        scene = scene.tiled()
+        _ = scene.digest  # The first read is slow, so it is done now and not under the page's lock.
+        placed = scene.transform is not None or scene.grid.ties
+        place = (
+            "Exports keep its georeferencing." if placed else "It has no georeferencing, nor will exports."
         )
-        return replace(
-            self,
-            read_reference=read,
-            names={value: (names or {}).get(value, f"class {value}") for value in values},
-        )
+        return cls(scene, f"{scene.shape[1]:,} × {scene.shape[0]:,} pixels. {place}")
+
+    def with_reference(self, labels: Any, names: Mapping[int, str] | None = None) -> Self:
+        pixels = Pixels.from_raster(labels, self.scene.select([0]))
+        if not len(pixels):
+            raise ValueError("No reference pixel lies on the scene's data. 0 and nodata mean unlabelled.")
+        named = {n: (names or {}).get(n, f"class {n}") for n in np.unique(pixels.labels).tolist()}
+        sample = pixels[np.random.default_rng(0).random(len(pixels)) * len(pixels) < 100_000]
+        return replace(self, reference=labels, reference_pixels=sample, names=named)
 
     def with_starters(self, classes: Iterable[int]) -> Self:
-        valid = self.scene.read(None, self.reference.shape, bands=[0])[1]
-        strokes = starter_strokes(self.reference * valid, classes, self.scene.shape)
+        reference = self.reference_preview(shrink(self.scene.shape, SCREEN))
+        valid = self.scene.read(None, reference.shape, bands=[0])[1]
+        strokes = starter_strokes(reference * valid, classes, self.scene.shape)
         return replace(self, opening=add_strokes(Painting(), strokes, self.names))
 
-    def loaded(self) -> Self:
-        """Do the slow first read now, in the background, and not under the page's lock."""
-        _ = self.scene.digest
-        return self
-
     @cached_property
-    def reference(self) -> np.ndarray:
-        """The reference on a grid that fits the screen; all 0 if there is none."""
-        shape = shrink(self.scene.shape, SCREEN)
-        return self.read_reference(None, shape) if self.read_reference else np.zeros(shape, np.int32)
-
-    @cached_property
-    def reference_pixels(self) -> Pixels:
-        pixels = Pixels.from_grid(self.reference, self.scene.shape)
-        return pixels[np.random.default_rng(0).random(len(pixels)) * len(pixels) < 100_000]
+    def reference_preview(self) -> Callable[[tuple[int, int]], np.ndarray]:
+        """The whole reference on a grid of some shape."""
+        labels, scene = self.reference, self.scene
+        return lru_cache(1)(lambda shape: read_labels(labels, scene, None, shape))
 
     def preview_shape(self, bands: int) -> tuple[int, int]:
         shape = self.scene.shape
@@ -92,9 +86,8 @@ class Source:
     def preview(self) -> Callable[[tuple[int, ...]], tuple[np.ndarray, np.ndarray]]:
         """`Scene.read` of some bands over the whole scene, small enough to classify after every stroke."""
         scene, shape = self.scene, self.preview_shape
-        return lru_cache(0 if scene.in_memory else 2)(
-            lambda bands: scene.read(None, shape(len(bands)), bands)
-        )
+        on_disk = any(isinstance(holder, Raster) for holder, _ in scene.sources)
+        return lru_cache(2 * on_disk)(lambda bands: scene.read(None, shape(len(bands)), bands))
 
 
 def add_strokes(painting: Painting, strokes: Iterable[Stroke], names: Mapping[int, str]) -> Painting:
