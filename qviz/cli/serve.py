@@ -43,7 +43,9 @@ def lab(
     """Open the lessons and the workbench in JupyterLab. Further options go to JupyterLab."""
     from qviz.serving.bundled import copy_lessons
 
+    first = [] if folder.exists() else ["--LabApp.default_url=/lab/tree/1-kernels-and-alignment.ipynb"]
     copy_lessons(folder)
     os.execv(
-        sys.executable, [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={folder}", *context.args]
+        sys.executable,
+        [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={folder}", *first, *context.args],
     )

@@ -111,7 +111,7 @@ def sweep_breaks(result: ChainSweep, current: float | None = None) -> Figure:
     holding = [point.factor for point in result.points if point.chain_breaks < 0.05]
     caption = f"Under 5% break from {holding[0]:.2g}×. " if holding else ""
     splits = f"Means over {result.splits} splits" if result.splits > 1 else "One split"
-    caption += f"{splits}; 1× is {result.automatic:,.4g}. Click a point to use it."
+    caption += f"{splits}; 1× is {result.automatic:,.4g}."
     return _sweep(result, current, "chain_breaks", caption, tickformat=".0%", range=[-0.04, 1.1])
 
 

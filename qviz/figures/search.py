@@ -65,7 +65,7 @@ def curves_figure(search: Search) -> Figure:
         lines("Chosen", [search.best], steps, style.GREEN, 3),
     ]
     place = "the best" if search.rank == 1 else f"number {search.rank}"
-    luck = ", which by luck was an example" if search.best in search.examples else ""
+    luck = ", which was one of the random examples" if search.best in search.examples else ""
     caption = (
         f"{len(stopped):,} runs stop at epoch {search.seen} and fade. {search.epochs:,} epochs were spent, "
         f"saving {search.saved:.0%}, to choose {place} of {runs:,} runs{luck}."

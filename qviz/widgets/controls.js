@@ -34,6 +34,9 @@ function number(set) {
     event.preventDefault();
     set(Math.min(Math.max(value + sign, spec.low), spec.high));
   };
+  entry.onkeydown = ({ key }) => {
+    if (key === "Enter") entry.onchange(); // JupyterLab prevents the change event
+  };
   entry.oninput = () => (typing = true);
   entry.onchange = entry.onblur = () => {
     if (typing) {

@@ -3,6 +3,8 @@
 function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
   node.append(...children);
+  // Otherwise JupyterLab takes the arrow keys and Enter for its notebook.
+  if (node.matches("input, select, button, summary")) node.dataset.lmSuppressShortcuts = true;
   return node;
 }
 

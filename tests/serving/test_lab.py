@@ -30,6 +30,9 @@ def test_the_explorer_works_in_jupyterlab_and_leaves_the_address_alone(browser, 
         before = visitor.traces("andscape")[0]["x"][-1]
         visitor.drag("n", 0.7)
         assert visitor.traces("andscape")[0]["x"][-1] > before
+        assert visitor.enter("n", 12).value("n") == 12
+        visitor.control("n").locator("[type=range]").press("ArrowRight")
+        assert visitor.settle().value("n") == 13
         assert "alignment" not in page.url
         assert [problem for problem in visitor.problems if problem.startswith("request")] == []
         visitor.context.close()

@@ -41,7 +41,8 @@ class Chains(LabView):
             self.button(label, partial(self.step, by), "Show another read's chains, in order of energy.")
             for label, by in (("Previous read", -1), ("Next read", 1))
         ]
-        return column(toolbar(self.line, *steps), row(self.chip, self.energies), row(*self.sweeps))
+        advice = Text("Click a point of a sweep to use its chain strength.")
+        return column(toolbar(self.line, *steps), row(self.chip, self.energies), row(*self.sweeps), advice)
 
     def update(self, settings: RegressionSettings) -> None:
         self.annotate(("emulator",), self.facts)
