@@ -30,19 +30,23 @@ def classify(
     sampler: Annotated[str, Option(help="The sampler's name.")] = "anneal",
     num_reads: Annotated[int | None, Option(help="Reads in each anneal.")] = None,
     subset_size: Annotated[int | None, Option(help="Pixels in each anneal.")] = None,
-    rounds: Annotated[int | None, Option(help="The number of a QMSVM's anneals.")] = None,
+    rounds: Annotated[int | None, Option(help="The most anneals of a QMSVM.")] = None,
     max_pixels: Annotated[int, Option(help="Train on a sample of this many labelled pixels.")] = 20_000,
     seed: Annotated[int, Option(min=0, max=2**31, help="The same seed gives the same map.")] = 0,
     jobs: Annotated[int, Option(help="Processes; one already uses every core.")] = 1,
     scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler.")] = None,
+    budget: Annotated[float, Option(help="Seconds of Leap time that a paid sampler may spend.")] = 0.0,
 ) -> None:
     """Train on labelled pixels, and write the scene's map with its georeferencing."""
+    from qviz.annealing import Budget
     from qviz.data.scenes import read_scene
     from qviz.studies import classification
     from qviz.studies.mapping import method_name
     from qviz.svm.qmsvm import PUBLISHED, QMSVM
     from qviz.svm.qsvc import QSVCEnsemble
 
+    if method == Method.ENSEMBLE and rounds is not None:
+        raise ValueError("The ensemble has no rounds. Leave out --rounds, or choose another --method.")
     models = {"stacked": QMSVM(), "published": QMSVM(**PUBLISHED), "ensemble": QSVCEnsemble()}
     given = {"num_reads": num_reads, "subset_size": subset_size, "rounds": rounds}
     model = models[method].set_params(sampler=sampler, random_state=seed)
@@ -52,7 +56,8 @@ def classify(
         if not all(band.strip().isdecimal() for band in bands.split(",")):
             raise ValueError(f"--bands takes numbers and commas, as in 1,2,4, not {bands!r}.")
         opened = opened.select([int(band) - 1 for band in bands.split(",")])
-    with progress_bar():
+    advice = "Allow it with --budget SECONDS. Each round, or member of an ensemble, is one job."
+    with Budget(budget, advice).active(), progress_bar():
         result = classification.classify(
             opened,
             labels,

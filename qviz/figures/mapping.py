@@ -1,13 +1,24 @@
 """Figures of a map and its accuracy. `names` and `colours` go by class value."""
 
-from base64 import b64encode
 from collections.abc import Mapping
-from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from qviz.figures.style import BLUE, GREY, ORANGE, SKY, Figure, axis, colour, figure, plain
+from qviz.figures.style import (
+    BLUE,
+    GREY,
+    ORANGE,
+    SKY,
+    Figure,
+    axis,
+    colour,
+    data_url,
+    dots,
+    figure,
+    line,
+    plain,
+)
 from qviz.palette import class_colour
 
 if TYPE_CHECKING:
@@ -90,33 +101,19 @@ def class_f1(comparison: "Comparison", names: Names | None = None) -> Figure:
 
 
 def read_weights(reads: "ReadScores") -> Figure:
-    dots: list[dict[str, Any]] = [
-        {
-            "type": "scatter",
-            "mode": "markers",
-            "name": name,
-            "x": reads.accuracy[chosen],
-            "y": reads.weight[chosen],
-            "customdata": np.column_stack([reads.round, reads.energy])[chosen].tolist(),
-            "hovertemplate": "round %{customdata[0]}, energy %{customdata[1]:.4g}<br>"
-            "accuracy %{x:.1%}, weight %{y:.3g}<extra></extra>",
-            "marker": {"color": shade, "size": 6, "opacity": 0.7},
-        }
-        for name, chosen, shade in (
-            ("Later rounds", reads.round > 1, ORANGE),
-            ("First round", reads.round == 1, BLUE),
-        )
-        if chosen.any()
-    ]
-    worse = len(dots) > 1 and dots[0]["x"].mean() < dots[1]["x"].mean() - 0.1
+    hover = "round %{customdata[0]}, energy %{customdata[1]:.4g}<br>accuracy %{x:.1%}, weight %{y:.3g}"
+    first, details, traces = reads.round == 1, np.column_stack([reads.round, reads.energy]), []
+    for name, chosen, shade in (("Later rounds", ~first, ORANGE), ("First round", first, BLUE)):
+        if chosen.any():
+            more = {"customdata": details[chosen].tolist(), "hovertemplate": hover + "<extra></extra>"}
+            traces.append(dots(reads.accuracy[chosen], reads.weight[chosen], name, shade, 6, **more))
+    worse = not first.all() and reads.accuracy[~first].mean() < reads.accuracy[first].mean() - 0.1
     aside = " Later rounds anneal the hard pixels, so their reads score badly alone." if worse else ""
-    line = {"color": GREY, "dash": "dash"}
     ends = np.array([min(reads.weight.min(), 0), reads.weight.max()])
-    combined = {"type": "scatter", "mode": "lines", "x": np.full(2, reads.combined), "y": ends, "line": line}
     return figure(
-        [*dots, combined | {"name": "All combined"}],
+        [*traces, line(np.full(2, reads.combined), ends, "All combined", GREY, "dash")],
         "Each read's accuracy and weight",
-        f"Alone, the best of {len(reads.weight)} reads gets {reads.accuracy.max():.1%} of the training "
+        f"Alone, the best of {len(reads.weight):,} reads gets {reads.accuracy.max():.1%} of the training "
         f"pixels right. Combined, they get {reads.combined:.1%}. Neither figure is a test score." + aside,
         xaxis=axis("Accuracy on the training pixels", tickformat=".0%"),
         yaxis=axis("Weight in the model"),
@@ -125,40 +122,32 @@ def read_weights(reads: "ReadScores") -> Figure:
 
 
 def accuracy_by_size(curve: "SizeCurve") -> Figure:
-    ends = {point.method: point for point in curve.points}
-    own, svc = ends[curve.points[0].method], ends["classical"]
+    own, *_, control, svc = {point.method: point for point in curve.points}.values()
     caption = (
         f"With {own.size:,} training pixels, {own.name} scores {own.accuracy:.1%}, random bits "
-        f"{ends['random'].accuracy:.1%} and the SVC {svc.accuracy:.1%}. {curve.protocol}"
+        f"{control.accuracy:.1%} and the SVC {svc.accuracy:.1%}. {curve.protocol}"
     )
     y = axis("Overall accuracy", tickformat=".0%")
     return _by_size(curve, "accuracy", "Accuracy against training size", caption, y)
 
 
 def time_by_size(curve: "SizeCurve") -> Figure:
-    ends = {point.method: point for point in curve.points}
-    own, svc = ends[curve.points[0].method], ends["classical"]
+    own, *_, svc = {point.method: point for point in curve.points}.values()
     caption = (
-        f"Fitting {own.size:,} pixels and classifying {curve.test_pixels:,} takes {own.seconds:.2g} s with "
-        f"{own.name}, and {svc.seconds:.2g} s with the SVC."
+        f"Fitting {own.size:,} pixels and classifying {curve.test_pixels:,} takes {own.seconds:.2f} s with "
+        f"{own.name}, and {svc.seconds:.2f} s with the SVC."
     )
     y = axis("Seconds to fit and classify", type="log", dtick=1)
     return _by_size(curve, "seconds", "Time against training size", caption, y)
 
 
 def _by_size(curve: "SizeCurve", field: str, title: str, caption: str, yaxis: dict[str, Any]) -> Figure:
-    lines: list[dict[str, Any]] = [
-        {
-            "type": "scatter",
-            "mode": "lines+markers",
-            "name": name,
-            "x": np.array([point.size for point in curve.points if point.method == key]),
-            "y": np.array([getattr(point, field) for point in curve.points if point.method == key]),
-            "line": {"color": _COLOURS[key], "dash": "dot" if key == "random" else "solid"},
-        }
-        for key, name in {point.method: point.name for point in curve.points}.items()
-    ]
-    xaxis = axis("Training pixels", type="log", tickvals=lines[0]["x"], tickformat="~s")
+    sizes, lines = np.unique([point.size for point in curve.points]), []
+    for key, name in {point.method: point.name for point in curve.points}.items():
+        y = np.array([getattr(point, field) for point in curve.points if point.method == key])
+        dash = "dot" if key == "random" else "solid"
+        lines.append(line(sizes, y, plain(name), _COLOURS[key], dash, mode="lines+markers"))
+    xaxis = axis("Training pixels", type="log", tickvals=sizes, tickformat=".3~s")
     return figure(lines, title, caption, xaxis=xaxis, yaxis=yaxis, legend=_LEGEND)
 
 
@@ -183,9 +172,9 @@ def side_by_side(
         layout[f"yaxis{n}"] = {"anchor": f"x{n}", **bare}
         if index:
             layout[f"xaxis{n}"]["matches"], layout[f"yaxis{n}"]["matches"] = "x", "y"
-    for value, shade in colours.items():
-        key = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
-        traces.append(key | {"name": plain(_name(value, names)), "marker": {"color": shade, "size": 12}})
+    traces += [
+        dots([None], [None], plain(_name(value, names)), shade, 12) for value, shade in colours.items()
+    ]
     scores = "; ".join(f"{name} {score.overall:.1%}" for name, _, score in comparison.entries.values())
     caption = (
         f"With {len(comparison.split.training):,} training pixels: {scores}. {comparison.split.protocol}"
@@ -194,11 +183,9 @@ def side_by_side(
 
 
 def _picture(labels: np.ndarray, colours: Names) -> str:
-    from PIL import Image, ImageColor
+    from PIL import ImageColor
 
     pixels = np.zeros((*labels.shape, 4), np.uint8)
     for value, shade in colours.items():
         pixels[labels == value] = ImageColor.getcolor(shade, "RGBA")
-    file = BytesIO()
-    Image.fromarray(pixels).save(file, "PNG")
-    return f"data:image/png;base64,{b64encode(file.getvalue()).decode()}"
+    return data_url(pixels)

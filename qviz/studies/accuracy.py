@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
+from qviz.annealing import ReadCache
 from qviz.data.scenes import Scene
 from qviz.runtime import last, track
-from qviz.studies.mapping import Fit, default_model, fit_stages, method_name, methods, predict_block
+from qviz.studies.mapping import Fit, fit_stages, method_name, methods, predict_block
 from qviz.studies.pixels import TRAINING_PIXELS, Pixels
+from qviz.svm.qmsvm import QMSVM
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,9 +78,13 @@ class Comparison:
     entries: dict[str, Entry]
 
     @property
+    def own(self) -> Entry:
+        """The model that was asked for."""
+        return next(iter(self.entries.values()))
+
+    @property
     def score(self) -> Score:
-        """The score of the model that was asked for."""
-        return next(iter(self.entries.values())).score
+        return self.own.score
 
     def table(self) -> "pd.DataFrame":
         import pandas as pd
@@ -154,7 +160,7 @@ def chessboard_split(
 def compare_methods(split: Split, model: Any = None) -> Iterator[Comparison]:
     """Fit and score `model`, the other way to combine its reads, the random-bits control and the SVC."""
     entries: dict[str, Entry] = {}
-    for key, method in track(methods(model or default_model(), split.training).items(), "Comparing methods"):
+    for key, method in track(methods(model, split.training).items(), "Comparing methods"):
         fit = last(fit_stages(split.training, method))
         predicted, _ = predict_block(fit.model, split.test.values, np.ones(len(split.test), bool))
         entries = entries | {key: Entry(method_name(method), fit, Score.of(split.test.labels, predicted))}
@@ -172,7 +178,7 @@ def compare_maps(
     comparison = last(compare_methods(split, model))
     values, valid = scene.read(out_shape=reference.shape)
     valid &= reference != 0
-    shown = comparison.entries["classical"], next(iter(comparison.entries.values()))
+    shown = comparison.entries["classical"], comparison.own
     maps = {name: predict_block(fit.model, values, valid)[0] for name, fit, _ in shown}
     return {"Reference": reference * valid} | maps, comparison
 
@@ -208,14 +214,16 @@ def size_curve(
     """
     pool, test, protocol = chessboard_split(scene, reference, most=max(sizes), buffer=buffer, seed=seed)
     curve = SizeCurve(protocol, len(test))
+    # Loading the compiled loops would otherwise count against the first point.
+    with ReadCache().active():
+        QMSVM(rounds=1, num_reads=1).fit([[0], [1]], [1, 2]).predict([[0]])
     for size in track(sorted({min(size, len(pool)) for size in sizes}), "Growing the training set"):
         training = pool.read(scene, size, seed, rare=1)
-        for key, method in track(methods(model or default_model(), training).items(), "Fitting"):
-            fit = last(fit_stages(training, method))
+        for key, method in track(methods(model, training).items(), "Fitting"):
             start = time.perf_counter()
-            accuracy = float(np.mean(fit.model.predict(test.values) == test.labels))
-            point = SizePoint(
-                key, method_name(method), size, accuracy, fit.seconds + time.perf_counter() - start
-            )
+            # An empty cache: with reads from an earlier fit, the anneal would seem to take no time.
+            with ReadCache().active():
+                accuracy = method.fit(training.values, training.labels).score(test.values, test.labels)
+            point = SizePoint(key, method_name(method), size, accuracy, time.perf_counter() - start)
             curve = replace(curve, points=(*curve.points, point))
         yield curve

@@ -98,10 +98,12 @@ def write_blocks(
                 _write_geotiff(draft, scene, blocks, table, names or {})
             except rasterio.RasterioIOError as error:
                 raise OSError(f"{path} could not be written. Is the disk full?") from error
-        draft.replace(path)
-    # GDAL would take an earlier map's overviews, mask and statistics for this one's.
-    for sidecar in (".ovr", ".msk", ".aux.xml"):
-        Path(f"{path}{sidecar}").unlink(missing_ok=True)
+        # GDAL would take an earlier map's overviews, mask and statistics for this one's.
+        for sidecar in (".ovr", ".msk", ".aux.xml"):
+            Path(f"{path}{sidecar}").unlink(missing_ok=True)
+        # A CRS that GeoTIFF's keys cannot express, such as a rotated pole, is in a second file.
+        for file in sorted(Path(folder).iterdir(), reverse=True):
+            file.replace(path.with_name(file.name))
 
 
 def _classify(scene: Scene, model: Any, window: Window) -> np.ndarray:
@@ -135,7 +137,7 @@ def _write_geotiff(
     fits = own is not None and np.iinfo(dtype).min <= own <= np.iinfo(dtype).max and own % 1 == 0
     nodata = int(own) if own and fits and own not in colours else 0
     layout = {"tiled": True, "compress": "deflate", "zlevel": 1, "bigtiff": "if_safer"}
-    place = {"crs": scene.crs, "transform": scene.transform, "nodata": nodata}
+    place = scene.georeferencing | {"nodata": nodata}
     written = found = 0
     with rasterio.Env(GDAL_CACHEMAX=64 * 2**20):
         with _open(path, "w", "GTiff", width, height, 1, dtype=dtype, **place, **layout) as file:

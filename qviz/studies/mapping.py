@@ -53,17 +53,15 @@ class Fit:
         return ReadScores(number, energy, accuracy, self.model.read_weights_, self.model.score(X, y))
 
 
-def default_model() -> QMSVM:
-    return QMSVM(random_state=0)
-
-
-def fit_stages(pixels: Pixels, model: Any = None) -> Iterator[Fit]:
+def fit_stages(pixels: Pixels, model: Any) -> Iterator[Fit]:
     """Fit a copy of `model` on pixels that were read. A QMSVM of several rounds yields its first early."""
     if len(np.unique(pixels.labels)) < 2:
         found = f"only class {pixels.labels[0]} is" if len(pixels) else "nothing is"
-        advice = "0 means unlabelled, so a mask needs two other values."
-        raise ValueError(f"A map needs two classes, but {found} labelled where the scene has data. " + advice)
-    model = default_model() if model is None else clone(model)
+        raise ValueError(
+            f"A map needs two classes, but {found} labelled where the scene has data. Check that the labels "
+            "overlap the scene. 0 means unlabelled, so a mask needs two other values."
+        )
+    model = clone(model)
     start = time.perf_counter()
     if not isinstance(model, QMSVM):
         yield Fit(model.fit(pixels.values, pixels.labels), pixels, time.perf_counter() - start)
@@ -75,13 +73,14 @@ def fit_stages(pixels: Pixels, model: Any = None) -> Iterator[Fit]:
             start = time.perf_counter() - seconds
 
 
-def methods(model: AnnealedClassifier, pixels: Pixels) -> dict[str, Any]:
-    """Return `model` and what it is judged against, unfitted, with `model` itself first.
+def methods(model: AnnealedClassifier | None, pixels: Pixels) -> dict[str, Any]:
+    """Return `model` (by default a QMSVM) and then what it is judged against, all unfitted.
 
     A QMSVM gives "stacked" and "published", another model "annealed"; then come "random" and "classical".
     """
+    model = clone(model or QMSVM())
     # With one seed, every sampler starts on the same problem.
-    model = clone(model).set_params(random_state=model.random_state or 0)
+    model.set_params(random_state=model.random_state or 0)
     if isinstance(model, QMSVM):
         # The control must not take a larger subset than the sampler could.
         size = model.subset_for(len(pixels), len(np.unique(pixels.labels)))
@@ -92,7 +91,11 @@ def methods(model: AnnealedClassifier, pixels: Pixels) -> dict[str, Any]:
             own = {"published": model, "stacked": clone(model).set_params(combine="stack")}
     else:
         own = {"annealed": model}
-    return own | {"random": clone(model).set_params(sampler="random"), "classical": one_versus_one()}
+    control = clone(model).set_params(sampler="random", sampler_options=None)
+    if model.sampler == "leap-hybrid":
+        # That solver returns one read, whatever was asked for.
+        control.set_params(num_reads=1)
+    return own | {"random": control, "classical": one_versus_one()}
 
 
 def method_name(model: Any) -> str:
@@ -103,8 +106,10 @@ def method_name(model: Any) -> str:
     if model.sampler == "random":
         return "Random bits with classical stacking" if stacked else "Random bits, combined the same way"
     name = type(model).__name__
-    if isinstance(model, QMSVM):
-        name += " with classical stacking" if stacked else ", published rule"
+    if isinstance(model, QMSVM) and stacked:
+        name += " with classical stacking" + " (one round)" * (model.rounds == 1)
+    elif isinstance(model, QMSVM):
+        name += ", published rule" + f" ({model.rounds} rounds)" * (model.rounds > 1)
     return name if model.sampler == "anneal" else f"{name} on {annealing.describe(model.sampler).label}"
 
 

@@ -68,8 +68,10 @@ class Pixels:
 
     def read(self, scene: Scene, most: int = TRAINING_PIXELS, seed: int = 0, rare: int = RARE) -> Self:
         """Return a random `most` of the valid pixels, and at least `rare` of each class, with values."""
+        # In raster order, the same pixels give the same model whether they came from strokes or a file.
+        order = np.argsort(self.rows * 2.0**26 + self.columns, kind="stable")
         keys = np.random.default_rng(seed).random(len(self))
-        chosen = self[_lowest(keys, self.labels, most, rare)]
+        chosen = self[order[_lowest(keys, self.labels[order], most, rare)]]
         values, valid = scene.pixels(chosen.rows, chosen.columns)
         if len(chosen) < len(self) and not valid.all():
             # Pixels without data would crowd out the others, and perhaps a whole class.

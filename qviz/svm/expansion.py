@@ -44,16 +44,13 @@ class KernelExpansion:
         run_blocks(fill, range(0, len(X), step), "Predicting")
         return values
 
-    def argmax(self, X: np.ndarray) -> np.ndarray:
-        """Return the index of the largest output at each row of `X`. One output f counts as (0, f)."""
-        return self.winner(X)[0]
-
     def winner(
         self, X: np.ndarray, mean: float | np.ndarray = 0.0, spread: float | np.ndarray = 1.0
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return `argmax` at each row of (X − mean) / spread, and its lead over the runner-up.
+        """Return the largest output's index at each row of (X − mean) / spread, and its lead over the next.
 
-        The work is in float32. A row whose lead is within the rounding error is done again in float64.
+        One output f counts as (0, f). The work is in float32, and a row whose lead is within the rounding
+        error is done again in float64.
         """
         from qviz.svm import fused
 

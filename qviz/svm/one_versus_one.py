@@ -10,7 +10,8 @@ from sklearn.svm import SVC
 from qviz.runtime import track
 from qviz.svm.expansion import KernelExpansion
 
-_ROWS = 2**15
+_VOTES = 2**17
+"""Rows × pairs of classes decided at a time."""
 
 
 def one_versus_one() -> Pipeline:
@@ -32,8 +33,8 @@ def vote(model: Pipeline, X: np.ndarray) -> np.ndarray:
     sign = -1 if len(classes) == 2 else 1
     pairs = KernelExpansion(svc.support_vectors_, sign * coefficients, 1 / X.shape[1], sign * svc.intercept_)
     gain = (first[:, None] == classes) - 1.0 * (second[:, None] == classes)
+    blocks = track(np.array_split(X, 1 + len(X) * len(first) // _VOTES), "Classifying")
     winners = [
-        ((pairs.decision(scaler.transform(X[start : start + _ROWS])) > 0) @ gain + classes).argmax(axis=1)
-        for start in track(range(0, len(X), _ROWS), "Classifying")
+        ((pairs.decision(scaler.transform(rows)) > 0) @ gain + classes).argmax(axis=1) for rows in blocks
     ]
     return svc.classes_[np.concatenate(winners)]

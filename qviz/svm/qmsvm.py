@@ -8,16 +8,17 @@ point n's class, and each τ_nc in [−1, 1]:
 A row's class is argmax_c Σ_n τ_nc k(x_n, x). The whole training set only decides how the reads combine.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from qviz import annealing, limits
+from qviz.annealing.catalogue import LARGEST_PRUNED
 from qviz.runtime import last, track
 from qviz.svm.classifier import AnnealedClassifier, draw_evenly
 from qviz.svm.expansion import KernelExpansion, gram
@@ -40,22 +41,12 @@ class Round(NamedTuple):
     tau: np.ndarray
     """The lowest-energy distinct reads, as reads × rows × classes."""
     energies: np.ndarray
-    formulate: Callable[[], "annealing.Problem"]
-    drawn: tuple[Any, ...]
-    """What `Reads` holds beside its problem, which is classes² times the size of its Gram matrix."""
+    info: dict[str, Any]
+    """The sampler's `Reads.info`."""
 
     @property
-    def reads(self) -> "annealing.Reads":
-        return annealing.Reads(self.formulate(), *self.drawn)
-
-
-def _formulate(
-    G: np.ndarray, labels: np.ndarray, classes: int, bits: int, beta: float, mu: float
-) -> "annealing.Problem":
-    H = np.kron(G / 2, np.eye(classes)) + mu * np.kron(np.eye(len(G)), np.ones((classes, classes)))
-    g = np.where(labels[:, None] == np.arange(classes), -beta, mu)
-    weights = 2.0 ** np.arange(1, bits + 1) / (2**bits - 1)
-    return annealing.Problem(H, g.ravel(), annealing.Encoding(weights, origin=-1.0))
+    def reads(self) -> Self:
+        return self
 
 
 def softmax_weights(accuracy: np.ndarray) -> np.ndarray:
@@ -64,11 +55,6 @@ def softmax_weights(accuracy: np.ndarray) -> np.ndarray:
     threshold = min(0.2 * accuracy.min() + 0.8 * accuracy.max(), accuracy.max())
     weights = np.exp(10 * accuracy) * (accuracy >= threshold)
     return weights / weights.sum()
-
-
-def _combine(rounds: tuple[Round, ...], weights: np.ndarray) -> np.ndarray:
-    parts = np.split(weights, np.cumsum([len(anneal.tau) for anneal in rounds[:-1]], dtype=int))
-    return np.concatenate([np.tensordot(w, anneal.tau, 1) for w, anneal in zip(parts, rounds, strict=True)])
 
 
 def _accuracies(tau: np.ndarray, kernel: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -92,7 +78,7 @@ class QMSVM(AnnealedClassifier):
     C : the inverse strength of the stack's regularisation. None is 20 √features: with few bands,
         classes overlap, and a freer model learns the overlap's noise.
     prune : whether to drop weak couplers, so that a larger subset fits the emulator or a QPU. Each
-        round's `reads.info["pruned"]` says what was dropped.
+        round's `info["pruned"]` says what was dropped.
     sampler, num_reads, chain_strength, anneal_time, sampler_options, gamma, scale, random_state :
         see `qviz.svm.base.AnnealedEstimator`.
 
@@ -102,7 +88,7 @@ class QMSVM(AnnealedClassifier):
     finished_ : False in a copy from `staged_fit` that more rounds will follow.
     support_ : the training rows that reached the sampler, round after round.
     read_weights_ : the weight of each read in `rounds_`, in order.
-    problem_ : the last round's problem; `bqm_` and `sampleset_` give it and its reads to dimod.
+    problem_, reads_ : the last round's; `bqm_` and `sampleset_` give them to dimod.
     """
 
     num_reads: int = 96
@@ -124,28 +110,32 @@ class QMSVM(AnnealedClassifier):
         """Fit, and after each round yield a usable copy of the model so far."""
         self._check_parameters()
         features, labels = self._training_rows(X, y)
-        size, rng = self.subset_for(len(labels), len(self.classes_)), self._generator()
+        classes, rng = len(self.classes_), self._generator()
+        size = self.subset_for(len(labels), classes)
         values = len(labels) * size * self.rounds
         limits.check(values, MOST_KERNEL_VALUES, "kernel values (rows × subset × rounds)", "Use fewer rows.")
-        self.C_ = self.C or 20 * self.n_features_in_**0.5
-        stack = Stack(labels, len(self.classes_), size * self.rounds, self.C_)
+        stack = Stack(labels, classes, size * self.rounds, self.C or 20 * self.n_features_in_**0.5)
         accuracy, unused = np.empty(0), np.ones(len(labels))
         self.rounds_: tuple[Round, ...] = ()
         for _ in track(range(self.rounds), "Annealing"):
             rows = draw_evenly(labels, size, rng, (stack.errors + 1e-3) * unused)
             unused[rows] = 1e-9
             kernel = gram(features, features[rows], self.gamma_)
-            tau = self._anneal_round(rows, kernel[rows], labels[rows], rng).tau
-            stack.add(rows, kernel, tau)
+            self.problem_: annealing.Problem = self.formulate(kernel[rows], labels[rows], classes)
+            with self._advising(classes):
+                self.reads_ = self._anneal(self.problem_, rng, prune=self._prunes)
+            best = self.reads_.lowest(READS_USED)
+            tau = best.values.reshape(-1, size, classes)
+            self.rounds_ += (Round(rows, tau, best.energies, best.info),)
             if self.combine == "stack":
+                stack.add(rows, kernel, tau)
                 stack.refit()
                 self.read_weights_, bias = stack.weights, stack.bias
             else:
                 accuracy = np.concatenate([accuracy, _accuracies(tau, kernel, labels)])
-                self.read_weights_, bias = softmax_weights(accuracy), np.zeros(len(self.classes_))
-            self.support_ = stack.rows
-            coefficients = _combine(self.rounds_, self.read_weights_)
-            self.expansion_ = KernelExpansion(features[stack.rows], coefficients, self.gamma_, bias)
+                self.read_weights_, bias = softmax_weights(accuracy), np.zeros(classes)
+            self.support_ = np.concatenate([anneal.rows for anneal in self.rounds_])
+            self.expansion_ = KernelExpansion(features[self.support_], self._combined(), self.gamma_, bias)
             self.finished_ = len(self.rounds_) == self.rounds or stack.has_settled(self.tol)
             yield copy(self)
             if self.finished_:
@@ -153,7 +143,10 @@ class QMSVM(AnnealedClassifier):
 
     def formulate(self, G: np.ndarray, labels: np.ndarray, classes: int) -> "annealing.Problem":
         """Return the problem for points with Gram matrix `G` and class indices `labels`."""
-        return _formulate(G, labels, classes, self.bits, self.beta, self.mu)
+        H = np.kron(G / 2, np.eye(classes)) + self.mu * np.kron(np.eye(len(G)), np.ones((classes, classes)))
+        g = np.where(labels[:, None] == np.arange(classes), -self.beta, self.mu)
+        weights = 2.0 ** np.arange(1, self.bits + 1) / (2**self.bits - 1)
+        return annealing.Problem(H, g.ravel(), annealing.Encoding(weights, origin=-1.0))
 
     def score_reads(self, X: ArrayLike, y: ArrayLike) -> np.ndarray:
         """Return the accuracy of each read alone, in the order of `read_weights_`."""
@@ -164,9 +157,17 @@ class QMSVM(AnnealedClassifier):
         pairs = zip(self.rounds_, kernels, strict=True)
         return np.concatenate([_accuracies(anneal.tau, kernel, labels) for anneal, kernel in pairs])
 
-    def largest_subset(self, classes: int) -> int:
-        """Return the largest `subset_size` that the sampler holds without pruning."""
-        return annealing.describe(self.sampler).largest // (classes * self.bits)
+    def subset_for(self, rows: int, classes: int) -> int:
+        """Return the rows in each anneal for a training set of this size, or say why none would fit."""
+        sampler = annealing.describe(self.sampler)
+        largest = LARGEST_PRUNED if self._prunes and "prune" in sampler.settings else sampler.largest
+        automatic = max(min(SUBSET_SIZE, largest // (classes * self.bits)), classes)
+        size = min(rows, self.subset_size or automatic)
+        if size < classes:
+            raise ValueError(f"subset_size={size} leaves out some of the {classes} classes. Raise it.")
+        with self._advising(classes):
+            annealing.check_size(self.sampler, size * classes * self.bits, self._prunes)
+        return size
 
     @property
     def bqm_(self) -> Any:
@@ -174,36 +175,29 @@ class QMSVM(AnnealedClassifier):
 
     @property
     def sampleset_(self) -> Any:
-        return self.rounds_[-1].reads.sampleset
+        return self.reads_.sampleset
 
-    def _anneal_round(
-        self, rows: np.ndarray, G: np.ndarray, labels: np.ndarray, rng: np.random.Generator
-    ) -> Round:
-        formulate = partial(_formulate, G, labels, len(self.classes_), self.bits, self.beta, self.mu)
-        self.problem_ = formulate()
-        reads = self._anneal(self.problem_, rng, **({"prune": self.prune} if self.prune else {}))
-        best = reads.lowest(READS_USED)
-        tau = best.values.reshape(len(best), len(rows), -1)
-        drawn = reads.bits, reads.counts, reads.seconds, reads.breaks, reads.info
-        self.rounds_ += (Round(rows, tau, best.energies, formulate, drawn),)
-        return self.rounds_[-1]
+    @property
+    def _prunes(self) -> bool:
+        return self.prune or (self.sampler_options or {}).get("prune", False)
 
-    def subset_for(self, rows: int, classes: int) -> int:
-        """Return the rows in each anneal for a training set of this size, or say why none would fit."""
-        fits = self.largest_subset(classes)
-        size = min(
-            rows, self.subset_size or max(SUBSET_SIZE if self.prune else min(SUBSET_SIZE, fits), classes)
-        )
-        if size < classes:
-            raise ValueError(f"subset_size={size} leaves out some of the {classes} classes. Raise it.")
-        advice = f"Use subset_size={fits} or less." if fits >= classes else "Use fewer classes or bits."
-        variables = size * classes * self.bits
-        limits.check(variables, limits.QUBO_VARIABLES, "binary variables (subset × classes × bits)", advice)
+    @contextmanager
+    def _advising(self, classes: int) -> Iterator[None]:
+        """Add the subset that would fit to a refusal. A real chip's limit shows only once it is connected."""
         try:
-            annealing.check_size(self.sampler, variables, self.prune)
+            yield
         except annealing.TooLarge as error:
+            fits = error.largest // (classes * self.bits)
+            advice = (
+                f"subset_size={fits} fits." if fits >= classes else f"No subset of {classes} classes fits."
+            )
             raise annealing.TooLarge(f"{error} {advice}", error.largest) from None
-        return size
+
+    def _combined(self) -> np.ndarray:
+        parts = np.split(self.read_weights_, np.cumsum([len(anneal.tau) for anneal in self.rounds_])[:-1])
+        return np.vstack(
+            [np.tensordot(w, anneal.tau, 1) for w, anneal in zip(parts, self.rounds_, strict=True)]
+        )
 
     def _check_parameters(self) -> None:
         if self.combine not in ("stack", "softmax"):

@@ -1,17 +1,24 @@
 import resource
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import rasterio
+from dwave.samplers import SimulatedAnnealingSampler
+from dwave.system.testing import MockDWaveSampler, MockLeapHybridSolver
 from PIL import Image
+from rasterio.control import GroundControlPoint
+from rasterio.rpc import RPC
 from rasterio.warp import calculate_default_transform, reproject
+from sklearn.svm import SVC
 from typer.testing import CliRunner
 
 import qviz
+from qviz.annealing import Budget, NotSubmitted, TooLarge, leap, saved
 from qviz.cli import app
 from qviz.data import scenes
 from qviz.runtime import Cancelled, Job, watch
-from qviz.studies import pixels
+from qviz.studies import classification, pixels
 from qviz.studies.export import write_map
 
 PLACE = {"crs": "EPSG:32633", "transform": rasterio.Affine(30, 0, 500_000, 0, -30, 4_000_000)}
@@ -33,6 +40,29 @@ def save(name, array, **profile):
 def load(name):
     with rasterio.open(name) as file:
         return file.read(1, masked=True).filled(0)
+
+
+def command(*options, scene=("scene.tif",)):
+    arguments = ["classify", *scene, "--labels", "labels.tif", "-o", "map.tif", *options]
+    return CliRunner().invoke(app, arguments, catch_exceptions=False).output
+
+
+@pytest.fixture
+def jobs(monkeypatch, tmp_path):
+    """Put Ocean's mocks in place of Leap, and return the list of what the small mock QPU is sent."""
+    options = {"substitute_sampler": SimulatedAnnealingSampler(), "parameter_warnings": False}
+    options["substitute_kwargs"] = {"seed": 0, "num_sweeps": 50}
+    chip, sent = MockDWaveSampler(topology_type="pegasus", topology_shape=[4], **options), []
+    sample = chip.sample
+    monkeypatch.setattr(chip, "sample", lambda bqm, **given: sent.append(given) or sample(bqm, **given))
+    monkeypatch.setattr(saved, "folder", lambda: tmp_path / "reads")
+    monkeypatch.setenv("DWAVE_API_TOKEN", "made-up-token")
+    monkeypatch.setattr("dwave.system.DWaveSampler", lambda: chip)
+    client = SimpleNamespace(get_solver=MockLeapHybridSolver)
+    monkeypatch.setattr("dwave.cloud.Client.from_config", lambda **_: client)
+    leap._connection.cache_clear()
+    yield sent
+    leap._connection.cache_clear()
 
 
 @pytest.fixture(autouse=True)
@@ -65,6 +95,32 @@ def test_the_map_keeps_the_labels_values_and_the_scenes_place_and_gaps(values, n
     with rasterio.open("map.tif") as file:
         assert (file.crs, file.transform, file.nodata, file.dtypes) == (*PLACE.values(), kept, (dtype,))
         assert dtype == "int32" or len({file.colormap(1)[value] for value in values}) == 3
+
+
+@pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
+def test_control_points_and_rpcs_carry_over():
+    corners = [(0, 0, 14.0, 36.0), (0, 60, 14.1, 36.0), (50, 0, 14.0, 35.9)]
+    numbers = {
+        f"{name}_{part}": 2.0
+        for name in ("height", "lat", "long", "line", "samp")
+        for part in ("off", "scale")
+    }
+    terms = {f"{axis}_{part}_coeff": [1.0] * 20 for axis in ("line", "samp") for part in ("num", "den")}
+    ties = {"gcps": [GroundControlPoint(*corner) for corner in corners], "rpcs": RPC(**numbers, **terms)}
+    save("scene.tif", BANDS, crs="EPSG:4326", transform=None, **ties)
+    qviz.classify("scene.tif", INDEX + 1, "map.tif", **QUICK)
+    with rasterio.open("map.tif") as file, rasterio.open("scene.tif") as scene:
+        assert [(point.row, point.col, point.x, point.y) for point in file.gcps[0]] == corners
+        assert (file.gcps[1], file.rpcs.to_dict()) == ("EPSG:4326", scene.rpcs.to_dict())
+
+
+def test_a_crs_that_needs_a_sidecar_gets_it_and_the_next_map_drops_it(tmp_path):
+    save("pole.tif", BANDS, crs="+proj=ob_tran +o_proj=longlat +o_lat_p=39 +o_lon_p=0 +lon_0=18 +R=6371229")
+    for name in ("pole.tif", "scene.tif"):
+        qviz.classify(name, INDEX + 1, "map.tif", **QUICK)
+        with rasterio.open("map.tif") as file, rasterio.open(name) as scene:
+            assert file.crs and file.crs == scene.crs
+        assert (tmp_path / "map.tif.aux.xml").exists() == (name == "pole.tif")
 
 
 def test_the_labels_colour_table_carries_over_to_geotiff_and_png():
@@ -100,6 +156,22 @@ def test_a_fully_labelled_scene_is_sampled_as_it_is_read_and_keeps_a_lone_pixel(
     assert 9 in sample.labels
     assert sample.rows.mean() == pytest.approx(25, abs=3)
     assert VALID[sample.rows, sample.columns].all()
+
+
+def test_the_buffer_surrounds_every_label_even_if_only_a_sample_is_held(monkeypatch):
+    for module in (pixels, classification):
+        monkeypatch.setattr(module, "HELD_POSITIONS", 10)
+    result = qviz.classify("scene.tif", "labels.tif", reference=INDEX + 1, buffer=1, **QUICK)
+    assert np.abs(result.comparison.split.test.rows[:, None] - np.flatnonzero(PAINTED)).min() == 2
+
+
+def test_scoring_needs_no_output_and_gives_the_model_that_an_unscored_run_does(tmp_path):
+    plain, scored = (
+        qviz.classify("scene.tif", "labels.tif", reference=r, **QUICK) for r in (None, INDEX + 1)
+    )
+    assert scored.model is scored.comparison.own.fit.model
+    assert np.array_equal(plain.model.read_weights_, scored.model.read_weights_)
+    assert len(list(tmp_path.iterdir())) == 2
 
 
 @pytest.mark.parametrize("where", ["joblib", "dask"])
@@ -149,22 +221,53 @@ def test_bad_input_is_refused_by_name_and_nothing_is_written(labels, output, mes
 def test_the_command_stacks_band_files_and_scores_beside_the_controls():
     for index, band in enumerate([*BANDS * VALID, BANDS[0] * PAINTED]):
         save(f"{index}.tif", band, nodata=0)
-    command = [
-        "classify",
-        "0.tif",
-        "1.tif",
-        "2.tif",
-        "--labels",
-        "labels.tif",
-        "-o",
-        "map.tif",
-        "--rounds",
-        "1",
-    ]
-    output = CliRunner().invoke(app, [*command, "--bands", "1,2", "--score"], catch_exceptions=False).output
+    output = command("--rounds", "1", "--bands", "1,2", "--score", scene=("0.tif", "1.tif", "2.tif"))
     assert np.array_equal(load("map.tif"), (INDEX + 1) * VALID)
     for text in ("published rule", "Random bits", "One-versus-one", "held-out", "class 3: 1,000 pixels"):
         assert text in output
+
+
+def test_options_that_cannot_work_are_refused_before_training():
+    for options in (["--method", "ensemble", "--rounds", "2"], ["--jobs", "0"]):
+        with pytest.raises(ValueError, match=r"no rounds|jobs at least 1"):
+            command(*options)
+    with pytest.raises(ValueError, match="not SVC"):
+        qviz.classify("scene.tif", "labels.tif", "map.tif", model=SVC())
+
+
+@pytest.mark.filterwarnings("ignore:Ignoring unknown kwarg")
+def test_the_command_sends_a_qpu_only_what_the_budget_allows_and_never_pays_twice(jobs, tmp_path):
+    options = "--sampler", "qpu", "--subset-size", "6", "--rounds", "2", "--num-reads", "8"
+    for budget, sent in (([], 0), (["--budget", str(1.5 * leap.qpu_seconds(8))], 1)):
+        with pytest.raises(NotSubmitted, match="--budget"):
+            command(*options, *budget)
+        assert (len(jobs), (tmp_path / "map.tif").exists()) == (sent, False)
+    assert "on D-Wave QPU" in command(*options, "--budget", "1")
+    assert np.array_equal(load("map.tif"), (INDEX + 1) * VALID)
+    command(*options)
+    assert [job["num_reads"] for job in jobs] == [8, 8]
+
+
+def test_a_qpu_smaller_than_the_emulator_names_the_subset_that_fits(jobs):
+    with pytest.raises(TooLarge, match="subset_size=6 fits"):
+        command("--sampler", "qpu", "--budget", "1")
+    assert not jobs
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_leaps_hybrid_solver_is_paid_by_the_round_and_its_control_gets_one_read_too(jobs):
+    with pytest.raises(NotSubmitted):
+        command("--sampler", "leap-hybrid")
+    options = {"sampler": "leap-hybrid", "subset_size": 6, "rounds": 2, "sampler_options": {"time_limit": 3}}
+    with Budget(99).active() as budget:
+        result = qviz.classify("scene.tif", "labels.tif", "map.tif", reference=INDEX + 1, **options)
+    assert budget.spent == 6
+    assert result.comparison.score.overall > 0.95
+    assert (
+        len(result.model.read_weights_)
+        == len(result.comparison.entries["random"].fit.model.read_weights_)
+        == 2
+    )
 
 
 @pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")

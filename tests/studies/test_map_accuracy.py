@@ -8,6 +8,7 @@ from scipy.special import softmax
 from sklearn import metrics
 
 from qviz import QMSVM
+from qviz.annealing import ReadCache
 from qviz.data.scenes import Scene
 from qviz.figures import mapping as figures
 from qviz.runtime import last
@@ -19,7 +20,7 @@ from qviz.studies.accuracy import (
     size_curve,
     split_pixels,
 )
-from qviz.studies.mapping import fit_stages, methods, predict_block
+from qviz.studies.mapping import fit_stages, method_name, methods, predict_block
 from qviz.studies.pixels import RARE, Pixels
 
 TRUTH = np.repeat([1, 2, 5], 20)[None].repeat(60, axis=0)
@@ -93,6 +94,11 @@ def test_a_training_sample_keeps_rare_classes_and_no_invalid_pixel():
     assert np.isfinite(sample.values).all()
 
 
+def test_a_sample_does_not_depend_on_the_order_of_painting():
+    painted = Pixels.from_grid(PAINT * (np.arange(60) != 3))
+    assert np.array_equal(painted[::-1].read(SCENE, 160).positions, painted.read(SCENE, 160).positions)
+
+
 def test_a_coarse_reference_lands_on_the_scenes_own_pixels():
     coarse = Pixels.from_grid(TRUTH[::10, ::10], SCENE.shape)
     assert np.array_equal(TRUTH[coarse.rows, coarse.columns], coarse.labels)
@@ -110,7 +116,7 @@ def test_a_quick_model_comes_first_and_uncertainty_is_the_gap_between_the_likeli
 
 def test_one_class_is_refused():
     with pytest.raises(ValueError, match="only class 1"):
-        next(fit_stages(Pixels.from_grid(PAINT * (PAINT == 1)).read(SCENE)))
+        next(fit_stages(Pixels.from_grid(PAINT * (PAINT == 1)).read(SCENE), MODEL))
 
 
 def test_the_control_differs_from_the_model_in_its_sampler_alone(comparison):
@@ -132,6 +138,17 @@ def test_the_table_names_each_method_beside_its_test_accuracy(comparison):
     ]
     for name, fit, _ in comparison.entries.values():
         assert table.loc[name, "overall accuracy"] == fit.model.score(test.values, test.labels)
+
+
+def test_a_rule_with_unusual_rounds_is_named_so():
+    assert method_name(QMSVM(combine="softmax")) == "QMSVM, published rule (12 rounds)"
+    assert method_name(QMSVM(rounds=1)) == "QMSVM with classical stacking (one round)"
+
+
+def test_the_size_curve_times_no_fit_from_cached_reads():
+    with ReadCache().active() as cache:
+        last(size_curve(SCENE, Pixels.from_grid(TRUTH), MODEL, sizes=(30,)))
+    assert len(cache) == 0
 
 
 def test_the_size_curve_stops_at_the_pixels_there_are(curve):

@@ -55,21 +55,29 @@ def test_qsvc_energy_is_willschs_objective_on_random_bits(K, B, P, xi):
     assert model.bqm_.energies(model.sampleset_) == pytest.approx(expected, abs=1e-8)
 
 
-def test_the_published_rule_weights_the_most_accurate_reads_and_has_no_bias():
-    model = QMSVM(gamma=0.5, scale=False, sampler="random", num_reads=130, random_state=0, **PUBLISHED).fit(
-        X, Y
-    )
-    (anneal,) = model.rounds_
-    assert anneal.energies == pytest.approx(np.sort(model.sampleset_.record.energy)[:100])
-    assert np.bincount(Y[anneal.rows]).tolist() == [20, 20, 20]
-    scores = rbf_kernel(X, X[anneal.rows], gamma=0.5) @ anneal.tau
-    accuracy = (scores.argmax(axis=2) == Y).mean(axis=1)
+@pytest.mark.parametrize("reads", [{}, {"num_reads": 300}, {"num_reads": 130, "sampler": "random"}], ids=str)
+def test_the_papers_settings_give_the_published_method_from_raw_bits_to_labels(reads):
+    points, labels = make_blobs(400, n_features=4, cluster_std=[3, 6, 9], random_state=1)
+    model = QMSVM(subset_size=60, bits=2, beta=1.0, mu=1.0, rounds=1, combine="softmax", random_state=0)
+    rows = model.set_params(**reads).fit(points, labels).support_
+    assert np.bincount(labels[np.unique(rows)]).tolist() == [20, 20, 20]
+
+    scaled = (points - points.mean(axis=0)) / points.std(axis=0)
+    kernel, own = rbf_kernel(scaled, scaled[rows], gamma=1 / 4), np.eye(3)[labels[rows]]
+    bits = np.unique(bits_of(model), axis=0)
+    tau = -1 + bits.reshape(-1, 60, 3, 2) @ [2 / 3, 4 / 3]
+    energy = np.einsum("nm,snc,smc->s", kernel[rows], tau, tau) / 2 - (own * tau).sum(axis=(1, 2))
+    energy += (tau.sum(axis=2) ** 2).sum(axis=1) + ((1 - own) * tau).sum(axis=(1, 2))
+    assert model.bqm_.energies((bits, range(360))) == pytest.approx(energy)
+
+    scores = kernel @ tau[np.argsort(energy)[:100]]
+    accuracy = (scores.argmax(axis=2) == labels).mean(axis=1)
     kept = accuracy >= 0.2 * accuracy.min() + 0.8 * accuracy.max()
-    assert 1 < kept.sum() < 100
-    assert model.score_reads(X, Y) == pytest.approx(accuracy)
-    assert model.decision_function(X) == pytest.approx(
-        np.tensordot(softmax(10 * accuracy[kept]), scores[kept], 1)
-    )
+    combined = np.tensordot(softmax(10 * accuracy[kept]), scores[kept], 1)
+    assert 1 < kept.sum() < len(kept)
+    assert model.score_reads(points, labels) == pytest.approx(accuracy)
+    assert model.decision_function(points) == pytest.approx(combined)
+    assert np.array_equal(model.predict(points), combined.argmax(axis=1))
 
 
 def test_tied_reads_share_the_weight():
@@ -151,8 +159,10 @@ def test_a_chip_gets_the_subset_that_fits_or_says_what_would():
     assert QMSVM(sampler="emulator").subset_for(150, 3) == 30
     with pytest.raises(TooLarge, match=r"prune.*subset_size=30"):
         QMSVM(sampler="emulator", subset_size=60).fit(X, Y)
-    pruned = QMSVM(sampler="emulator", subset_size=33, prune=True, rounds=1, num_reads=4).fit(X, Y)
-    assert "couplers" in pruned.rounds_[0].reads.info["pruned"]
+    assert QMSVM(sampler="emulator", prune=True).subset_for(150, 7) == 720 // 14
+    for asked in ({"prune": True}, {"sampler_options": {"prune": True}}):
+        pruned = QMSVM(sampler="emulator", subset_size=33, rounds=1, num_reads=4, **asked).fit(X, Y)
+        assert "couplers" in pruned.rounds_[0].info["pruned"]
 
 
 @pytest.mark.parametrize(

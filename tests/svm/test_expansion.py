@@ -43,16 +43,16 @@ def test_what_float32_cannot_decide_is_decided_in_float64(distance, gap):
     points, X = rng.normal(size=(40, 2)), distance * rng.normal(size=(2_000, 2))
     tau = rng.normal(size=(40, 1)) + gap * rng.normal(size=(40, 3))
     expected = (kernel(X, points, 1) @ tau).argmax(axis=1)
-    assert np.mean(KernelExpansion(points, tau, 1).argmax(X) == expected) > 0.999
+    assert np.mean(KernelExpansion(points, tau, 1).winner(X)[0] == expected) > 0.999
 
 
 def test_one_output_wins_where_it_is_positive():
     X = np.random.default_rng(0).normal(size=(300, 2))
     expansion = KernelExpansion(X[:20], X[:20, 0], 1, bias=0.2)
-    assert np.array_equal(expansion.argmax(X), expansion.decision(X) > 0)
+    assert np.array_equal(expansion.winner(X)[0], expansion.decision(X) > 0)
 
 
-@pytest.mark.parametrize("classes", [2, 3, 6])
+@pytest.mark.parametrize("classes", [2, 3, 16])
 def test_our_one_versus_one_vote_is_libsvms(classes):
     rng = np.random.default_rng(0)
     X = rng.normal(5, 3, (1_500, 3))
