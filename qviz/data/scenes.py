@@ -17,6 +17,8 @@ from qviz.data.rasters import Grid, Raster, Window
 from qviz.runtime import checkpoint
 
 _WINDOW_VALUES = 4_000_000
+_FILL = np.float32(3e38)
+"""GIS programs fill gaps with the largest float32, and do not always declare it as nodata."""
 _COLOURS = ("red", "green", "blue")
 
 
@@ -24,8 +26,8 @@ _COLOURS = ("red", "green", "blue")
 class Scene:
     """Bands on one grid. Make one with `read_scene` or `Scene.from_array`.
 
-    A pixel is valid if no band that is read has nodata, NaN or infinity there, and no alpha band or
-    mask hides it. Bands are counted from 0.
+    A pixel is valid if no band that is read has nodata, NaN or a value beyond ±3e38 there, and no
+    alpha band or mask hides it. Bands are counted from 0.
     """
 
     grid: Grid
@@ -86,8 +88,9 @@ class Scene:
 
     @cached_property
     def digest(self) -> str:
-        """A hash of the grid and a sample of the pixels: the same after a rename, and quick at any size."""
-        values, _ = self.read(out_shape=shrink(self.shape, 64))
+        """A hash of the grid and of some whole rows: the same after a rename or with overviews added."""
+        rows = 32 if prod(self.shape) * len(self.sources) < _WINDOW_VALUES else 4
+        values, _ = self.read(out_shape=(min(rows, self.shape[0]), self.shape[1]))
         place = repr((self.shape, self.transform and tuple(self.transform)))
         return hashlib.sha256(place.encode() + values.tobytes()).hexdigest()[:32]
 
@@ -128,7 +131,7 @@ class Scene:
             parts.append(part)
             valid &= has_data
             if part.dtype.kind == "f":
-                valid &= np.isfinite(part).all(axis=2)
+                valid &= (np.abs(part) < _FILL).all(axis=2)
         values = np.empty((*out_shape, len(sources)), np.result_type(np.float32, *parts))
         np.concatenate(parts, axis=2, out=values)
         values[~valid] = 0

@@ -45,12 +45,15 @@ class Page(State, widgets.Box):
         self._tabs = Tabs({name: title for name, (title, _) in self.views.items()}, self._pick_view)
         self.side = box("side", self.panel)
         header = box("bar", self._tabs.bar, self.status.progress)
-        main = box("main", header, self.status.message, *self.build(), self._tabs.stack)
+        main = box("main", header, *self.build(), self.status.message, self._tabs.stack)
         super().__init__([self.side, main], _dom_classes=["qviz", "qviz-page", f"qviz-page-{self.name}"])
         self.refresh()
 
     def build(self) -> list[widgets.Widget]:
-        """Return any widgets that stay above every view. Called once, before the first view is built."""
+        """Return any widgets that all views share. Called once, before the first view is built.
+
+        They go above the error message, so that it does not move them under a pointer.
+        """
         return []
 
     def computing(self) -> AbstractContextManager[Any]:

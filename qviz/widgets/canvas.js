@@ -51,7 +51,7 @@ function render({ model, el, signal }) {
       if (!message.key) return;
       if (message.key !== store.key) {
         viewer.open(message.shape);
-        Object.assign(brush, { stroke: null, size: brushSizeFor(message.shape) });
+        Object.assign(brush, { stroke: null, label: null, size: brushSizeFor(message.shape) });
       }
       store.adopt(message);
     },

@@ -23,6 +23,8 @@ class Viewer {
     this.stage.onpointerup = this.stage.onpointercancel = (event) => this.release(event);
     this.stage.oncontextmenu = (event) => (event.preventDefault(), event.stopPropagation());
     const wheel = (event) => {
+      // In a notebook, the wheel scrolls past a canvas that is not in use.
+      if (this.stage.closest(".jp-NotebookPanel .qviz-canvas:not(:focus-within)") && !event.ctrlKey) return;
       event.preventDefault();
       const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
       this.zoom(Math.exp(-pixels * (event.ctrlKey ? 0.01 : 0.002)), this.locate(event));

@@ -44,7 +44,7 @@ def test_real_files_read_as_rasterio_masks_them(shared, name):
 
 def test_nodata_nan_and_alpha_make_one_mask_that_follows_the_bands_read(tmp_path):
     values = np.ones((4, 5, 3), np.float32)
-    values[0, 0, 0], values[1, 1, 1], values[2, 2, 2], values[3, 3, 1] = -1, np.nan, 0, np.inf
+    values[0, 0, 0], values[1, 1, 1], values[2, 2, 2], values[3, 3, 1] = -1, np.nan, 0, -3.4e38
     path = write(tmp_path / "a.tif", values, nodata=-1)
     with rasterio.open(path, "r+") as file:
         file.colorinterp = [*file.colorinterp[:2], rasterio.enums.ColorInterp.alpha]
@@ -89,7 +89,9 @@ def test_scattered_pixels_come_back_in_order_across_tiles(by_band, monkeypatch):
 
 
 def test_the_digest_follows_the_pixels_and_not_the_file(by_band, tmp_path):
-    assert read_scene(write(tmp_path / "same.tif", NOISE)).digest == by_band.digest
+    with rasterio.open(write(tmp_path / "same.tif", NOISE), "r+") as file:
+        file.build_overviews([2, 4], rasterio.enums.Resampling.average)
+    assert read_scene(file.name).digest == by_band.digest
     assert read_scene(write(tmp_path / "other.tif", NOISE[::-1])).digest != by_band.digest
 
 

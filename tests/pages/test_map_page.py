@@ -232,6 +232,14 @@ def test_one_press_of_submit_pays_for_the_map_its_scores_and_its_export(chip, me
         assert len(chip.jobs) == paid > 0
 
 
+def test_a_map_keeps_its_own_title_when_the_next_model_fails(page):
+    page.update(view="compare")
+    page.wait().update(method="qsvc")
+    with pytest.raises(ValueError, match="3 classes"):
+        page.wait()
+    assert page.canvas.panels[-1]["title"] == "QMSVM with classical stacking"
+
+
 def test_strokes_are_not_put_on_the_last_scene_when_the_chosen_one_failed_to_load(page, monkeypatch):
     monkeypatch.setattr(source, "load_scene", Mock(side_effect=OSError("The download failed.")))
     own = page.painting

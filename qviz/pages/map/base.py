@@ -93,7 +93,7 @@ class MapView(View):
     def pruning(self) -> str:
         """A sentence, after a space, on the couplers that were dropped, if any were."""
         rounds = getattr(self.mapped and self.mapped.model, "rounds_", ())
-        return f" {note}" if rounds and (note := rounds[0].reads.info.get("pruned")) else ""
+        return f" {note}" if rounds and (note := rounds[0].info.get("pruned")) else ""
 
     def _loaded(self, loaded: dict[str, Source]) -> None:
         if loaded:

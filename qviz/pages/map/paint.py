@@ -12,7 +12,7 @@ from qviz.pages.map.base import DETAILS, MODEL, MapView
 from qviz.pages.map.fitting import Mapped, Task
 from qviz.pages.map.pictures import Pictures
 from qviz.pages.map.settings import DISPLAY_BANDS, LAYERS, MapSettings
-from qviz.pages.map.source import SCREEN, Source
+from qviz.pages.map.source import SCREEN, Source, preview_shape
 from qviz.runtime import last
 from qviz.studies.accuracy import Comparison
 from qviz.studies.mapping import fit_stages, method_name
@@ -62,14 +62,11 @@ class CanvasView(MapView):
 
     def _to_sharpen(self, source: Source, bands: int) -> Any:
         """Return the visible window if the preview shows it coarser than a picture of its own would."""
-        if window := self.page.window:
-            rows = window[0].stop - window[0].start
-            if (
-                pictures.screen_shape(window)[0] / rows
-                > 1.1 * source.preview_shape(bands)[0] / source.scene.shape[0]
-            ):
-                return window
-        return None
+        if not (window := self.page.window):
+            return None
+        coarse = preview_shape(source.scene, bands)[0] / source.scene.shape[0]
+        sharp = pictures.screen_shape(window)[0] / (window[0].stop - window[0].start)
+        return window if sharp > 1.1 * coarse else None
 
     def _show(self, drawn: Pictures) -> None:
         if drawn.source is self.page.source:
@@ -174,7 +171,8 @@ class CompareView(CanvasView):
         canvas, mapped = self.page.canvas, self.mapped
         self.run(self._fitted_baseline, _baseline, self.final)
         titles = {"reference": "Reference"} if task.source.names else {}
-        titles |= {"classical": "One-versus-one SVC", "model": method_name(task.recipe.build())}
+        drawn = self.baseline[0] and self.baseline[0].model
+        titles |= {"classical": "One-versus-one SVC", "model": method_name(drawn) if drawn else ""}
         with canvas.hold_sync():
             canvas.editable, canvas.dots = False, []
             canvas.panels = [{"title": title, "overlay": name} for name, title in titles.items()]
@@ -188,8 +186,9 @@ class CompareView(CanvasView):
         self.summarise(s)
 
     def _fitted_baseline(self, baseline: tuple[Mapped | None, Any]) -> None:
-        self.baseline = baseline
-        self.page.refresh()
+        if baseline[0]:
+            self.baseline = baseline
+            self.page.refresh()
 
 
 def _baseline(mapped: Mapped | None) -> tuple[Mapped | None, Any]:

@@ -10,7 +10,7 @@ import numpy as np
 from qviz.data.rasters import Window
 from qviz.data.scenes import read_labels, shrink
 from qviz.pages.map.fitting import Mapped
-from qviz.pages.map.source import BLOCK_VALUES, SCREEN, Source
+from qviz.pages.map.source import BLOCK_VALUES, SCREEN, Source, preview_shape
 from qviz.palette import RED, SKY
 from qviz.runtime import track
 from qviz.studies.mapping import predict_block
@@ -48,7 +48,7 @@ def overlays(
 ) -> Pictures:
     """Draw each named (layer, model). A layer whose model or reference is missing is empty."""
     source, pngs = mapped.task.source, {}
-    shape = screen_shape(window) if window else source.preview_shape(len(mapped.task.bands))
+    shape = screen_shape(window) if window else preview_shape(source.scene, len(mapped.task.bands))
     for name, (layer, model) in layers.items():
         mapping, checking = layer != "reference", layer in ("reference", "errors")
         if (mapping and model is None) or (checking and source.reference is None):

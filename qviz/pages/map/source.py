@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from math import prod
 from typing import Any, Self
 
@@ -11,7 +11,6 @@ from pydantic import ValidationError
 
 from qviz import limits
 from qviz.data.builtin_scenes import load_scene
-from qviz.data.rasters import Raster
 from qviz.data.scenes import Scene, read_labels, shrink
 from qviz.data.stroke_sources import starter_strokes
 from qviz.data.strokes import LabelClass, Painting, Stroke, first_reason
@@ -28,6 +27,8 @@ _STARTERS = {"indian-pines": (11, 2, 14, 8, 6, 5), "north-carolina": (6, 1, 5), 
 @dataclass(frozen=True, eq=False)
 class Source:
     scene: Scene
+    preview: Callable[[tuple[int, ...]], tuple[np.ndarray, np.ndarray]]
+    """`Scene.read` of some bands over the whole scene, small enough to classify after every stroke."""
     note: str
     rgb: tuple[int, ...] = ()
     reference: Any = None
@@ -43,8 +44,8 @@ class Source:
     @classmethod
     def built_in(cls, name: str) -> Self:
         known = load_scene(name)
-        source = cls(known.scene, known.credit, known.rgb).with_reference(known.reference, known.class_names)
-        return source.with_starters(_STARTERS[name])
+        source = cls(known.scene, partial(_preview, known.scene), known.credit, known.rgb)
+        return source.with_reference(known.reference, known.class_names).with_starters(_STARTERS[name])
 
     @classmethod
     def own(cls, scene: Scene) -> Self:
@@ -54,7 +55,8 @@ class Source:
         place = (
             "Exports keep its georeferencing." if placed else "It has no georeferencing, nor will exports."
         )
-        return cls(scene, f"{scene.shape[1]:,} × {scene.shape[0]:,} pixels. {place}")
+        preview = lru_cache(2)(partial(_preview, scene))
+        return cls(scene, preview, f"{scene.shape[1]:,} × {scene.shape[0]:,} pixels. {place}")
 
     def with_reference(self, labels: Any, names: Mapping[int, str] | None = None) -> Self:
         pixels = Pixels.from_raster(labels, self.scene.select([0]))
@@ -76,18 +78,14 @@ class Source:
         labels, scene = self.reference, self.scene
         return lru_cache(1)(lambda shape: read_labels(labels, scene, None, shape))
 
-    def preview_shape(self, bands: int) -> tuple[int, int]:
-        shape = self.scene.shape
-        return shrink(
-            shape, min(SCREEN, max(1, int(max(shape) * (BLOCK_VALUES / bands / prod(shape)) ** 0.5)))
-        )
 
-    @cached_property
-    def preview(self) -> Callable[[tuple[int, ...]], tuple[np.ndarray, np.ndarray]]:
-        """`Scene.read` of some bands over the whole scene, small enough to classify after every stroke."""
-        scene, shape = self.scene, self.preview_shape
-        on_disk = any(isinstance(holder, Raster) for holder, _ in scene.sources)
-        return lru_cache(2 * on_disk)(lambda bands: scene.read(None, shape(len(bands)), bands))
+def preview_shape(scene: Scene, bands: int) -> tuple[int, int]:
+    longest = int(max(scene.shape) * (BLOCK_VALUES / bands / prod(scene.shape)) ** 0.5)
+    return shrink(scene.shape, min(SCREEN, max(1, longest)))
+
+
+def _preview(scene: Scene, bands: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    return scene.read(None, preview_shape(scene, len(bands)), bands)
 
 
 def add_strokes(painting: Painting, strokes: Iterable[Stroke], names: Mapping[int, str]) -> Painting:
