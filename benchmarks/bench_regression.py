@@ -1,8 +1,5 @@
 """Q-SVR beside dwave-neal and scikit-learn, a knob's turn on the page, and the report's figures in full."""
 
-import time
-from statistics import median
-
 import neal
 import numpy as np
 from sklearn import datasets
@@ -16,6 +13,21 @@ from qviz.studies.comparison import reproduce
 from qviz.studies.protocols import SECTION_3
 from qviz.studies.splits import Splits
 from qviz.svm.baselines import Standardised
+from tests.driving import Visitor, chromium, serving
+
+# Sets a knob, and returns the seconds until a frame shows its first result, and then its first ten splits.
+TURN = """async (box, value) => {
+  const graph = document.querySelector(".js-plotly-plot");
+  const scores = (name) => graph.data.find((t) => t.name.startsWith(name)).x;
+  const before = scores("qviz")[0], start = performance.now(), times = [];
+  box.value = value;
+  for (const type of ["input", "change"]) box.dispatchEvent(new Event(type));
+  for (const ready of [() => scores("qviz")[0] !== before, () => scores("SVR, matching").length === 10]) {
+    while (!ready() && performance.now() - start < 20_000) await new Promise(requestAnimationFrame);
+    times.push((performance.now() - start) / 1000);
+  }
+  return times;
+}"""
 
 
 def run():
@@ -44,22 +56,17 @@ def fit_and_predict():
 
 
 def knob():
-    page, firsts, tens = qviz.regression_page().wait(), [], []
-
-    def wait_for(ready):
-        while not ready():
-            time.sleep(0.004)
-        return time.perf_counter() - start
-
-    for change in ({"xi": 0.03}, {"B": 1.5}, {"K": 4}, {"K": 2}, {"K": 3, "xi": 0.3}):
-        start = time.perf_counter()
-        page.update(**change)
-        firsts.append(wait_for(lambda: page.view.shown == page.settings.essence()))
-        tens.append(wait_for(lambda: len(page.result.values("svr")) == 10))
-    page.close()
-    note = "median of five turns, in the kernel, each made while slower samplers still run"
-    yield Row("Regression knob to first result", median(firsts), "the aim", 0.25, 1, note=note)
-    yield Row("Regression knob to ten splits of annealer, random bits and SVR", median(tens), "the aim", 2, 1)
+    with serving(ready=True) as server, chromium() as browser:
+        visitor = Visitor(browser, server.link).open("regression")
+        times = [
+            visitor.control(name).locator("[type=number]").evaluate(TURN, value)
+            for name, value in (("xi", 0.03), ("B", 1.5), ("K", 4), ("K", 2), ("xi", 0.3), ("K", 3), ("B", 3))
+        ]
+        visitor.close()
+    first, ten = np.median(times, axis=0).tolist()
+    note = "median of seven turns, knob to pixels in Chromium, made while slower samplers still run"
+    yield Row("Regression knob to first result", first, "the aim", 0.25, 1, note=note)
+    yield Row("Regression knob to ten splits of annealer, random bits and SVR", ten, "the aim", 2, 1)
 
 
 def report_figures():

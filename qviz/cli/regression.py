@@ -136,6 +136,8 @@ def _experiment(
 def _options(samplers: str, baselines: str, settings: list[str] | None, **others: int) -> dict[str, Any]:
     lists = ("samplers", "baselines", "rules")
     texts = {"samplers": samplers, "baselines": baselines} | _pairs(settings or [])
+    if clash := texts.keys() & {"X", "y", "groups", "sampler_options"}:
+        raise ValueError(f"--set cannot give {min(clash)}. Use the column options, or a setting's own name.")
     return others | {name: _listed(text) if name in lists else _value(text) for name, text in texts.items()}
 
 

@@ -87,7 +87,7 @@ def rules(result: Comparison, measure: str = "r2") -> Figure:
     experiment, ranges = result.experiment, []
     traces: list[dict[str, Any]] = []
     names = [rule for rule in RULES if rule in (*experiment.rules, experiment.model.combine)]
-    labels = [RULES[rule].replace(" · ", " ").replace(" of ", " of<br>") for rule in names]
+    labels = [RULES[rule].replace(" of ", " of<br>") for rule in names]
     for method in experiment.samplers:
         if not result.values(method, measure):
             continue
@@ -112,7 +112,7 @@ def rules(result: Comparison, measure: str = "r2") -> Figure:
         traces,
         "Combination rule by sampler",
         caption,
-        xaxis=axis("Rule for combining reads", tickangle=0),
+        xaxis=axis("Rule for combining reads"),
         yaxis=axis(MEASURES[measure], **span),
     )
 

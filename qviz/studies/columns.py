@@ -21,7 +21,7 @@ class Rows(NamedTuple):
     description: str
     """What was used and what was left out."""
     warning: str
-    """Which of the features may give the answer away."""
+    """What may give the answer away."""
 
 
 def numeric_columns(frame: pd.DataFrame) -> list[str]:
@@ -94,6 +94,9 @@ def choose_columns(
         if names := [str(name) for name in others if doubts.get(name) == reason and name not in features]:
             description += f" Columns left out as {reason}: {', '.join(names[:10])}{'…' * (len(names) > 10)}."
     leaks = [f"{name} looks like {doubts[name]}" for name in features if doubts.get(name) in (LABELS, COPY)]
+    if group is None:
+        ids = (name for name in others if _ID.fullmatch(str(name)) and not frame[name].dropna().is_unique)
+        leaks += [f"rows of one {name} can fall on both sides of a split, so group by it" for name in ids]
     warning = f"The scores may be flattered: {'; '.join(leaks[:3])}." if leaks else ""
     groups = None if groups is None else np.asarray(groups)[kept.index]
     return Rows(kept[features], kept[target], groups, description, warning)

@@ -75,6 +75,7 @@ def test_a_failed_command_leaves_the_earlier_output(monkeypatch, tmp_path):
         (["-o", "nowhere/out.csv"], "folder that exists"),
         (["--target", "z"], "no column 'z'"),
         (["--feature", "y"], "other than the target"),
+        (["--set", "groups=a"], "cannot give groups"),
         (["--set", "K"], "NAME=VALUE"),
         (["--set", "K=many"], "K must be"),
     ],

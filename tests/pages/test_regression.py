@@ -73,6 +73,8 @@ def test_copied_code_reproduces_the_numbers(opened, source, tmp_path, monkeypatc
     page = opened(
         *(X, Y, np.arange(60) // 2) * (source == "python"), samplers=("emulator",), chain=0.3, noise=0.05
     )
+    if source == "python":
+        page.update(view="rules", tune=True, num_reads=8)
     if source == "upload":
         monkeypatch.chdir(tmp_path)
         TABLE.to_csv("my table.csv", index=False)

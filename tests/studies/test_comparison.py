@@ -123,6 +123,12 @@ def test_row_numbers_do_not_let_repeats_straddle_a_split():
         assert not set(train % 30) & set(test % 30)
 
 
+def test_an_id_that_repeats_is_offered_as_the_group():
+    frame = pd.DataFrame({"x": X[:, 0], "Patient ID": list("abc") * 30, "y": Y})
+    assert "rows of one Patient ID" in choose_columns(frame, "y").warning
+    assert not choose_columns(frame, "y", group=["Patient ID"]).warning
+
+
 def test_dimod_samplers_get_rows_under_their_own_names():
     frame = qviz.compare(X, Y, {"mine": dimod.RandomSampler()}, **SMALL)
     assert frame.groupby("sampler", sort=False).r2.count().to_dict() == {"mine": 3, "random": 3, "svr": 3}

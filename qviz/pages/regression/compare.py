@@ -100,9 +100,9 @@ class Comparing(LabView):
         if settings.protocol == "report":
             remarks.append("This protocol leaks: scaling sees the test rows, and repeats straddle a split.")
         if missing := [name for name in settings.samplers if name not in settings.present]:
-            remarks.append(f"Not run: {', '.join(missing)}. Give that sampler to qviz.regression_page again.")
+            remarks.append(f"Not run: {', '.join(missing)}. A sampler given from Python must be given again.")
         self.remark.show(" ".join([*remarks, self.rows.warning]).strip())
-        self.copy.code = script(self.page, settings, self.rules)
+        self.copy.code = script(self.page, settings, settings.options() | {"rules": self.rules or None})
 
     def finished(self) -> Comparison:
         if self.shown != self.page.settings.essence():

@@ -27,8 +27,8 @@ def history_frame(pins: tuple[Pin, ...]) -> pd.DataFrame:
 
 class History(Comparing):
     hints: ClassVar = {
-        "Pin this run, then try one bit per α": {"K": 1},
-        "Pin this run, then try 1,000 reads": {"num_reads": 1000, "samplers": ("anneal", "emulator")},
+        "Once you have pinned: one bit per α": {"K": 1},
+        "Once you have pinned: 1,000 reads": {"num_reads": 1000, "samplers": ("anneal", "emulator")},
     }
 
     def build(self) -> widgets.Widget:

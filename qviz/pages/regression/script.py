@@ -35,20 +35,10 @@ export default {
     code = Unicode().tag(sync=True)
 
 
-def script(page: RegressionPage, settings: RegressionSettings, rules: tuple[str, ...] = ()) -> str:
-    """Return code that leaves the comparison's rows in `results`."""
-    options = settings.dividing() | settings.options() | ({"rules": rules} if rules else {})
-    means = '["sampler", "rule"]' if rules else '"sampler"'
-    return _call(page, settings, "compare", options) + f'print(results.groupby({means})["r2"].mean())\n'
-
-
-def sweep_script(page: RegressionPage, settings: RegressionSettings, options: dict[str, Any]) -> str:
-    """Return code that leaves a sweep's rows in `results`."""
-    call = _call(page, settings, "sweep", settings.dividing() | options)
-    return call + f'print(results.groupby({[*options["grid"], "sampler"]!r})["r2"].mean())\n'
-
-
-def _call(page: RegressionPage, settings: RegressionSettings, function: str, options: dict[str, Any]) -> str:
+def script(page: RegressionPage, settings: RegressionSettings, options: dict[str, Any]) -> str:
+    """Return code that leaves in `results` the rows of a comparison or, with a "grid" option, of a sweep."""
+    function, options = "sweep" if "grid" in options else "compare", settings.dividing() | options
+    keys = [*options.get("grid", ()), "sampler", *["rule"] * bool(options.get("rules"))]
     imports = "import qviz\nfrom qviz.studies.columns import choose_columns\n"
     if settings.data != "own":
         imports += "from qviz.data.datasets import load_table\n"
@@ -64,4 +54,5 @@ def _call(page: RegressionPage, settings: RegressionSettings, function: str, opt
     return (
         f"{imports}\ntable = {table}\nrows = choose_columns(table{chosen})\n"
         f"results = qviz.{function}(\n    rows.X,\n    rows.y,\n    groups=rows.groups,\n{arguments})\n"
+        f"print(results.groupby({keys!r}).r2.mean())\n"
     )

@@ -1,6 +1,7 @@
 """A sweep of one or two settings, from which a click adopts a cell."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any, ClassVar, get_args
 
 import ipywidgets as widgets
@@ -9,7 +10,7 @@ import numpy as np
 from qviz.data.tables import to_csv
 from qviz.figures.regression import swept
 from qviz.pages.regression.lab import LabView
-from qviz.pages.regression.script import CopyButton, sweep_script
+from qviz.pages.regression.script import CopyButton, script
 from qviz.pages.regression.settings import SWEEP, RegressionSettings, Swept
 from qviz.studies.experiment import Experiment
 from qviz.studies.sweeps import Sweep, sweeps
@@ -60,7 +61,8 @@ class Sweeping(LabView):
 
     def update(self, settings: RegressionSettings) -> None:
         self.annotate((settings.swept_sampler,))
-        if self.asked is None or (settings.across, settings.up) != (self.asked.across, self.asked.up):
+        menus = attrgetter("across", "up", "swept_sampler")
+        if self.asked is None or menus(settings) != menus(self.asked):
             self.begin()
         elif self.table is not self.page.data.get("table"):
             self.note.show("The table has changed since this sweep. Press Sweep to run it again.")
@@ -70,7 +72,7 @@ class Sweeping(LabView):
             self.note.show(INVITATION)
 
     def begin(self) -> None:
-        """Start a sweep. No slider stops it; a later sweep or Cancel does."""
+        """Start a sweep. No slider stops it; Cancel does, and so does a later sweep."""
         settings = self.page.settings.model_copy()
         sides = ("across", "up") if settings.up not in ("", settings.across) else ("across",)
         axes = {getattr(settings, side): axis_values(settings, side) for side in sides}
@@ -84,7 +86,7 @@ class Sweeping(LabView):
 
     def sweep(self, settings: RegressionSettings, grid: dict, options: dict) -> Iterator[tuple[Any, Sweep]]:
         splits = self.page.source.splits(self.table, settings)
-        self.copy.code = sweep_script(self.page, settings, {"grid": grid} | options)
+        self.copy.code = script(self.page, settings, {"grid": grid} | options)
         for result in sweeps(Experiment.on(splits, **options), grid):
             if self.asked is not settings:
                 return
