@@ -56,7 +56,8 @@ def confusion_matrix(score: "Score", names: Names | None = None) -> Figure:
         "text": counts.tolist(),
         "texttemplate": "%{text}",
         "hovertemplate": "%{text} pixels of %{y} mapped as %{x}: %{z:.1%}<extra></extra>",
-        "colorscale": [[0, "#EEF4F9"], [1, BLUE]],
+        "colorscale": [[0, "#EEF4F9"], [1, SKY]],
+        "textfont": {"color": "black"},
         "zmin": 0,
         "zmax": 1,
         "showscale": False,
@@ -72,7 +73,7 @@ def confusion_matrix(score: "Score", names: Names | None = None) -> Figure:
         "Confusion matrix",
         caption,
         xaxis=_class_axis("Mapped class", classes, names),
-        yaxis=_class_axis("True class", classes, names, autorange="reversed"),
+        yaxis=_class_axis("True class", classes, names, range=[len(classes) - 0.5, -0.5]),
     )
 
 
@@ -109,6 +110,9 @@ def read_weights(reads: "ReadScores") -> Figure:
             traces.append(dots(reads.accuracy[chosen], reads.weight[chosen], name, shade, 6, **more))
     worse = not first.all() and reads.accuracy[~first].mean() < reads.accuracy[first].mean() - 0.1
     aside = " Later rounds anneal the hard pixels, so their reads score badly alone." if worse else ""
+    aside += " Stacking subtracts some reads, to use the differences between them." * bool(
+        reads.weight.min() < 0
+    )
     ends = np.array([min(reads.weight.min(), 0), reads.weight.max()])
     return figure(
         [*traces, line(np.full(2, reads.combined), ends, "All combined", GREY, "dash")],
@@ -125,7 +129,7 @@ def accuracy_by_size(curve: "SizeCurve") -> Figure:
     own, *_, control, svc = {point.method: point for point in curve.points}.values()
     caption = (
         f"With {own.size:,} training pixels, {own.name} scores {own.accuracy:.1%}, random bits "
-        f"{control.accuracy:.1%} and the SVC {svc.accuracy:.1%}. {curve.protocol}"
+        f"{control.accuracy:.1%} and the SVC {svc.accuracy:.1%}. Each point is one fit. {curve.protocol}"
     )
     y = axis("Overall accuracy", tickformat=".0%")
     return _by_size(curve, "accuracy", "Accuracy against training size", caption, y)
@@ -137,7 +141,7 @@ def time_by_size(curve: "SizeCurve") -> Figure:
         f"Fitting {own.size:,} pixels and classifying {curve.test_pixels:,} takes {own.seconds:.2f} s with "
         f"{own.name}, and {svc.seconds:.2f} s with the SVC."
     )
-    y = axis("Seconds to fit and classify", type="log", dtick=1)
+    y = axis("Seconds to fit and classify", type="log", dtick="D2", tickformat="~g")
     return _by_size(curve, "seconds", "Time against training size", caption, y)
 
 

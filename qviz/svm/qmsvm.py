@@ -44,10 +44,6 @@ class Round(NamedTuple):
     info: dict[str, Any]
     """The sampler's `Reads.info`."""
 
-    @property
-    def reads(self) -> Self:
-        return self
-
 
 def softmax_weights(accuracy: np.ndarray) -> np.ndarray:
     """Return the published weights: softmax(10 × accuracy) over the top fifth of the accuracies' range."""
@@ -168,14 +164,6 @@ class QMSVM(AnnealedClassifier):
         with self._advising(classes):
             annealing.check_size(self.sampler, size * classes * self.bits, self._prunes)
         return size
-
-    @property
-    def bqm_(self) -> Any:
-        return self.problem_.bqm
-
-    @property
-    def sampleset_(self) -> Any:
-        return self.reads_.sampleset
 
     @property
     def _prunes(self) -> bool:

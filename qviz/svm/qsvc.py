@@ -80,14 +80,6 @@ class QSVC(BinaryClassifier):
         self.problem_, self.support_ = self.reads_.problem, np.arange(len(signs))
         return self
 
-    @property
-    def bqm_(self) -> Any:
-        return self.problem_.bqm
-
-    @property
-    def sampleset_(self) -> Any:
-        return self.reads_.sampleset
-
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class QSVCEnsemble(BinaryClassifier):

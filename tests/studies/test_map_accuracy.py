@@ -172,6 +172,7 @@ def test_figures_are_valid_plotly_show_the_results_and_keep_names_as_text(compar
     ]
     matrix, f1, weights, accuracy, _, maps = (go.Figure(figure) for figure in drawn)
     assert np.array_equal(matrix.data[0].text, comparison.score.confusion)
+    assert matrix.layout.yaxis.range == (2.5, -0.5)
     assert f1.data[3].y == pytest.approx(comparison.entries["classical"].score.f1)
     assert len(weights.data[0].y) + len(weights.data[1].y) == len(reads.weight)
     assert accuracy.data[0].y[-1] == curve.points[4].accuracy
