@@ -132,8 +132,10 @@ class State:
         table: Any = self.data.get("table")
         if hasattr(table, "to_csv") and "table" not in self.files:
             # A DataFrame that came from Python is saved as if it had been uploaded.
-            path = files.new_file(self.folder, "table.csv")
-            table.to_csv(path, index=False, na_rep="NaN")
+            from qviz.data.tables import to_exact
+
+            path = files.new_file(self.folder, "table.json")
+            path.write_bytes(to_exact(table))
             self.files = self.files | {"table": [path]}
         with self.lock:
             settings, work, kept = self._settings, self._work, self.files

@@ -2,6 +2,8 @@
 
 import time
 
+from playwright.sync_api import expect
+
 
 class Painter:
     """Positions are x and y in the pixels of a scene of `shape`, which must be fitted to the view."""
@@ -55,6 +57,12 @@ class Painter:
             return [...canvas.getContext("2d").getImageData(x - box.x, y - box.y, 1, 1).data];
         }"""
         return "#" + bytes(self.canvas.evaluate(read, self.on_screen(x, y))[:3]).hex().upper()
+
+    def reaches(self, counts):
+        """Wait until the kernel reports these counts, without waiting for their map."""
+        expect(self.page.locator(".qviz-canvas-classes small")).to_have_text(
+            [f"{count:,} px" for count in counts], timeout=self.visitor.timeout
+        )
 
     def counts(self):
         """Return the kernel's count of painted pixels in each class, once it has answered."""

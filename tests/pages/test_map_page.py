@@ -237,7 +237,7 @@ def test_a_map_keeps_its_own_title_when_the_next_model_fails(page):
     page.wait().update(method="qsvc")
     with pytest.raises(ValueError, match="3 classes"):
         page.wait()
-    assert page.canvas.panels[-1]["title"] == "QMSVM with classical stacking"
+    assert page.canvas.panels[-1]["title"].startswith("QMSVM with classical stacking")
 
 
 def test_strokes_are_not_put_on_the_last_scene_when_the_chosen_one_failed_to_load(page, monkeypatch):

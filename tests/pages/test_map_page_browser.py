@@ -37,7 +37,7 @@ def the_map_follows_the_strokes_and_they_survive_a_cut_connection_and_a_reload(v
     assert len(opening) == 6 and min(opening) > 0
 
     # A new class on the wheat field, which no starter stroke touches, takes the rest of that field.
-    assert painter.colour(42.5, 121.5) in PALETTE[:6]
+    assert painter.colour(40.5, 120.5) in PALETTE[:6]
     page.get_by_label("Add a class").select_option(label="New class")
     page.keyboard.type(MARKUP)
     page.keyboard.press("Enter")
@@ -45,19 +45,19 @@ def the_map_follows_the_strokes_and_they_survive_a_cut_connection_and_a_reload(v
     for corner in [(26, 119), (36, 119), (36, 123), (26, 123), (26, 119)]:
         painter.stroke(corner)
     assert painter.counts() == [*opening, 40]
-    assert painter.colour(42.5, 121.5) == PALETTE[6]
+    assert painter.colour(40.5, 120.5) == PALETTE[6]
 
     painter.press("e")
     painter.stroke((30.5, 120.5))
-    assert painter.counts()[-1] == 40 - 9
+    painter.reaches([*opening, 40 - 9])
     painter.press("Control+z", "Control+z", "Control+Shift+z", "b")
-    assert painter.counts()[-1] == 40
+    painter.reaches([*opening, 40])
 
     page.evaluate("window.cut = true")
     painter.stroke((100.5, 5.5))
     page.evaluate("window.cut = false")
     painter.stroke((110.5, 5.5))
-    assert painter.counts()[-1] == 40 + 18
+    painter.reaches([*opening, 40 + 18])
 
     # One stroke never reaches this kernel, and the next is still being drawn.
     page.evaluate("window.cut = true")
@@ -65,7 +65,7 @@ def the_map_follows_the_strokes_and_they_survive_a_cut_connection_and_a_reload(v
     painter.stroke((90.5, 142.5), (100.5, 142.5), lift=False)
     visitor.open("map", view="accuracy", opacity=1, rounds=1)
     page.mouse.up()
-    expect(page.locator(".qviz-canvas-classes small").last).to_have_text(f"{40 + 27 + 39} px")
+    painter.reaches([*opening, 40 + 27 + 39])
     assert page.get_by_label("Class name").last.input_value() == MARKUP
     visitor.click("Side by side")
     assert page.locator(".qviz-canvas-legend span").last.inner_text() == MARKUP
@@ -123,14 +123,14 @@ def a_pen_paints_beside_a_palm_and_a_full_storage_or_a_refusal_loses_nothing(vis
     painter.touch("End")
     page.evaluate(TURN_PEN_OVER)
     painter.pen((125.5, 2.5), (125.5, 2.5))
-    assert painter.counts() == [*others, before + 39 - 9]
+    painter.reaches([*others, before + 39 - 9])
 
     # The class takes the value of the first, which takes its old one.
     page.get_by_label("Its value").fill("11")
     page.keyboard.press("Enter")
-    assert painter.counts() == [*others, before + 30]
     stored = "Object.values(localStorage).filter((text) => text.includes('woods')).map(JSON.parse)[0]"
     assert [entry["id"] for entry in page.evaluate(stored)["classes"]] == [17, 2, 14, 8, 6, 5, 11]
+    painter.reaches([*others, before + 30])
 
     # A stroke dragged this far is past the kernel's limit on painted rows.
     painter.stroke((5, 5), lift=False)

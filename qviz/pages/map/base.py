@@ -119,7 +119,7 @@ class MapView(View):
     def _describe_bands(self, source: Source) -> None:
         names = dict(enumerate(source.scene.band_names, 1))
         self.page.describe("scene", note=source.note)
-        for colour, band in zip(DISPLAY_BANDS, source.rgb or source.scene.rgb, strict=True):
+        for colour, band in zip(DISPLAY_BANDS, source.rgb, strict=True):
             self.page.describe(colour, choices={None: f"auto ({names[band + 1]})", **names})
         self.page.describe("left_out", choices=names)
         for name in ("first_band", "last_band"):

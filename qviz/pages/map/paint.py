@@ -41,10 +41,8 @@ class CanvasView(MapView):
             self.forget()
         page.canvas.opacity = s.opacity
         page.canvas.suggestions = [{"id": value, "name": name[:80]} for value, name in source.names.items()]
-        usual = source.rgb or source.scene.rgb
-        bands = tuple(
-            (getattr(s, name) or band + 1) - 1 for name, band in zip(DISPLAY_BANDS, usual, strict=True)
-        )
+        chosen = zip((s.red, s.green, s.blue), source.rgb, strict=True)
+        bands = tuple(number - 1 if number else usual for number, usual in chosen)
         self.run(self.slots["image"], pictures.image, source, bands, s.stretch, None)
         if window := self._to_sharpen(source, len(bands)):
             self.run(self.slots["sharp image"], pictures.image, source, bands, s.stretch, window)

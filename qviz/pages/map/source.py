@@ -30,7 +30,7 @@ class Source:
     preview: Callable[[tuple[int, ...]], tuple[np.ndarray, np.ndarray]]
     """`Scene.read` of some bands over the whole scene, small enough to classify after every stroke."""
     note: str
-    rgb: tuple[int, ...] = ()
+    rgb: tuple[int, ...]
     reference: Any = None
     """Labels to score against, as `read_labels` takes them."""
     reference_pixels: Pixels | None = None
@@ -56,7 +56,7 @@ class Source:
             "Exports keep its georeferencing." if placed else "It has no georeferencing, nor will exports."
         )
         preview = lru_cache(2)(partial(_preview, scene))
-        return cls(scene, preview, f"{scene.shape[1]:,} × {scene.shape[0]:,} pixels. {place}")
+        return cls(scene, preview, f"{scene.shape[1]:,} × {scene.shape[0]:,} pixels. {place}", scene.rgb)
 
     def with_reference(self, labels: Any, names: Mapping[int, str] | None = None) -> Self:
         pixels = Pixels.from_raster(labels, self.scene.select([0]))
