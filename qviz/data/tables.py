@@ -6,6 +6,7 @@ calamine parses. `layout` finds the table among those cells, and `cells` reads t
 
 import csv
 import io
+import json
 import re
 import zipfile
 import zlib
@@ -22,6 +23,7 @@ from qviz.data import cells, layout
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 """A table has too few letters to tell more apart: offered every encoding, chardet reads "Köln" as Chinese."""
+_EXACT = b'{"qviz-table": 1,'
 _SMALLER = "Keep only the rows and columns that you need."
 
 
@@ -34,12 +36,29 @@ def read_table(path: str | PathLike[str]) -> pd.DataFrame:
     limits.check(path.stat().st_size, limits.UPLOAD_BYTES, "bytes of table", _SMALLER)
     data = path.read_bytes()
     try:
+        if data.startswith(_EXACT):
+            return _read_exact(data)
         return _read_workbook(data) if data.startswith(b"PK\x03\x04") else _read_text(data)
     except UnicodeError as error:
         cause = "The text is cut off, or in an encoding that is not read. Save it as UTF-8 CSV or as xlsx."
         raise ValueError(f"{path.name}: {cause}") from error
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{path.name}: {error}") from error
+
+
+def to_exact(frame: pd.DataFrame) -> bytes:
+    """Return `frame` as JSON that `read_table` gives back unchanged. In CSV, the text "01" would become 1."""
+    columns = [
+        [str(name), column.dtype.name, column.astype(object).where(column.notna(), None).tolist()]
+        for name, column in frame.items()
+    ]
+    return json.dumps({"qviz-table": 1, "columns": columns}, default=str).encode()
+
+
+def _read_exact(data: bytes) -> pd.DataFrame:
+    columns = json.loads(data)["columns"]
+    _check_size(max(len(values) for *_, values in columns), len(columns))
+    return pd.DataFrame({name: pd.Series(values, dtype=dtype) for name, dtype, values in columns})
 
 
 def _check_size(rows: int, columns: int) -> None:

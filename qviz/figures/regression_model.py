@@ -26,12 +26,12 @@ def qubo(problem: Problem) -> Figure:
     return figure(
         [heat],
         "The QUBO",
-        f"Blue rewards two bits for being on together, and red penalises them. Couplers run from "
+        f"Blue rewards two bits for being on together, and orange penalises them. Couplers run from "
         f"{couplers.min():.2g} to {couplers.max():.2g} in size, and a chip must resolve them all."
         + f" One bit in {stride} is drawn."
         * (stride > 1),
         xaxis=axis("Bit: those of α, then those of α̂", showgrid=False, zeroline=False),
-        yaxis=axis("Bit", autorange="reversed", showgrid=False, zeroline=False),
+        yaxis=axis("Bit", range=[model.problem_.num_variables - 0.5, -0.5], showgrid=False, zeroline=False),
     )
 
 

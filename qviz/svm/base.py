@@ -84,6 +84,14 @@ class AnnealedEstimator(BaseEstimator):
         twin = BaseEstimator.__sklearn_clone__(copy(self).set_params(sampler=None))
         return twin.set_params(sampler=self.sampler)
 
+    @property
+    def bqm_(self) -> Any:
+        return self.problem_.bqm
+
+    @property
+    def sampleset_(self) -> Any:
+        return self.reads_.sampleset
+
     def _check_range(
         self, name: str, low: float, high: float = np.inf, *, whole: bool = False, above: bool = False
     ) -> None:

@@ -2,7 +2,7 @@
 
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -56,14 +56,6 @@ class AnnealedClassifier(ClassifierMixin, AnnealedEstimator):
         check_is_fitted(self)
         index, lead = self.expansion_.winner(validate_data(self, X, reset=False), *self.scaling_)
         return self.classes_[index], lead
-
-    @property
-    def bqm_(self) -> Any:
-        return self.problem_.bqm
-
-    @property
-    def sampleset_(self) -> Any:
-        return self.reads_.sampleset
 
     def compact(self) -> Self:
         """Return a copy that only predicts: without a sampler or reads, it is cheap to send to a worker."""

@@ -180,14 +180,6 @@ class QSVR(AnnealedRegressor):
             return self.chain_factor * annealing.auto_chain_strength(self.problem_)
         return self.chain_strength
 
-    @property
-    def bqm_(self) -> Any:
-        return self.problem_.bqm
-
-    @property
-    def sampleset_(self) -> Any:
-        return self.reads_.sampleset
-
     def _coefficients_used(self) -> np.ndarray:
         count = reads_used(self.combine, self.percentage_used, self.num_reads)
         alpha, alpha_hat = np.hsplit(self.reads_.lowest(count).values, 2)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from qviz import limits
-from qviz.data.tables import numeric_rows, read_table, to_csv
+from qviz.data.tables import numeric_rows, read_table, to_csv, to_exact
 
 EXPECTED = pd.DataFrame(
     {"site": ["Köln", "Nîmes", "Oslo"], "temp °C": [-3.25, 11.5, 0.125], "depth": [1122.0, 53.0, 6037.0]}
@@ -165,3 +165,19 @@ def test_exported_text_cannot_run_as_a_formula():
     rows = list(csv.reader(io.StringIO(to_csv(frame).decode("utf-8-sig"))))
     assert [row[0] for row in rows] == ["'=name", "'=1+1", "' @x", "'-2", "Köln"]
     assert rows[1][1] == "-1.5"
+
+
+def test_the_exact_form_keeps_what_csv_would_change(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "code": ["01", "3a", None],
+            "x": [1 / 3, np.nan, np.inf],
+            "small": np.float32([0.1, 0.2, 0.3]),
+            "count": pd.array([1, None, 2**60 + 1], "Int64"),
+            "flag": [True, False, True],
+            "kind": pd.Categorical([2, 1, 2]),
+            "day": pd.to_datetime(["2020-01-02", None, "2021-03-04"]),
+        }
+    )
+    (tmp_path / "table").write_bytes(to_exact(frame))
+    pd.testing.assert_frame_equal(read_table(tmp_path / "table"), frame, check_exact=True)

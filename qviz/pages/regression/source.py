@@ -52,7 +52,7 @@ def columns(settings: RegressionSettings) -> dict[str, Any]:
 
 
 def joined(X: Any, y: Any, groups: Any) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Return one table that will read back the same from saved work, and the names of `y` and `groups`."""
+    """Return one table, and the names of `y` and `groups`."""
     frame = pd.DataFrame(X).rename(columns=lambda name: name.strip() if isinstance(name, str) else f"x{name}")
     if not frame.columns.is_unique:
         raise ValueError("Two columns have the same name. Rename one.")
