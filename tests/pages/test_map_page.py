@@ -12,6 +12,7 @@ from rasterio.control import GroundControlPoint
 from scipy.ndimage import binary_dilation
 
 import qviz
+from qviz.data.scenes import Scene
 from qviz.data.strokes import Painting, Stroke
 from qviz.pages.map import fitting, source
 from qviz.pages.map.settings import MapSettings
@@ -198,6 +199,14 @@ def test_ground_control_points_reach_the_exported_map(tmp_path):
             found, crs = made.gcps
     assert crs == "EPSG:4326"
     assert [(p.row, p.col, p.x, p.y) for p in found] == [(p.row, p.col, p.x, p.y) for p in points]
+
+
+def test_a_map_is_not_downloaded_without_its_crs():
+    pole = rasterio.CRS.from_proj4("+proj=ob_tran +o_proj=longlat +o_lat_p=40 +lon_0=10 +datum=WGS84")
+    scene = Scene.from_array(BANDS, crs=pole, transform=rasterio.Affine(0.1, 0, 1, 0, -0.1, 1))
+    page = qviz.map_page(scene, reference=TRUTH, **QUICK)
+    with closing(page), pytest.raises(ValueError, match="cannot hold this scene's CRS"):
+        download(page, "Export GeoTIFF")
 
 
 def test_every_point_of_a_sparse_reference_is_scored_on_a_reduced_scene(monkeypatch):

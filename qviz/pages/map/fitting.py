@@ -159,4 +159,9 @@ def export_labels(scene: Scene, painting: Painting, folder: Path) -> bytes:
 def _written(write: Callable[..., object], painting: Painting, name: str, folder: Path) -> bytes:
     with TemporaryDirectory(dir=folder) as scratch:
         write(Path(scratch, name), painting.colours, painting.names)
+        if Path(scratch, f"{name}.aux.xml").exists():
+            raise ValueError(
+                "A GeoTIFF alone cannot hold this scene's CRS. Call qviz.classify(scene, page.labels, path), "
+                "which writes it beside the map."
+            )
         return Path(scratch, name).read_bytes()
