@@ -28,10 +28,15 @@ def another_value(control, value):
     return value + step if value + step <= high else value - step
 
 
+def stale(page):
+    return any("qviz-stale" in widget._dom_classes for widget in descendants(page))
+
+
 def first_result(page, **changes):
+    before = page.result
     start = time.perf_counter()
     page.update(**changes)
-    while not page.worker.idle.is_set() and any("qviz-stale" in w._dom_classes for w in descendants(page)):
+    while page.result is before and page.worker.busy and stale(page):
         time.sleep(0.002)
     return time.perf_counter() - start
 
@@ -47,9 +52,9 @@ def view_times(page):
                 first_result(page, **{name: another_value(control, getattr(opening, name))}),
                 control["label"],
             )
-        page.cancel()
-        page.settings = opening
-        page.wait()
+        first_result(page, **dict(opening))
+        page.worker.idle.wait(0.3)
+    page.cancel()
 
 
 def run():
@@ -59,7 +64,7 @@ def run():
         for view, (title, _) in page.views.items():
             page.update(view=view)
             times = sorted(view_times(page))
-            slowest = ", ".join(f"{label} {seconds:.2g} s" for seconds, label in times[:-3:-1])
+            slowest = f"{times[-1][1]}, {times[-1][0] * 1000:,.0f} ms"
             note = f"median of {len(times)} controls; slowest: {slowest}"
             yield Row(f"{name.capitalize()}: {title}", statistics.median(t for t, _ in times), note=note)
     explorer.close()

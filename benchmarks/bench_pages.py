@@ -15,11 +15,12 @@ from benchmarks.harness import Row
 from tests.driving import Visitor, chromium, running, serving
 
 SETUP = """
-import ipywidgets, plotly.graph_objects as go
+import plotly.graph_objects as go
 from qviz.figures.alignment_toy import landscape_figure
 """
 INTERACT = """
-@ipywidgets.interact(n=ipywidgets.IntSlider(20, 2, 500), gamma=ipywidgets.FloatSlider(30, min=0, max=100, step=0.5))
+from ipywidgets import FloatSlider, IntSlider, interact
+@interact(n=IntSlider(20, 2, 500), gamma=FloatSlider(30, min=0, max=100, step=0.5))
 def draw(n, gamma):
     return go.Figure(landscape_figure(n, gamma)).update_layout(height=225)
 """

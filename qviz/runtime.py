@@ -6,15 +6,16 @@ GIL; `run_blocks` spreads short calls to them over the one thread pool.
 """
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -97,6 +98,41 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, "qviz")
 
 
+@cache
+def _libraries(scipy_loaded: bool) -> Any:
+    # Finding the libraries takes milliseconds, and SciPy brings a BLAS of its own.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+class _SerialBlas:
+    """Holds BLAS to one thread while any thread is inside.
+
+    Its idle threads spin, which starves the pool, and their number changes how sums are rounded.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._inside, self._limits = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._limits.enter_context(
+                    _libraries("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
+                )
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._limits.close()
+
+
+serial_blas = _SerialBlas()
+
+
 def run_blocks(work: Callable[[T], R], blocks: Collection[T], what: str = "Computing") -> list[R]:
     """Return `work(block)` for each block, in order, computed on the shared pool.
 
@@ -112,11 +148,12 @@ def run_blocks(work: Callable[[T], R], blocks: Collection[T], what: str = "Compu
         return work(block)
 
     pool = _pool(thread_count(), os.getpid())
-    futures = [pool.submit(copy_context().run, run, block) for block in blocks]
-    try:
-        return [future.result() for future in track(futures, what)]
-    finally:
-        wait([future for future in futures if not future.cancel()])
+    with serial_blas:
+        futures = [pool.submit(copy_context().run, run, block) for block in blocks]
+        try:
+            return [future.result() for future in track(futures, what)]
+        finally:
+            wait([future for future in futures if not future.cancel()])
 
 
 def last(results: Iterable[T]) -> T:

@@ -3,10 +3,12 @@ import sys
 import threading
 import time
 
+import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import qviz
-from qviz.runtime import Cancelled, Job, run_blocks, track, watch
+from qviz.runtime import Cancelled, Job, run_blocks, serial_blas, track, watch
 
 
 def test_nested_progress_rises_once_from_zero_to_one():
@@ -55,3 +57,16 @@ def test_the_first_page_loads_no_heavy_library():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "qviz.pages.alignment" in loaded
     assert not heavy & set(loaded.split())
+
+
+def test_blas_is_held_to_one_thread_until_the_last_user_leaves():
+    def threads():
+        return {library["num_threads"] for library in threadpool_info() if "numpy" in library["filepath"]}
+
+    np.ones((2, 2)) @ np.ones(2)
+    with threadpool_limits(2):
+        with serial_blas:
+            with serial_blas:
+                assert threads() == {1}
+            assert threads() == {1}
+        assert threads() == {2}

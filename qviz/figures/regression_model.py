@@ -31,7 +31,7 @@ def qubo(problem: Problem) -> Figure:
         + f" One bit in {stride} is drawn."
         * (stride > 1),
         xaxis=axis("Bit: those of α, then those of α̂", showgrid=False, zeroline=False),
-        yaxis=axis("Bit", range=[model.problem_.num_variables - 0.5, -0.5], showgrid=False, zeroline=False),
+        yaxis=axis("Bit", range=[count - 0.5, -0.5], showgrid=False, zeroline=False),
     )
 
 

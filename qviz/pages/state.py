@@ -162,3 +162,5 @@ class State:
             data[role] = self.read(role, paths, data)
         with self._all_or_nothing():
             self.data, self.files, self._settings, self._work = data, saved or self.files, settings, work
+            if saved:
+                self._opening = settings  # so that Reset stays on the file's data

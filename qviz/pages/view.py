@@ -11,7 +11,7 @@ import ipywidgets as widgets
 
 from qviz.annealing import Budget
 from qviz.pages.warmup import wait_until_compiled
-from qviz.runtime import Job, checkpoint, last
+from qviz.runtime import Job, checkpoint, last, serial_blas
 from qviz.widgets.worker import Worker
 
 if TYPE_CHECKING:
@@ -123,7 +123,7 @@ class View:
             try:
                 if page.anneals:
                     wait_until_compiled()
-                with budget.active(), page.computing():
+                with budget.active(), page.computing(), serial_blas:
                     results = study()
                     for result in results if isinstance(results, Iterator) else [results]:
                         undrawn[:] = [result]

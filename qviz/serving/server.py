@@ -49,7 +49,7 @@ class _NoToken(BaseVoilaHandler):
 class _KernelSocket(KernelWebsocketHandler):
     """Replaces Voila's subclass, which misreads binary messages if a proxy drops the subprotocol."""
 
-    async def open(self, kernel_id: str) -> None:  # type: ignore[override]
+    async def open(self, kernel_id: str) -> None:
         # Otherwise each reply after a request's first waits 40 ms for the browser's acknowledgement.
         self.set_nodelay(True)
         await super().open(kernel_id)

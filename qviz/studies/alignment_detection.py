@@ -100,13 +100,10 @@ def detections(
     """Train a qubit for each input on `size` balanced pixels in each fold, then sweep the angles' scale."""
     pixels, rng = pixels.pair(), np.random.default_rng(random_state)
     folds = tuple(_train(pixels, held, size, steps, rng) for held in track(_split(pixels, rng), "Training"))
-    accuracy = {
-        "trained": [fold.score(fold.gammas)[1] for fold in folds],
-        "untrained": [fold.score(1.0)[1] for fold in folds],
-        "rbf": [fold.classical("rbf") for fold in folds],
-        "linear": [fold.classical("linear") for fold in folds],
-    }
-    result = Detection(pixels, folds, {name: np.array(scores) for name, scores in accuracy.items()})
+    scores = np.transpose(run_blocks(_accuracies, folds, "Scoring"))
+    result = Detection(
+        pixels, folds, dict(zip(("trained", "untrained", "rbf", "linear"), scores, strict=True))
+    )
     yield result
     yield replace(result, sweep=tuple(run_blocks(result.trial, SCALES, "Moving γ")))
 
@@ -114,6 +111,10 @@ def detections(
 def detect(pixels: Pixels, **options: int) -> Detection:
     """Return the fullest result of `detections`."""
     return last(detections(pixels, **options))
+
+
+def _accuracies(fold: Fold) -> tuple[float, ...]:
+    return fold.score(fold.gammas)[1], fold.score(1.0)[1], fold.classical("rbf"), fold.classical("linear")
 
 
 def _split(pixels: Pixels, rng: np.random.Generator) -> list[np.ndarray]:

@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 
 from qviz import annealing, limits
 from qviz.annealing.catalogue import LARGEST_PRUNED
-from qviz.runtime import last, track
+from qviz.runtime import last, serial_blas, track
 from qviz.svm.classifier import AnnealedClassifier, draw_evenly
 from qviz.svm.expansion import KernelExpansion, gram
 from qviz.svm.stacking import Stack
@@ -114,25 +114,28 @@ class QMSVM(AnnealedClassifier):
         accuracy, unused = np.empty(0), np.ones(len(labels))
         self.rounds_: tuple[Round, ...] = ()
         for _ in track(range(self.rounds), "Annealing"):
-            rows = draw_evenly(labels, size, rng, (stack.errors + 1e-3) * unused)
-            unused[rows] = 1e-9
-            kernel = gram(features, features[rows], self.gamma_)
-            self.problem_: annealing.Problem = self.formulate(kernel[rows], labels[rows], classes)
-            with self._advising(classes):
-                self.reads_ = self._anneal(self.problem_, rng, prune=self._prunes)
-            best = self.reads_.lowest(READS_USED)
-            tau = best.values.reshape(-1, size, classes)
-            self.rounds_ += (Round(rows, tau, best.energies, best.info),)
-            if self.combine == "stack":
-                stack.add(rows, kernel, tau)
-                stack.refit()
-                self.read_weights_, bias = stack.weights, stack.bias
-            else:
-                accuracy = np.concatenate([accuracy, _accuracies(tau, kernel, labels)])
-                self.read_weights_, bias = softmax_weights(accuracy), np.zeros(classes)
-            self.support_ = np.concatenate([anneal.rows for anneal in self.rounds_])
-            self.expansion_ = KernelExpansion(features[self.support_], self._combined(), self.gamma_, bias)
-            self.finished_ = len(self.rounds_) == self.rounds or stack.has_settled(self.tol)
+            with serial_blas:
+                rows = draw_evenly(labels, size, rng, (stack.errors + 1e-3) * unused)
+                unused[rows] = 1e-9
+                kernel = gram(features, features[rows], self.gamma_)
+                self.problem_: annealing.Problem = self.formulate(kernel[rows], labels[rows], classes)
+                with self._advising(classes):
+                    self.reads_ = self._anneal(self.problem_, rng, prune=self._prunes)
+                best = self.reads_.lowest(READS_USED)
+                tau = best.values.reshape(-1, size, classes)
+                self.rounds_ += (Round(rows, tau, best.energies, best.info),)
+                if self.combine == "stack":
+                    stack.add(rows, kernel, tau)
+                    stack.refit()
+                    self.read_weights_, bias = stack.weights, stack.bias
+                else:
+                    accuracy = np.concatenate([accuracy, _accuracies(tau, kernel, labels)])
+                    self.read_weights_, bias = softmax_weights(accuracy), np.zeros(classes)
+                self.support_ = np.concatenate([anneal.rows for anneal in self.rounds_])
+                self.expansion_ = KernelExpansion(
+                    features[self.support_], self._combined(), self.gamma_, bias
+                )
+                self.finished_ = len(self.rounds_) == self.rounds or stack.has_settled(self.tol)
             yield copy(self)
             if self.finished_:
                 return

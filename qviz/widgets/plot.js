@@ -36,6 +36,13 @@ function loadPlotly(model) {
   }));
 }
 
+// Plots draw a frame apart, so that the first shows without waiting for the rest.
+function nextTurn() {
+  const turn = window.qvizTurn ?? Promise.resolve();
+  window.qvizTurn = turn.then(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))));
+  return turn;
+}
+
 function theme(el) {
   const { color, fontFamily } = getComputedStyle(el);
   const faint = "rgba(128,128,128,0.18)";
@@ -64,29 +71,27 @@ function render({ model, el }) {
 
   dimWhenStale(model, el);
 
-  let parts = {}, dirty = false, visible = false, drawing = false;
+  let parts = {}, dirty = false, drawing = false, look, size = { width: 0, height: 0 };
 
-  function assemble(look) {
+  function assemble(template) {
     const figure = { data: [], layout: { uirevision: 1 }, widget: {} };
     for (const [key, part] of Object.entries(parts)) {
       const [owner, name] = key.split("/");
       // Plotly writes into what it is given, so it gets a copy of all but the arrays.
-      (figure[owner] ?? (figure.data[owner] ??= {}))[name] = mapLeaves(part, (v) => (v === INK ? look.font.color : v));
+      (figure[owner] ?? (figure.data[owner] ??= {}))[name] = mapLeaves(part, (v) => (v === INK ? template.font.color : v));
     }
-    // Heights are given for a window 720 pixels high, and grow with a taller one.
-    const { height } = figure.widget;
-    graph.style.height = `clamp(${height}px, min(${height / 7.2}vh, ${height / 12.8}vw), ${height * 1.6}px)`;
-    Object.assign(figure.layout, { template: { layout: look }, width: graph.clientWidth, height: graph.clientHeight });
+    Object.assign(figure.layout, size, { template: { layout: structuredClone(template) } });
     return figure;
   }
 
   async function draw() {
-    if (drawing || !dirty || !visible) return;
-    drawing = true;
+    if (drawing || !dirty || !size.width) return;
+    drawing = el.ariaBusy = true;
     try {
       const Plotly = await loadPlotly(model);
+      await nextTurn();
       dirty = false;
-      const { data, layout, widget } = assemble(theme(graph));
+      const { data, layout, widget } = assemble((look ??= theme(graph)));
       graph.classList.toggle("qviz-clickable", widget.clickable);
       title.textContent = graph.ariaLabel = layout.meta?.title ?? "";
       caption.textContent = layout.meta?.caption ?? "";
@@ -95,7 +100,7 @@ function render({ model, el }) {
       await Plotly.react(graph, data, layout, CONFIG);
       if (first) connect();
     } finally {
-      drawing = false;
+      drawing = el.ariaBusy = false;
     }
     draw();
   }
@@ -110,10 +115,9 @@ function render({ model, el }) {
   }
 
   async function savePicture() {
-    const look = theme(graph);
-    const { data, layout } = assemble(look);
+    const paper_bgcolor = getComputedStyle(graph).getPropertyValue("--jp-layout-color0").trim() || "white";
+    const { data, layout } = assemble({ ...theme(graph), paper_bgcolor });
     for (const key in graph.layout) if (/^[xy]axis/.test(key)) layout[key] = structuredClone(graph.layout[key]);
-    look.paper_bgcolor = getComputedStyle(graph).getPropertyValue("--jp-layout-color0").trim() || "white";
     const { width, height } = layout;
     (await loadPlotly(model)).downloadImage({ data, layout }, { filename: fileName(), width, height, scale: 2 });
   }
@@ -127,16 +131,25 @@ function render({ model, el }) {
     parts({ keys, changed }, buffers) {
       const fresh = mapLeaves(changed, (value) => unpack(value, buffers));
       parts = Object.fromEntries(keys.map((key) => [key, key in fresh ? fresh[key] : parts[key]]));
+      // Heights are given for a window of 1280 × 720, and grow with a larger one.
+      const height = fresh["widget/height"];
+      if (height) {
+        graph.style.height = `clamp(${height}px, min(${height / 7.2}vh, ${height / 12.8}vw), ${height * 1.6}px)`;
+        size = { width: graph.clientWidth, height: graph.clientHeight };
+      }
       redraw();
     },
   });
   const resized = new ResizeObserver(() => {
-    visible = graph.clientWidth > 0;
-    if (visible && (graph.clientWidth !== graph.layout?.width || graph.clientHeight !== graph.layout.height)) redraw();
+    size = { width: graph.clientWidth, height: graph.clientHeight };
+    if (size.width && (size.width !== graph.layout?.width || size.height !== graph.layout.height)) redraw();
     else draw();
   });
   resized.observe(graph);
-  const themed = new MutationObserver(redraw);
+  const themed = new MutationObserver(() => {
+    look = undefined;
+    redraw();
+  });
   themed.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
   model.send({ type: "hello" });
 

@@ -161,7 +161,9 @@ def test_any_dimod_sampler_can_stand_in():
     with closing(qviz.map_page(BANDS, reference=TRUTH, sampler=sampler, **QUICK)) as page:
         page.wait()
         assert sampler.inputs[0]["bqm"] == page.model.bqm_
-        assert "TrackingComposite" in dict(page._control("sampler")["choices"]).values()
+        assert dict(page._control("sampler")["choices"])[page.settings.sampler].startswith(
+            "TrackingComposite"
+        )
 
 
 def test_an_uploaded_scene_is_painted_exported_saved_and_opened_whole(shared, tmp_path):
