@@ -145,7 +145,7 @@ def browser_visit(link):
                     visitor.page.locator("canvas:visible").first.click(position={"x": 60 * value, "y": 90})
                     visitor.settle()
                 else:
-                    assert visitor.enter(name, value).value(name) == value
+                    assert visitor.enter(name, value).value(name) == value, (name, visitor.value(name))
                 assert visitor.error() == "", visitor.error()
         assert visitor.problems == [], visitor.problems
         visitor.close()

@@ -30,7 +30,8 @@ FIGURE_WIDGET = "go.FigureWidget(landscape_figure(20, 30.0))"
 STEP = """async (slider) => {
   const drawn = () => {
     const graph = document.querySelector(".js-plotly-plot");
-    return graph?.querySelector(".js-line") && graph._fullData.map(({ x }) => x[x.length - 1]).join();
+    const shapes = [...(graph?.querySelectorAll(".scatterlayer .js-line, .scatterlayer .point, .xtick") ?? [])];
+    return shapes.map((shape) => shape.outerHTML).join();
   };
   const before = drawn(), start = performance.now();
   if (slider.stepUp) {

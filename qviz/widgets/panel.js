@@ -26,7 +26,7 @@ function render({ model, el }) {
       [sending, pending] = [pending, {}];
       const answer = ask({ type: "set", changes: sending });
       show();
-      await answer;
+      if ((await answer) === null) pending = { ...sending, ...pending };
     }
     sending = {};
     show();
@@ -43,7 +43,9 @@ function render({ model, el }) {
     for (const [index, item] of files.entries()) {
       for (let start = 0; start < item.size; start += CHUNK) {
         const chunk = await item.slice(start, start + CHUNK).arrayBuffer();
-        if (!(await ask({ type: "chunk", index }, [chunk]))) return;
+        const done = await ask({ type: "chunk", index }, [chunk]);
+        if (done === null) return ask({ type: "end", role }); // the kernel says that a part is missing
+        if (!done) return;
         report((sent += chunk.byteLength) / sizes.reduce((a, b) => a + b));
       }
     }
@@ -100,12 +102,10 @@ function render({ model, el }) {
       if (state.controls) show();
     },
     answer: ({ request, done }) => waiting.get(request)?.(done),
-    pong() {
-      if (!lost.hidden) {
-        // Answers may have been lost with the connection.
-        for (const resolve of waiting.values()) resolve(false);
-        model.send({ type: "hello" });
-      }
+    pong({ after }) {
+      // The kernel answers in order, so a request from before this ping that still waits was lost on the way.
+      for (const [request, resolve] of waiting) if (after.includes(request)) resolve(null);
+      if (!lost.hidden) model.send({ type: "hello" });
       silence = 0;
       lost.hidden = true;
     },
@@ -115,7 +115,7 @@ function render({ model, el }) {
     lost.textContent = `This page has lost its kernel, or the kernel is busy. If this message stays, ${remedy}`;
     lost.hidden = ++silence <= SILENT_PINGS;
     try {
-      model.send({ type: "ping" });
+      model.send({ type: "ping", after: [...waiting.keys()] });
     } catch {
       silence = SILENT_PINGS; // sending throws once the kernel is known to be dead
     }

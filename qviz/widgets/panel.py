@@ -3,7 +3,7 @@
 The browser has at most one request under way and merges what happens meanwhile, so a drag never queues up.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol
@@ -58,8 +58,8 @@ class Panel(Thin):
             done = True
         self.send({"type": "answer", "request": request, "done": done})
 
-    def _on_ping(self) -> None:
-        self.send({"type": "pong"})
+    def _on_ping(self, after: Sequence[int] = ()) -> None:
+        self.send({"type": "pong", "after": after})
 
     def _on_hello(self) -> None:
         self._sent = {}

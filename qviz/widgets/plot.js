@@ -71,7 +71,7 @@ function render({ model, el }) {
 
   dimWhenStale(model, el);
 
-  let parts = {}, dirty = false, drawing = false, look, size = { width: 0, height: 0 };
+  let parts = {}, dirty = false, moved = false, drawing = false, look, size = { width: 0, height: 0 };
 
   function assemble(template) {
     const figure = { data: [], layout: { uirevision: 1 }, widget: {} };
@@ -97,6 +97,9 @@ function render({ model, el }) {
       caption.textContent = layout.meta?.caption ?? "";
       if (!data.length) layout.xaxis = layout.yaxis = { visible: false };
       const first = !graph.data;
+      // An instant transition moves points without drawing the axes again, in a third of the time.
+      const fixed = layout.xaxis?.range && layout.yaxis?.range && data.every(({ type }) => type === "scatter");
+      if (moved && fixed && !first) layout.transition = { duration: 0 };
       await Plotly.react(graph, data, layout, CONFIG);
       if (first) connect();
     } finally {
@@ -122,7 +125,8 @@ function render({ model, el }) {
     (await loadPlotly(model)).downloadImage({ data, layout }, { filename: fileName(), width, height, scale: 2 });
   }
 
-  function redraw() {
+  function redraw(onlyPoints = false) {
+    moved = onlyPoints && (moved || !dirty);
     dirty = "widget/height" in parts;
     draw();
   }
@@ -130,6 +134,7 @@ function render({ model, el }) {
   const stop = listen(model, {
     parts({ keys, changed }, buffers) {
       const fresh = mapLeaves(changed, (value) => unpack(value, buffers));
+      const same = keys.join() === Object.keys(parts).join();
       parts = Object.fromEntries(keys.map((key) => [key, key in fresh ? fresh[key] : parts[key]]));
       // Heights are given for a window of 1280 × 720, and grow with a larger one.
       const height = fresh["widget/height"];
@@ -137,7 +142,7 @@ function render({ model, el }) {
         graph.style.height = `clamp(${height}px, min(${height / 7.2}vh, ${height / 12.8}vw), ${height * 1.6}px)`;
         size = { width: graph.clientWidth, height: graph.clientHeight };
       }
-      redraw();
+      redraw(same && Object.keys(fresh).every((key) => /^\d+\/[xy]$|^layout\/meta$/.test(key)));
     },
   });
   const resized = new ResizeObserver(() => {
