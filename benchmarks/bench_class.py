@@ -193,6 +193,7 @@ def long_sitting(server):
             for move in part:
                 student.move(*move)
             student.wait_for_none("qviz-busy")
+            student.think(1)
             memory += private_mib(server)
         yield Row(f"Private memory after {what}", memory[1], "before", memory[0], 0.9, "MiB")
     student.close()

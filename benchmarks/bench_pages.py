@@ -30,7 +30,7 @@ FIGURE_WIDGET = "go.FigureWidget(landscape_figure(20, 30.0))"
 STEP = """async (slider) => {
   const drawn = () => {
     const graph = document.querySelector(".js-plotly-plot");
-    const shapes = [...(graph?.querySelectorAll(".scatterlayer .js-line, .scatterlayer .point, .xtick") ?? [])];
+    const shapes = [...(graph?.querySelectorAll(".js-line, .scatterlayer .point, .xtick") ?? [])];
     return shapes.map((shape) => shape.outerHTML).join();
   };
   const before = drawn(), start = performance.now();

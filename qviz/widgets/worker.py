@@ -26,8 +26,9 @@ class _Task:
 class Worker:
     """Runs generators a step at a time, in turn, so that a long one does not hold up a short one.
 
-    A request replaces the one with the same key, which is stopped at its next checkpoint. The thread
-    lives only while there is work. Requests handle their own errors.
+    A request replaces the one with the same key, which is stopped at its next checkpoint. If that
+    is slow to come, a second thread takes over. Threads live only while there is work. Requests handle their
+    own errors.
     """
 
     def __init__(self, on_idle: Callable[[], None] = lambda: None) -> None:
@@ -35,7 +36,8 @@ class Worker:
         self._lock = threading.Lock()
         self._jobs: dict[Hashable, Job] = {}
         self._queue: list[_Task] = []
-        self._running = False
+        self._threads: dict[object, Job | None] = {}
+        """The job whose step each thread is in."""
         self.idle = threading.Event()
         self.idle.set()
 
@@ -50,9 +52,9 @@ class Worker:
             self._jobs[key] = job
             self._queue.append(_Task(job, self._watched(key, job, steps)))
             self.idle.clear()
-            if not self._running:
-                self._running = True
-                threading.Thread(target=self._run, name="qviz-worker", daemon=True).start()
+            if len(self._threads) < 2 and not self._attended():
+                self._threads[name := object()] = None
+                threading.Thread(target=self._run, args=[name], name="qviz-worker", daemon=True).start()
 
     def cancel(self, key: Hashable | None = None) -> list[Hashable]:
         """Stop the request under `key`, or all of them, and return the keys of those stopped."""
@@ -79,17 +81,23 @@ class Worker:
                     if self._jobs.get(key) is job:
                         del self._jobs[key]
 
-    def _run(self) -> None:
+    def _attended(self) -> bool:
+        """Say whether some thread is not held up in a cancelled step."""
+        return any(job is None or not job.cancelled.is_set() for job in self._threads.values())
+
+    def _run(self, name: object) -> None:
         while True:
             if not self._queue:
                 self._on_idle()
                 _release_memory()
             with self._lock:
-                if not self._queue:
-                    self._running = False
-                    self.idle.set()
+                del self._threads[name]
+                if not self._queue or self._attended():
+                    if not self._threads:
+                        self.idle.set()
                     return
                 task = self._queue.pop(0)
+                self._threads[name] = task.job
             if task.context.run(next, task.steps, StopIteration) is not StopIteration:
                 with self._lock:
                     self._queue.append(task)

@@ -1,4 +1,5 @@
 import json
+import queue
 import threading
 import zipfile
 
@@ -158,3 +159,21 @@ def test_an_upload_is_held_to_the_limit_and_to_its_declared_size(tmp_path):
         Upload(tmp_path, ["a"], [1]).write(0, memoryview(b"12"))
     with pytest.raises(ValueError, match="lost on the way"):
         Upload(tmp_path, ["a"], [1]).finish()
+
+
+def test_a_replaced_study_that_is_slow_to_stop_does_not_hold_up_the_next(page):
+    started, release, drawn = threading.Event(), threading.Event(), queue.Queue()
+
+    def stuck():
+        started.set()
+        release.wait()
+        return "old"
+
+    page.view.run(drawn.put, stuck)
+    assert started.wait(30)
+    page.view.run(drawn.put, str, "new")
+    assert drawn.get(timeout=30) == "new"
+    assert not page.worker.idle.is_set()
+    release.set()
+    page.wait(30)
+    assert drawn.empty()

@@ -91,7 +91,7 @@ def _preview(scene: Scene, bands: tuple[int, ...]) -> tuple[np.ndarray, np.ndarr
 def add_strokes(painting: Painting, strokes: Iterable[Stroke], names: Mapping[int, str]) -> Painting:
     """Return `painting` with `strokes` on top, and a new class for each label that it lacks."""
     strokes = tuple(strokes)
-    lacking = dict.fromkeys(stroke.label for stroke in strokes if stroke.label not in painting.names)
+    lacking = dict.fromkeys(stroke.label for stroke in strokes if stroke.label not in (0, *painting.names))
     limits.check(len(painting.classes) + len(lacking), limits.CLASSES, "classes", "Remove some first.")
     taken = {entry.colour.upper() for entry in painting.classes}
     colours = (colour for colour in map(class_colour, range(limits.CLASSES)) if colour not in taken)
