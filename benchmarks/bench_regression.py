@@ -38,6 +38,15 @@ def run():
     yield from many_rows()
 
 
+class OneCall:
+    """dwave-neal as its own users call it. With no `num_reads` declared, qviz makes no batches."""
+
+    parameters = properties = {}  # noqa: RUF012
+
+    def sample(self, bqm):
+        return neal.SimulatedAnnealingSampler().sample(bqm, num_reads=SECTION_3["num_reads"], seed=0)
+
+
 def fit_and_predict():
     table = load_table("mlpf")
     data = Splits.of(
@@ -50,9 +59,11 @@ def fit_and_predict():
         return model.score(data.X[test], data.y[test])
 
     ours, our_score = best_time(lambda: score("anneal"), 5)
-    theirs, their_score = best_time(lambda: score(neal.SimulatedAnnealingSampler()), 1)
+    theirs, their_score = best_time(lambda: score(OneCall()), 2)
     note = f"R² {our_score:.3f} and {their_score:.3f}; {thread_count()} threads for ours"
     yield Row("Q-SVR fit and prediction, the report's settings", ours, "dwave-neal", theirs, 20, note=note)
+    threaded, _ = best_time(lambda: score("neal"), 2)
+    yield Row("The same", ours, 'dwave-neal on qviz\'s threads (`sampler="neal"`)', threaded)
 
 
 def knob():

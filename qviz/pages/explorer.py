@@ -12,7 +12,7 @@ from qviz.widgets.text import Text, box
 _PAGES = {
     "alignment": ("Alignment", "Why a quantum kernel gets harder to train as data is added."),
     "regression": ("Regression", "An SVR written as a QUBO: what does the sampler add to random bits?"),
-    "map": ("Map", "Paint a few classes on a satellite scene and an annealed SVM maps the rest."),
+    "map": ("Map", "Paint a few classes on a scene, and an annealed SVM maps the rest."),
     "search": ("Search", "Stop bad training runs early by predicting their final score."),
 }
 _ORIENTATION = "Move a control, or follow “Try this”. Annealing is simulated unless you submit to a QPU."
