@@ -112,7 +112,7 @@ def rules(result: Comparison, measure: str = "r2") -> Figure:
         traces,
         "Combination rule by sampler",
         caption,
-        xaxis=axis("Rule for combining reads"),
+        xaxis=axis("Rule for combining reads", autotickangles=[0, 60]),
         yaxis=axis(MEASURES[measure], **span),
     )
 

@@ -95,13 +95,14 @@ function render({ model, el }) {
       graph.classList.toggle("qviz-clickable", widget.clickable);
       title.textContent = graph.ariaLabel = layout.meta?.title ?? "";
       caption.textContent = layout.meta?.caption ?? "";
-      if (!data.length) layout.xaxis = layout.yaxis = { visible: false };
       const first = !graph.data;
       // An instant transition moves points without drawing the axes again, in a third of the time.
       const fixed = layout.xaxis?.range && layout.yaxis?.range && data.every(({ type }) => type === "scatter");
       if (moved && fixed && !first) layout.transition = { duration: 0 };
-      await Plotly.react(graph, data, layout, CONFIG);
-      if (first) connect();
+      // Axes left over from an empty figure would undo the next one's `autorange: "reversed"`.
+      if (data.length) await Plotly.react(graph, data, layout, CONFIG);
+      else Plotly.purge(graph);
+      if (first && data.length) connect();
     } finally {
       drawing = el.ariaBusy = false;
     }

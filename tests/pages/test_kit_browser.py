@@ -42,6 +42,11 @@ def test_plots_and_work_download_and_a_shared_link_hides_controls(visitor, tmp_p
     visitor.control("n").locator("[type=range]").press("End")
     assert visitor.settle().value("n") == 10_000
 
+    visitor.click("Shots").plot("The kernel at").locator(".js-plotly-plot").wait_for()
+    top_down = "graph => graph._fullLayout.yaxis.range[0] > graph._fullLayout.yaxis.range[1]"
+    assert visitor.settle().plot("The kernel at").locator(".js-plotly-plot").evaluate(top_down)
+    visitor.click("Landscape")
+
     page.get_by_text("Share a link").click()
     page.locator(".qviz-share [value=n]").check()
     page.goto(page.get_by_label("Link", exact=True).input_value() + "&alignment.view=%3Cimg+src%3Dx%3E")
