@@ -20,19 +20,20 @@ QVIZ = [sys.executable, "-c", "from qviz.cli import main; main()"]
 
 
 @contextmanager
-def running(command, **options):
-    """Run a server that prints its link, and stop it as Ctrl-C would. The process gets `.link`."""
+def running(command, stop=signal.SIGTERM, **options):
+    """Run a server that prints its link, and end it with the signal `stop`. The process gets `.link`."""
     process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options)
     try:
         links = (found[0] for line in process.stdout if (found := re.search(r"http://127\S+token=\w+", line)))
         process.link = next(links)
         yield process
     finally:
-        process.send_signal(signal.SIGINT)
+        process.send_signal(stop)
         try:
             process.communicate(timeout=60)
         finally:
             process.kill()
+            process.wait()
 
 
 @contextmanager
@@ -42,7 +43,7 @@ def serving(*options, ready=False, **popen):
     With `ready`, wait until the server's own compiler has finished, so that it disturbs no timing.
     """
     command = [*QVIZ, "--no-browser", "--port", "0", *options]
-    with running(command, **popen) as server:
+    with running(command, signal.SIGINT, **popen) as server:
         while ready and (time.sleep(0.3) or psutil.Process(server.pid).children()):
             pass
         yield server

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import socket
 import subprocess
 import time
@@ -74,7 +75,7 @@ def test_a_class_is_served_under_a_prefix_with_a_cap_and_leaves_nothing_behind(b
         eventually(lambda: not kernels(server) and not folder.exists())
 
     command = [*QVIZ, "--no-browser", "--base-url", "/class/a/"]
-    with running(command, env=env) as server:
+    with running(command, signal.SIGINT, env=env) as server:
         visitor = Visitor(browser, server.link)
         visitor.page.goto(link)
         visitor.plot("andscape").locator(".js-plotly-plot").wait_for()
