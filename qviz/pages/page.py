@@ -1,7 +1,7 @@
 """What every page is: a side panel and views that follow its state, with workers behind them."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Self
@@ -55,10 +55,6 @@ class Page(State, widgets.Box):
         They go above the error message, so that it does not move them under a pointer.
         """
         return []
-
-    def computing(self) -> AbstractContextManager[Any]:
-        """Return the context in which background studies run."""
-        return self.cache.active()
 
     @property
     def view(self) -> Any:

@@ -74,15 +74,20 @@ class View:
             for widget in dim:
                 widget.remove_class("qviz-stale")
 
-        if inline:
-            with self.page.status.boundary(draw), _unpaid().active():
+        def mark_stale() -> None:
+            for widget in dim:
+                widget.add_class("qviz-stale")
+
+        if not inline:
+            mark_stale()
+            return self._submit(self.page.worker, draw, show, partial(study, *args, **kwargs), _unpaid())
+        try:
+            with _unpaid().active():
                 result = study(*args, **kwargs)
                 show(last(result) if isinstance(result, Iterator) else result)
-                return
-        for widget in dim:
-            widget.add_class("qviz-stale")
-        if not inline:
-            self._submit(self.page.worker, draw, show, partial(study, *args, **kwargs), _unpaid())
+        except Exception as error:
+            self.page.status.fail(draw, error)
+            mark_stale()
 
     def start(
         self, draw: Callable[[Any], None], study: Callable[..., Any], /, *args: Any, **kwargs: Any
@@ -123,7 +128,7 @@ class View:
             try:
                 if page.anneals:
                     wait_until_compiled()
-                with budget.active(), page.computing(), serial_blas:
+                with budget.active(), page.cache.active(), serial_blas:
                     results = study()
                     for result in results if isinstance(results, Iterator) else [results]:
                         undrawn[:] = [result]
