@@ -1,5 +1,7 @@
 """Start qviz and drive it in Chromium, for the tests and the benchmarks."""
 
+import json
+import os
 import re
 import shutil
 import signal
@@ -7,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 import psutil
@@ -16,6 +19,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 QUIET += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 TIMEOUT = 60_000
 BUSY = ".qviz-page:not(.qviz-hidden) .qviz-busy:has-text('Cancel'), .qviz-opening, [aria-busy=true]"
+SIZES = {"projector": (1280, 720), "desktop": (1920, 1080), "tablet": (820, 1180)}
 QVIZ = [sys.executable, "-c", "from qviz.cli import main; main()"]
 
 
@@ -47,6 +51,19 @@ def serving(*options, ready=False, **popen):
         while ready and (time.sleep(0.3) or psutil.Process(server.pid).children()):
             pass
         yield server
+
+
+def lab(folder):
+    """Run `qviz lab` in `folder` on a free loopback port, with all that would ask another host turned off."""
+    settings = folder / ".config/lab/user-settings/@jupyterlab/apputils-extension"
+    settings.mkdir(parents=True)
+    quiet = {"fetchNews": "false", "checkForUpdates": False}
+    (settings / "notification.jupyterlab-settings").write_text(json.dumps(quiet))
+    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"]
+    options += ["--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
+    options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    env = os.environ | {"JUPYTER_CONFIG_DIR": str(folder / ".config")}
+    return running([*QVIZ, "lab", "--folder", str(folder), *options], env=env, stderr=subprocess.STDOUT)
 
 
 def kernels(server):
@@ -92,6 +109,24 @@ class Visitor:
         self.page.goto(f"{self.link}&{urlencode({'page': page, **query})}")
         self.page.locator(".qviz-control").first.wait_for()
         return self.settle()
+
+    def run_notebook(self, name):
+        """In JupyterLab, open a notebook and run its cells."""
+        self.page.goto(self.link.replace("/lab?", f"/lab/tree/{name}?"))
+        self.page.wait_for_function(
+            "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus === 'idle'"
+        )
+        self.page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+        self.page.locator(".qviz-control").first.wait_for()
+        return self.settle()
+
+    def resize(self, size):
+        self.page.set_viewport_size({"width": size[0], "height": size[1]})
+        return self.settle()
+
+    def faults(self):
+        """Return what is clipped, overlapping, blank or unlabelled."""
+        return self.page.evaluate(Path(__file__).with_name("faults.js").read_text("utf-8"))
 
     def settle(self):
         """Wait until the page has nothing left to compute."""

@@ -1,0 +1,131 @@
+"""Look at every page and state: `python -m scripts.tour FOLDER [voila] [lab] [PAGE ...]`.
+
+Each state is shown at three sizes in both themes. Its six screenshots go on one sheet in FOLDER, and whatever
+is clipped, overlapping, blank or unlabelled is printed.
+"""
+
+import io
+import shutil
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from sklearn.datasets import load_wine
+
+from qviz.data.curves import to_table
+from qviz.data.datasets import load_curves
+from qviz.serving.bundled import bundled
+from tests.driving import SIZES, Visitor, chromium, lab, serving
+
+PAGES = ("alignment", "regression", "map", "search")
+SHEET_HEIGHT = 720
+
+
+@contextmanager
+def visiting(browser, host, scratch):
+    if host == "voila":
+        with serving() as server:
+            yield Visitor(browser, server.link, timeout=300_000).open()
+    else:
+        shutil.copy(bundled("apps") / "explorer.ipynb", scratch)
+        with lab(scratch) as server:
+            yield Visitor(browser, server.link, timeout=300_000).run_notebook("explorer.ipynb")
+
+
+def own_file(page, scratch):
+    """Return the control that takes a user's own data, and a file for it."""
+    if page == "map":
+        Image.fromarray(np.indices((300, 500, 3)).prod(axis=0).astype(np.uint8)).save(scratch / "own.png")
+        return "image", scratch / "own.png"
+    table = to_table(load_curves("curves")) if page == "search" else load_wine(as_frame=True).frame
+    table.to_csv(scratch / "own.csv", index=False)
+    return "table", scratch / "own.csv"
+
+
+def states(visitor, page, scratch):
+    """Put a page in each of its states in turn, and yield the state's name."""
+    root = visitor.click(page.capitalize()).page.locator(f".qviz-page-{page}")
+    root.wait_for()
+    views = [title.strip() for title in root.locator(".qviz-bar .qviz-tabs button").all_inner_texts()]
+
+    def show(view):
+        root.locator(".qviz-bar .qviz-tabs button", has_text=view).first.click()
+        return visitor.settle()
+
+    for view in views:
+        show(view)
+        yield view
+        for hint in root.locator(".qviz-hints button").all_inner_texts():
+            visitor.click(hint)
+            yield f"{view} hint {hint}"
+            visitor.click("Reset")
+    presets = root.get_by_label("Presets")
+    for preset in presets.locator("option").all_inner_texts()[1:]:
+        show(views[0])
+        presets.select_option(preset)
+        visitor.settle()
+        yield f"preset {preset}"
+        visitor.click("Reset")
+    show(views[-1 if page == "alignment" else 0])
+    root.locator("details").evaluate_all("all => all.forEach(d => [d.was, d.open] = [d.open, true])")
+    (scratch / "broken.qviz").write_text("not saved work")
+    visitor.upload("open", scratch / "broken.qviz")
+    yield "unfolded, with an error"
+    root.locator("details").evaluate_all("all => all.forEach(d => d.open = d.was)")
+    visitor.upload(*own_file(page, scratch))
+    for view in views:
+        show(view)
+        yield f"own data {view}"
+
+
+def switch_theme(visitor, host):
+    light = visitor.page.evaluate("document.body.dataset.jpThemeLight") == "true"
+    if host == "voila":
+        visitor.page.evaluate("document.getElementById('theme').click()")
+    else:
+        theme = {"theme": f"JupyterLab {'Dark' if light else 'Light'}"}
+        visitor.page.evaluate("theme => jupyterapp.commands.execute('apputils:change-theme', theme)", theme)
+        visitor.page.wait_for_function(f"document.body.dataset.jpThemeLight === '{str(not light).lower()}'")
+        visitor.page.locator("#jupyterlab-splash").wait_for(state="detached")
+    return visitor.settle()
+
+
+def look(visitor, host, path):
+    """Save one state's sheet, and return its faults, each with the sizes at which it shows."""
+    faults, rows = {}, []
+    for _ in ("light", "dark"):
+        rows.append([])
+        for name, (width, height) in SIZES.items():
+            for fault in visitor.resize((width, height)).faults():
+                faults.setdefault(fault, set()).add(name)
+            visitor.page.locator(".qviz-masthead").evaluate("node => node.scrollIntoView()")
+            shot = Image.open(io.BytesIO(visitor.page.screenshot())).convert("RGB")
+            rows[-1].append(np.asarray(shot.resize((width * SHEET_HEIGHT // height, SHEET_HEIGHT))))
+        switch_theme(visitor, host)
+    Image.fromarray(np.vstack([np.hstack(row) for row in rows])).save(path, compress_level=1)
+    return faults
+
+
+def main(folder, *names):
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    hosts, pages = ([name for name in known if name in names] or known for known in (("voila", "lab"), PAGES))
+    count = 0
+    with chromium() as browser, tempfile.TemporaryDirectory() as scratch:
+        for host in hosts:
+            with visiting(browser, host, Path(scratch)) as visitor:
+                for page in pages:
+                    for number, state in enumerate(states(visitor, page, Path(scratch))):
+                        faults = look(visitor, host, Path(folder, f"{host}-{page}-{number:02}.png"))
+                        print(host, page, number, state, visitor.error() and f"[{visitor.error()}]", flush=True)
+                        for fault, sizes in faults.items():
+                            print(f"    {fault} ({', '.join(sorted(sizes))})", flush=True)
+                        count += len(faults)
+                visitor.close()
+    return f"{count} faults" if count else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
