@@ -119,7 +119,9 @@ def main(folder, *names):
                 for page in pages:
                     for number, state in enumerate(states(visitor, page, Path(scratch))):
                         faults = look(visitor, host, Path(folder, f"{host}-{page}-{number:02}.png"))
-                        print(host, page, number, state, visitor.error() and f"[{visitor.error()}]", flush=True)
+                        print(
+                            host, page, number, state, visitor.error() and f"[{visitor.error()}]", flush=True
+                        )
                         for fault, sizes in faults.items():
                             print(f"    {fault} ({', '.join(sorted(sizes))})", flush=True)
                         count += len(faults)

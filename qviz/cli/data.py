@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from qviz.cli.progress import progress_bar
+from qviz.runtime import track
 
 
 def data(
@@ -12,16 +13,11 @@ def data(
     everything: Annotated[bool, typer.Option("--all", help="Download every data set.")] = False,
 ) -> None:
     """List the data sets, or download some for use without a network."""
-    from qviz.data.catalogue import DATASETS, fetch, folder, is_present
+    from qviz.data.catalogue import DATASETS, folder, is_present, why_missing
 
     wanted = list(DATASETS) if everything else names or []
-    failures = []
-    for name in wanted:
-        try:
-            with progress_bar():
-                fetch(name)
-        except OSError as error:
-            failures.append(str(error))
+    with progress_bar():
+        failures = [why for name in track(wanted, "Downloading") if (why := why_missing(name))]
     for name in wanted or DATASETS:
         about = DATASETS[name]
         state = "built in" if about.offline else "present" if is_present(name) else "missing"

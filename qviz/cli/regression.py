@@ -1,6 +1,5 @@
 """`qviz compare` and `qviz sweep`."""
 
-import os
 import sys
 from ast import literal_eval
 from collections.abc import Iterator
@@ -8,12 +7,12 @@ from contextlib import contextmanager
 from itertools import chain
 from math import prod
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from qviz.cli.progress import progress_bar
+from qviz.outputs import check_output, drafting
 from qviz.runtime import last
 
 if TYPE_CHECKING:
@@ -60,7 +59,8 @@ def compare(
     """Compare Q-SVR's R² across samplers, beside random bits and classical baselines."""
     from qviz.studies.comparison import comparisons
 
-    _check_output(output, table)
+    if output:
+        check_output(output, inputs=[table])
     options = _options(samplers, baselines, settings, splits=splits, train_size=train_size, random_state=seed)
     experiment = _experiment(table, target, feature, [] if ungrouped else group, options)
     with _running(budget):
@@ -92,7 +92,7 @@ def sweep(
     """Score a grid of Q-SVR settings on validation rows. Run it again to resume after an interruption."""
     from qviz.studies.sweeps import sweeps
 
-    _check_output(output, table)
+    check_output(output, inputs=[table])
     options = _options(samplers, baselines, settings, splits=splits, train_size=train_size, random_state=seed)
     experiment = _experiment(table, target, feature, [] if ungrouped else group, options)
     axes = {name: [_value(each) for each in _listed(text)] for name, text in _pairs(grid).items()}
@@ -162,17 +162,6 @@ def _value(text: str) -> Any:
         return text
 
 
-def _check_output(output: Path | None, table: str) -> None:
-    """Refuse now what would otherwise fail, or destroy the table, after all the work."""
-    if output is None:
-        return
-    folder = output.resolve().parent
-    if not (folder.is_dir() and os.access(folder, os.W_OK)) or (output.exists() and not output.is_file()):
-        raise OSError(f"Cannot write {output}. Name a file in a folder that exists and is writable.")
-    if output.exists() and Path(table).exists() and output.samefile(table):
-        raise ValueError(f"{output} is the input table. Choose another name for the output.")
-
-
 @contextmanager
 def _running(seconds: float) -> Iterator[None]:
     from qviz.annealing import Budget
@@ -189,8 +178,5 @@ def _report(summary: "pd.DataFrame", frame: "pd.DataFrame", output: Path | None)
         if note:
             print(note, file=sys.stderr)
     if output:
-        # An earlier file is replaced only by a whole new one.
-        with TemporaryDirectory(dir=output.resolve().parent, prefix=".qviz-") as folder:
-            draft = Path(folder, output.name)
+        with drafting(output.resolve()) as draft:
             draft.write_bytes(to_csv(frame))
-            draft.replace(output.resolve())

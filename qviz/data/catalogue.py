@@ -118,6 +118,15 @@ def fetch(name: str) -> list[Path]:
     return paths
 
 
+def why_missing(name: str) -> str:
+    """Fetch a set, and return why that failed, or nothing if it did not."""
+    try:
+        fetch(name)
+    except OSError as error:
+        return str(error)
+    return ""
+
+
 def _dataset(name: str) -> Dataset:
     if name not in DATASETS:
         raise ValueError(f"There is no data set {name!r}. Choose from {', '.join(DATASETS)}.")

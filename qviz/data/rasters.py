@@ -160,14 +160,22 @@ def _warped(file: Any, grid: Grid) -> Any:
 
 
 @contextmanager
+def without_georeferencing_warning() -> Iterator[None]:
+    """Let rasterio open a plain picture in silence. All threads share the filters, hence the lock."""
+    from rasterio.errors import NotGeoreferencedWarning
+
+    with _warning_filters, warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+        yield
+
+
+@contextmanager
 def _open(path: str, untrusted: bool, **options: str) -> Iterator[Any]:
     import rasterio
 
     name = Path(path).name
     with rasterio.Env(**_OPTIONS, **(_NO_SIDECARS if untrusted else {})):
         try:
-            with _warning_filters, warnings.catch_warnings():
-                warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
+            with without_georeferencing_warning():
                 file = rasterio.DatasetReader(path, driver=_SELF_CONTAINED if untrusted else None, **options)
         except rasterio.RasterioIOError as error:
             if not Path(path).exists():

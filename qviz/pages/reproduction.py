@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from importlib.resources import files
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from jinja2 import Template
 from plotly.io.json import to_json_plotly
 
 from qviz import __version__
-from qviz.data.catalogue import DATASETS, fetch
+from qviz.data.catalogue import DATASETS, why_missing
 from qviz.figures import reproduction as compute
 from qviz.figures.reproduction import Result
+from qviz.outputs import check_output, drafting
 from qviz.runtime import track
 from qviz.widgets.plot import plotly_js
 from qviz.widgets.thin import script
@@ -79,31 +79,19 @@ def reproduce_papers(output: str | Path, only: Sequence[str] | None = None) -> d
 
     A part whose data cannot be had is marked as skipped. After any other failure `output` is as it was.
     """
-    path, names = Path(output), [only] if isinstance(only, str) else only or PARTS
+    names = [only] if isinstance(only, str) else only or PARTS
     if unknown := set(names) - PARTS.keys():
         raise ValueError(f"There is no part {min(unknown)!r}. Choose from {', '.join(PARTS)}.")
-    if path.suffix.lower() not in (".html", ".htm") or path.is_dir() or not path.parent.is_dir():
-        raise ValueError(f"Cannot write {path}. Name an .html file in a folder that exists.")
+    path = check_output(output, (".html", ".htm"))
     parts = {name: part for name, part in PARTS.items() if name in names}
-    with TemporaryDirectory(dir=path.parent, prefix=".qviz-") as folder:
-        missing = {data: _why_missing(data) for data in {part.data for part in parts.values()}}
-        results = {
-            name: Result(skipped=missing[part.data]) if missing[part.data] else part.compute()
-            for name, part in track(parts.items(), "Reproducing")
-        }
-        draft = Path(folder, path.name)
+    missing = {data: why_missing(data) if data else "" for data in {part.data for part in parts.values()}}
+    results = {
+        name: Result(skipped=missing[part.data]) if missing[part.data] else part.compute()
+        for name, part in track(parts.items(), "Reproducing")
+    }
+    with drafting(path) as draft:
         draft.write_text(_html(results), "utf-8")
-        draft.replace(path)
     return results
-
-
-def _why_missing(data: str) -> str:
-    try:
-        if data:
-            fetch(data)
-    except OSError as error:
-        return str(error)
-    return ""
 
 
 def _html(results: dict[str, Result]) -> str:

@@ -12,6 +12,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+from qviz.outputs import check_output, drafting
 from qviz.widgets import files
 from qviz.widgets.settings import Frozen, Settings
 
@@ -144,9 +145,8 @@ class State:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the settings, the work and the uploaded files to one file."""
-        partial = Path(f"{path}.partial")
-        partial.write_bytes(self._packed())
-        partial.replace(path)
+        with drafting(check_output(Path(path))) as draft:
+            draft.write_bytes(self._packed())
 
     def load(self, path: str | PathLike[str]) -> None:
         """Open a file written by `save` or the Save button. A bad file leaves the page as it was."""

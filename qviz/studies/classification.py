@@ -13,7 +13,7 @@ from qviz.data.rasters import Raster
 from qviz.data.scenes import Scene, read_labels, read_scene
 from qviz.runtime import last, track
 from qviz.studies.accuracy import BUFFER, Comparison, TooLittleToScore, compare_methods, split_pixels
-from qviz.studies.export import check_output, write_map
+from qviz.studies.export import check_map_output, write_map
 from qviz.studies.mapping import fit_stages
 from qviz.studies.pixels import HELD_POSITIONS, TRAINING_PIXELS, Pixels
 from qviz.svm.classifier import AnnealedClassifier
@@ -68,7 +68,7 @@ def classify(
     if not isinstance(model, AnnealedClassifier | None):
         raise ValueError(f"model must be a QMSVM, QSVC or QSVCEnsemble, not {type(model).__name__}.")
     scene = scene if isinstance(scene, Scene) else read_scene(scene)
-    path = None if output is None else check_output(output, scene, labels, reference)
+    path = None if output is None else check_map_output(output, scene, labels, reference)
     model = clone(model or QMSVM()).set_params(**parameters)
     if model.random_state is None:
         model.set_params(random_state=random_state)

@@ -1,19 +1,17 @@
 """Writing a map: a scene of any size is classified by window, and the file appears whole or not at all."""
 
-import os
-import warnings
 from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import rasterio
 from PIL import Image, ImageColor
 
-from qviz.data.rasters import Raster, Window
+from qviz.data.rasters import Raster, Window, without_georeferencing_warning
 from qviz.data.scenes import Scene
+from qviz.outputs import check_output, drafting
 from qviz.palette import class_colour
 from qviz.runtime import checkpoint, track
 from qviz.studies.cluster import spread
@@ -24,20 +22,10 @@ Blocks = Iterable[tuple[Window, np.ndarray]]
 Colours = dict[int, tuple[int, ...]]
 
 
-def check_output(output: str | Path, scene: Scene, *inputs: Any) -> Path:
+def check_map_output(output: str | Path, scene: Scene, *inputs: Any) -> Path:
     """Refuse, before any work, a path that cannot take a map or that is one of the inputs."""
-    path = Path(output)
-    if path.suffix.lower() not in (".tif", ".tiff", ".png"):
-        raise ValueError(f"A map is written as .tif or .png, so {path.name!r} will not do.")
-    if not path.parent.is_dir() or path.is_dir():
-        raise FileNotFoundError(f"Cannot write {path}: give a file's name in a folder that exists.")
-    if not os.access(path.parent, os.W_OK):
-        raise PermissionError(f"Cannot write {path}: its folder is read-only.")
     sources = [source.path for source, _ in scene.sources if isinstance(source, Raster)]
-    files = [Path(each) for each in (*sources, *inputs) if isinstance(each, str | Path)]
-    if path.exists() and any(file.exists() and path.samefile(file) for file in files):
-        raise ValueError(f"{path} is one of the inputs. Give the map another name.")
-    return path
+    return check_output(output, (".tif", ".png", ".tiff"), [*sources, *inputs])
 
 
 def write_map(
@@ -87,10 +75,10 @@ def write_blocks(
     names: Mapping[int, str] | None = None,
 ) -> None:
     """Write strips of class values, in any order, on the scene's grid. `colours` must list every class."""
-    path = check_output(output, scene)
+    path = check_map_output(output, scene)
     table: Colours = {value: ImageColor.getrgb(colour)[:3] for value, colour in sorted(colours.items())}
-    with TemporaryDirectory(dir=path.parent, prefix=".qviz-") as folder:
-        draft = Path(folder, path.name)
+    # A CRS that GeoTIFF's keys cannot express, such as a rotated pole, goes in a second file.
+    with drafting(path) as draft:
         if path.suffix.lower() == ".png":
             _write_png(draft, scene, blocks, table)
         else:
@@ -101,9 +89,6 @@ def write_blocks(
         # GDAL would take an earlier map's overviews, mask and statistics for this one's.
         for sidecar in (".ovr", ".msk", ".aux.xml"):
             Path(f"{path}{sidecar}").unlink(missing_ok=True)
-        # A CRS that GeoTIFF's keys cannot express, such as a rotated pole, is in a second file.
-        for file in sorted(Path(folder).iterdir(), reverse=True):
-            file.replace(path.with_name(file.name))
 
 
 def _classify(scene: Scene, model: Any, window: Window) -> np.ndarray:
@@ -159,6 +144,5 @@ def _write_geotiff(
 
 
 def _open(*arguments: Any, **options: Any) -> Any:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
+    with without_georeferencing_warning():
         return rasterio.open(*arguments, **options)

@@ -71,7 +71,7 @@ def test_a_failed_command_leaves_the_earlier_output(monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["-o", "table.csv"], "is the input table"),
+        (["-o", "table.csv"], "is one of the inputs"),
         (["-o", "nowhere/out.csv"], "folder that exists"),
         (["--target", "z"], "no column 'z'"),
         (["--feature", "y"], "other than the target"),

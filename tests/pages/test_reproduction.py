@@ -67,11 +67,15 @@ def test_a_failed_run_leaves_the_earlier_file_and_nothing_else(output, monkeypat
 
 
 @pytest.mark.parametrize(
-    ("name", "only", "message"),
-    [("a.html", "figure1", "no part 'figure1'"), ("a.csv", None, ".html file"), ("b/a.html", None, "exists")],
+    ("name", "only", "error", "message"),
+    [
+        ("a.html", "figure1", ValueError, "no part 'figure1'"),
+        ("a.csv", None, ValueError, ".html or .htm file"),
+        ("b/a.html", None, OSError, "exists"),
+    ],
 )
-def test_a_bad_request_is_refused_before_any_work(tmp_path, name, only, message):
-    with pytest.raises(ValueError, match=message):
+def test_a_bad_request_is_refused_before_any_work(tmp_path, name, only, error, message):
+    with pytest.raises(error, match=message):
         qviz.reproduce_papers(tmp_path / name, only)
     assert list(tmp_path.iterdir()) == []
 

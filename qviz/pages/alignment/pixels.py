@@ -5,7 +5,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from qviz.data.catalogue import fetch
+from qviz.data.catalogue import why_missing
 from qviz.pages.view import View
 from qviz.studies.alignment_pixels import Pixels
 from qviz.widgets.text import Text, column
@@ -17,11 +17,7 @@ _CROPS = ("corn, no till", "soy, no till")
 def _load(dataset: str, own: Any, label: str, features: tuple[str, ...]) -> Pixels | str:
     """Return the data. For "auto", return why 38-Cloud cannot be had, or "" if it can."""
     if dataset == "auto":
-        try:
-            fetch("38-cloud")
-        except OSError as error:
-            return str(error)
-        return ""
+        return why_missing("38-cloud")
     if dataset != "own":
         return Pixels.from_scene(dataset)
     if own is None:
