@@ -3,21 +3,9 @@
 import numpy as np
 from PIL import ImageColor
 
-from qviz.figures.alignment_toy import side_by_side
-from qviz.figures.style import (
-    BLUE,
-    GREY,
-    ORANGE,
-    RED,
-    SKY,
-    Figure,
-    axis,
-    colour,
-    data_url,
-    dots,
-    figure,
-    line,
-)
+from qviz.figures import style
+from qviz.figures.style import BLUE, GREY, ORANGE, RED, SKY, Figure, axis, colour, dots, figure, line
+from qviz.images import encode_png, stretched
 from qviz.studies.alignment_detection import SCALES, SCORED, Detection
 
 KERNELS = {
@@ -33,9 +21,8 @@ def mask_figure(result: Detection, scale: float = 1.0) -> Figure:
     pixels, predicted = result.pixels, result.mask(scale)
     if pixels.image is None or pixels.positions is None:
         raise ValueError("A mask needs a scene, and these are rows of a table.")
-    low, high = np.nanpercentile(pixels.image, (2, 98), axis=(0, 1))
     # The square root keeps the ground visible beside bright clouds.
-    photo = 255 * np.nan_to_num((pixels.image - low) / np.where(high > low, high - low, 1)).clip(0, 1) ** 0.5
+    photo = 255 * np.nan_to_num(stretched(pixels.image, pixels.image.reshape(-1, 3), 2)) ** 0.5
     wrong = predicted != pixels.y
     panels = {
         "Scene": {},
@@ -44,13 +31,12 @@ def mask_figure(result: Detection, scale: float = 1.0) -> Figure:
         "Errors": {"#FF30C0": wrong},
     }
     traces = []
-    for side, tints in zip(("x", "x2", "x3", "x4"), panels.values(), strict=True):
+    for place, tints in enumerate(panels.values()):
         picture = photo.reshape(-1, 3) * (0.6 if tints else 1)
         for tint, rows in tints.items():
             at = pixels.positions[rows]
             picture[at] = 0.6 * picture[at] + 0.64 * np.array(ImageColor.getrgb(tint))
-        source = data_url(picture.reshape(photo.shape).astype(np.uint8))
-        traces.append({"type": "image", "source": source, "xaxis": side, "hoverinfo": "skip"})
+        traces.append(style.picture(encode_png(picture.reshape(photo.shape)), place))
     return figure(
         traces,
         f"{pixels.title}: “{pixels.classes[0]}” in blue, “{pixels.classes[1]}” in orange",
@@ -58,7 +44,7 @@ def mask_figure(result: Detection, scale: float = 1.0) -> Figure:
         "that never saw its block.",
         uirevision=pixels.title,
         margin={"l": 0, "r": 0, "t": 4, "b": 26},
-        **side_by_side(list(panels)),
+        **style.side_by_side(list(panels)),
     )
 
 

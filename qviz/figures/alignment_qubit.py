@@ -3,8 +3,8 @@
 import numpy as np
 
 from qviz.alignment.toy import period, toy_data, toy_kernel
-from qviz.figures.alignment_toy import ALIGNMENT_AXIS, CLICK_ANYWHERE, GAMMA_TITLE, gamma_marker, side_by_side
-from qviz.figures.style import BLUE, GREY, INK, ORANGE, Figure, axis, dots, figure, line
+from qviz.figures.alignment_toy import ALIGNMENT_AXIS, CLICK_ANYWHERE, GAMMA_TITLE, gamma_marker
+from qviz.figures.style import BLUE, GREY, INK, ORANGE, Figure, axis, dots, figure, line, side_by_side
 from qviz.studies.alignment_shots import ShotKernel, ShotLandscape
 
 SHOWN = 64

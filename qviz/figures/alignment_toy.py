@@ -16,17 +16,6 @@ _FILL: dict[str, Any] = {"fill": "tozeroy", "fillcolor": "rgba(0,114,178,0.12)",
 CLICK_ANYWHERE: dict[str, Any] = {"hovermode": "x", "hoverdistance": -1}
 
 
-def side_by_side(titles: Sequence[str], **options: Any) -> dict[str, Any]:
-    """Return the bare axes x, x2, … of pictures that share their y axis and their zoom."""
-    bare = {"showticklabels": False, "ticks": "", "showgrid": False, "zeroline": False, "constrain": "domain"}
-    layout = {"yaxis": {**bare, **options, "autorange": "reversed", "scaleanchor": "x"}}
-    for index, title in enumerate(titles):
-        name, link = (f"xaxis{index + 1}", "x") if index else ("xaxis", None)
-        domain = np.array([index + 0.02, index + 0.98]) / len(titles)
-        layout[name] = axis(title, domain=domain.tolist(), matches=link, **bare, **options)
-    return layout
-
-
 def gamma_marker(n: int, gamma: float, origin: float = 0.0) -> dict[str, Any]:
     value = float(toy_landscape(n, gamma))
     return dots([gamma - origin], [value], "γ", RED, 12, showlegend=False, hoverinfo="skip")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from qviz.alignment.toy import period, toy_curve, toy_landscape
+from qviz.figures import style
 from qviz.figures.alignment_toy import ALIGNMENT_AXIS, GAMMA_TITLE
 from qviz.figures.style import BLUE, GREEN, GREY, ORANGE, PINK, RED, Figure, axis, dots, figure, line, plain
 from qviz.studies.alignment_scaling import Scaling
@@ -17,12 +18,6 @@ GROWTHS = {
 }
 _LOG = {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
 _MEAN_AXIS = axis("Mean alignment ⟨T⟩", **_LOG)
-
-
-def _strands(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Join the rows of x and y into one trace, with a gap after each."""
-    xs, ys = (np.column_stack([a, np.full(len(a), np.nan)]).ravel() for a in np.broadcast_arrays(x, y))
-    return xs.astype(np.float32), ys.astype(np.float32)
 
 
 def scaling_figure(result: Scaling) -> Figure:
@@ -47,7 +42,12 @@ def gradual_figure(results: Sequence[Scaling], pool: int) -> Figure:
     exponents = [f"{result.power_law[0]:.2f}" for result in results]
     return figure(
         [
-            line(*_strands(result.sizes, result.means), f"{plain(result.name)}: {exponent}", colour, width=1)
+            line(
+                *style.strands(result.sizes, result.means),
+                f"{plain(result.name)}: {exponent}",
+                colour,
+                width=1,
+            )
             for result, exponent, colour in zip(results, exponents, (BLUE, ORANGE), strict=False)
         ][::-1],  # the toy's runs lie closer together, so they go on top
         "Points introduced gradually (Figure 2c)",
@@ -73,8 +73,8 @@ def climb_figure(result: Climb) -> Figure:
             line(*toy_curve(n, 0.0, period(n)), "T(γ)", BLUE, width=1.5),
             dots(ends[~reached], toy_landscape(n, ends[~reached]), "Stuck", GREY, 6),
             dots(ends[reached], toy_landscape(n, ends[reached]), "At the peak", colour, 11),
-            line(*_strands(paths[~reached], steps), "Paths that stuck", GREY, opacity=0.5, **below),
-            line(*_strands(paths[reached], steps), "Paths to the peak", colour, **below),
+            line(*style.strands(paths[~reached], steps), "Paths that stuck", GREY, opacity=0.5, **below),
+            line(*style.strands(paths[reached], steps), "Paths to the peak", colour, **below),
         ],
         name,
         f"{reached.sum()} of {len(reached)} starts reach the peak, using {result.ascent.costs[-1]:,} point "

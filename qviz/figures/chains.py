@@ -8,7 +8,7 @@ import numpy as np
 from qviz.annealing import Reads
 from qviz.annealing.embedding import pegasus
 from qviz.figures.regression import LOWEST_R2
-from qviz.figures.style import BLUE, GREY, INK, RED, Figure, axis, colour, dots, figure, line, plain
+from qviz.figures.style import BLUE, GREY, INK, RED, Figure, axis, colour, dots, figure, line, plain, strands
 from qviz.studies.chains import ChainSweep, Inspection
 from qviz.studies.experiment import CONTROL
 
@@ -64,10 +64,8 @@ def _chains(reads: Reads, chosen: np.ndarray, name: str, ink: str, width: float)
     embedding = reads.info["embedding"]
     first, second = embedding.owners[embedding.couplers]
     links = embedding.qubits[embedding.couplers[:, (first == second) & chosen[first]]]
-    x, y = (
-        np.c_[places[links].T, np.full(links.shape[1], np.nan, np.float32)].ravel() for places in _positions()
-    )
-    return line(x, y, name, ink, width=width, hoverinfo="skip")
+    x, y = _positions()[:, links.T]
+    return line(*strands(x, y), name, ink, width=width, hoverinfo="skip")
 
 
 def histograms(result: Inspection) -> Figure:

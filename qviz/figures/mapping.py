@@ -5,20 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from qviz.figures.style import (
-    BLUE,
-    GREY,
-    ORANGE,
-    SKY,
-    Figure,
-    axis,
-    colour,
-    data_url,
-    dots,
-    figure,
-    line,
-    plain,
-)
+from qviz.figures import style
+from qviz.figures.style import BLUE, GREY, ORANGE, SKY, Figure, axis, colour, dots, figure, line, plain
+from qviz.images import classes_png
 from qviz.palette import class_colour
 
 if TYPE_CHECKING:
@@ -164,18 +153,9 @@ def side_by_side(
     """Return the result of `compare_maps` with linked zoom (the RAISE report's Figure 9)."""
     classes = np.unique(comparison.split.training.labels)
     colours = colours or {value: class_colour(index) for index, value in enumerate(classes)}
-    traces: list[dict[str, Any]] = []
-    layout: dict[str, Any] = {"legend": _LEGEND, "showlegend": True}
-    bare = {"showticklabels": False, "showgrid": False, "zeroline": False, "showline": False, "ticks": ""}
-    for index, (title, labels) in enumerate(maps.items()):
-        n = index + 1 if index else ""
-        picture = {"type": "image", "source": _picture(labels, colours), "hoverinfo": "skip"}
-        traces.append(picture | {"xaxis": f"x{n}", "yaxis": f"y{n}"})
-        domain = [(index + 0.02) / len(maps), (index + 0.98) / len(maps)]
-        layout[f"xaxis{n}"] = axis(plain(title), domain=domain, anchor=f"y{n}", **bare)
-        layout[f"yaxis{n}"] = {"anchor": f"x{n}", **bare}
-        if index:
-            layout[f"xaxis{n}"]["matches"], layout[f"yaxis{n}"]["matches"] = "x", "y"
+    traces = [
+        style.picture(classes_png(labels, colours), place) for place, labels in enumerate(maps.values())
+    ]
     traces += [
         dots([None], [None], plain(_name(value, names)), shade, 12) for value, shade in colours.items()
     ]
@@ -183,13 +163,5 @@ def side_by_side(
     caption = (
         f"With {len(comparison.split.training):,} training pixels: {scores}. {comparison.split.protocol}"
     )
-    return figure(traces, "Maps side by side", caption, **layout)
-
-
-def _picture(labels: np.ndarray, colours: Names) -> str:
-    from PIL import ImageColor
-
-    pixels = np.zeros((*labels.shape, 4), np.uint8)
-    for value, shade in colours.items():
-        pixels[labels == value] = ImageColor.getcolor(shade, "RGBA")
-    return data_url(pixels)
+    layout = style.side_by_side(list(map(plain, maps)))
+    return figure(traces, "Maps side by side", caption, showlegend=True, legend=_LEGEND, **layout)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from qviz.annealing import Problem, describe
-from qviz.figures.style import BLUE, GREY, RED, Figure, axis, colour, dots, figure, line, plain
+from qviz.figures.style import BLUE, GREY, RED, Figure, axis, colour, dots, figure, line, plain, strands
 from qviz.studies.regression_toy import ToyFit, wave
 from qviz.svm.qsvr import QSVR
 
@@ -42,7 +42,7 @@ def levels(model: QSVR) -> Figure:
     order = np.argsort(alpha, kind="stable")
     place, drawn = np.arange(1, len(alpha) + 1), steps[:: -(-len(steps) // MOST_LEVELS_SHOWN)]
     traces = [
-        line(*_apart(np.array([0, len(alpha) + 1]), np.c_[drawn, drawn]), "Can be encoded", GREY, width=1),
+        line(*strands(np.array([0, len(alpha) + 1]), np.c_[drawn, drawn]), "Can be encoded", GREY, width=1),
         dots(place, alpha[order], "Continuous solution", colour("classical"), 9, "circle-open"),
         dots(place, best.values[0, order], "Lowest-energy read", colour(model.sampler), 5),
     ]
@@ -66,7 +66,7 @@ def toy(fit: ToyFit) -> Figure:
     band = np.r_[x, x[::-1]], np.r_[curve + tube, curve[::-1] - tube]
     traces = [
         line(*band, "ε tube", shade, width=0, fill="toself", fillcolor=shade, opacity=0.2),
-        line(*_apart(x, reads[:MOST_READS_SHOWN]), "Single reads", shade, width=0.7, opacity=0.5),
+        line(*strands(x, reads[:MOST_READS_SHOWN]), "Single reads", shade, width=0.7, opacity=0.5),
         line(x, wave(x), "True curve", GREY, "dot"),
         line(x, curve, plain(describe(model.sampler).label), shade, width=3),
         dots(fit.x, fit.y, "Training points", RED, 8),
@@ -83,8 +83,3 @@ def toy(fit: ToyFit) -> Figure:
         xaxis=axis("x"),
         yaxis=axis("y"),
     )
-
-
-def _apart(x: np.ndarray, curves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return a stack of curves as one, with gaps between them."""
-    return np.tile(np.r_[x, np.nan], len(curves)), np.c_[curves, np.full(len(curves), np.nan)].ravel()

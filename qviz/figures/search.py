@@ -47,10 +47,7 @@ def curves_figure(search: Search) -> Figure:
     steps = np.union1d(np.linspace(1, epochs, _MOST_EPOCHS).round().astype(int), search.seen)
 
     def lines(name: str, rows: Any, span: np.ndarray, colour: str, width: float, **options: Any) -> Figure:
-        shown = curves.scores[np.ix_(rows[:_MOST_CURVES], span - 1)]
-        # One trace for many curves, parted by gaps, draws far faster than a trace each.
-        y = np.column_stack([shown, np.full(len(shown), np.nan)])
-        x = np.broadcast_to(np.append(span, np.nan), y.shape)
+        x, y = style.strands(span, curves.scores[np.ix_(rows[:_MOST_CURVES], span - 1)])
         keep = np.isfinite(y) | np.isnan(x)
         return style.line(x[keep], y[keep], name, colour, width=width, hoverinfo="skip", **options)
 

@@ -5,10 +5,12 @@ more than a whole slider step; `plotly.graph_objects.Figure(figure)` converts on
 backgrounds and grid lines are left to the widget, which follows the page's theme.
 """
 
-import io
 from base64 import b64encode
+from collections.abc import Sequence
 from html import escape
 from typing import Any
+
+import numpy as np
 
 from qviz.palette import BLUE, GREEN, ORANGE, PALETTE, PINK, RED, SKY  # noqa: F401 (figures take them here)
 
@@ -57,13 +59,29 @@ def dots(
     return {"type": "scatter", "mode": "markers", "x": x, "y": y, "name": name, "marker": style, **options}
 
 
-def data_url(pixels: Any) -> str:
-    """Return rows × columns × RGB or RGBA bytes as a PNG address, for an image trace or a layout's image."""
-    from PIL import Image
+def strands(x: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Join the rows of x and y into one curve with a gap after each: it draws faster than a trace a row."""
+    xs, ys = (
+        np.c_[rows, np.full(len(rows), np.nan, np.float32)].ravel() for rows in np.broadcast_arrays(x, y)
+    )
+    return xs, ys
 
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, "PNG", compress_level=1)
-    return "data:image/png;base64," + b64encode(file.getvalue()).decode()
+
+def picture(png: bytes, place: int) -> dict[str, Any]:
+    """Return an image for the `place`-th panel of `side_by_side`, counted from 0."""
+    source = f"data:image/png;base64,{b64encode(png).decode()}"
+    return {"type": "image", "source": source, "xaxis": f"x{place + 1 if place else ''}", "hoverinfo": "skip"}
+
+
+def side_by_side(titles: Sequence[str], **options: Any) -> dict[str, Any]:
+    """Return the bare axes x, x2, … of pictures that share their y axis and their zoom."""
+    bare = {"showticklabels": False, "ticks": "", "showgrid": False, "zeroline": False, "constrain": "domain"}
+    layout = {"yaxis": {**bare, **options, "autorange": "reversed", "scaleanchor": "x"}}
+    for index, title in enumerate(titles):
+        name, link = (f"xaxis{index + 1}", "x") if index else ("xaxis", None)
+        domain = np.array([index + 0.02, index + 0.98]) / len(titles)
+        layout[name] = axis(title, domain=domain.tolist(), matches=link, **bare, **options)
+    return layout
 
 
 def figure(traces: list[dict[str, Any]], title: str, caption: str, **layout: Any) -> Figure:

@@ -6,16 +6,14 @@ missed one. So a stroke outlives a busy, disconnected or dead kernel. Changes ma
 whole, and the browser can undo them.
 """
 
-import io
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import traitlets
-from PIL import Image
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from qviz import limits
@@ -39,16 +37,6 @@ class _Zoom(BaseModel):
     top: NonNegativeInt
     right: NonNegativeInt
     bottom: NonNegativeInt
-
-
-def encode_png(pixels: np.ndarray, colours: Sequence[str] = ()) -> bytes:
-    """Return RGBA bytes as a PNG, or else indices into `colours` counted from 1, with 0 transparent."""
-    image, file = Image.fromarray(pixels.astype(np.uint8, copy=False)), io.BytesIO()
-    if colours:
-        image.putpalette(bytes.fromhex("000000" + "".join(colour[1:] for colour in colours)))
-        image.info["transparency"] = 0
-    image.save(file, "PNG", compress_level=1)
-    return file.getvalue()
 
 
 class Canvas(Thin):

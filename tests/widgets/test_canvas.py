@@ -6,7 +6,8 @@ import pytest
 from PIL import Image
 
 from qviz.data.strokes import Painting
-from qviz.widgets.canvas import Canvas, encode_png
+from qviz.images import encode_png
+from qviz.widgets.canvas import Canvas
 
 CLASSES = [{"id": 4, "name": "water", "colour": "#0072B2"}]
 

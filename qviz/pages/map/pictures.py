@@ -9,12 +9,12 @@ import numpy as np
 
 from qviz.data.rasters import Window
 from qviz.data.scenes import read_labels, shrink
+from qviz.images import classes_png, encode_png, stretched
 from qviz.pages.map.fitting import Mapped
 from qviz.pages.map.source import BLOCK_VALUES, SCREEN, Source, preview_shape
 from qviz.palette import RED, SKY
 from qviz.runtime import track
 from qviz.studies.mapping import predict_block
-from qviz.widgets.canvas import encode_png
 
 # Matplotlib's magma, which reads in order without colour vision.
 UNCERTAINTY = ("#000004", "#2c115f", "#721f81", "#b73779", "#f1605d", "#feb078", "#fcfdbf")
@@ -36,10 +36,9 @@ def image(source: Source, bands: tuple[int, ...], stretch: float, window: Window
     values, valid = source.preview(bands)
     sample = values[valid]
     sample = sample[:: len(sample) // 100_000 + 1] if len(sample) else np.zeros((1, 3))
-    low, high = np.percentile(sample, [stretch, 100 - stretch], axis=0)
     if window:
         values, valid = source.scene.read(window, screen_shape(window), bands)
-    shades = np.clip((values - low) / np.where(high > low, high - low, 1), 0, 1)
+    shades = stretched(values, sample, stretch)
     return Pictures(source, {"image": encode_png(np.dstack([shades, valid]) * 255)}, window)
 
 
@@ -67,15 +66,8 @@ def overlays(
             judged = (labels != 0) & np.isin(truth, mapped.trained)
             pngs[name] = encode_png(judged * (1 + (labels != truth)), list(ERRORS.values()))
         else:
-            pngs[name] = _by_class(labels if mapping else truth, colours)
+            pngs[name] = classes_png(labels if mapping else truth, colours) if colours else b""
     return Pictures(source, pngs, window)
-
-
-def _by_class(labels: np.ndarray, colours: Mapping[int, str]) -> bytes:
-    indices = np.zeros(labels.shape, np.uint8)
-    for index, value in enumerate(colours, 1):
-        indices[labels == value] = index
-    return encode_png(indices, list(colours.values())) if colours else b""
 
 
 def _classify(
