@@ -84,6 +84,9 @@ class AnnealedEstimator(BaseEstimator):
         twin = BaseEstimator.__sklearn_clone__(copy(self).set_params(sampler=None))
         return twin.set_params(sampler=self.sampler)
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "expansion_")
+
     @property
     def bqm_(self) -> Any:
         return self.problem_.bqm
@@ -110,6 +113,11 @@ class AnnealedEstimator(BaseEstimator):
         self._check_range("B", 0.01, 100)
         self._check_range("P", -MOST_BITS, MOST_BITS)
         return annealing.Encoding(float(self.B) ** (np.arange(self.K) - self.P))
+
+    def _begin_fit(self, X: ArrayLike, y: ArrayLike, **checks: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Validate the training rows. A refit that then fails must not mix the old model with the new."""
+        self.__dict__.pop("expansion_", None)
+        return validate_data(self, X, y, dtype=float, **checks)
 
     def _fit_features(self, X: np.ndarray) -> np.ndarray:
         """Set `scaling_` and `gamma_` from validated training rows, and return the rows scaled."""

@@ -34,7 +34,7 @@ class AnnealedClassifier(ClassifierMixin, AnnealedEstimator):
     def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Learn the scaling and `classes_`, and return the scaled rows with their classes' indices."""
         self._check_range("num_reads", 1, limits.READS, whole=True)
-        features, target = validate_data(self, X, y, dtype=float)
+        features, target = self._begin_fit(X, y)
         limits.check(len(target), limits.TABLE_ROWS, "training rows", "Train on a random sample of them.")
         check_classification_targets(target)
         self.classes_, labels = np.unique(target, return_inverse=True)
@@ -63,6 +63,3 @@ class AnnealedClassifier(ClassifierMixin, AnnealedEstimator):
         for name in ("rounds_", "problem_", "reads_"):
             vars(bare).pop(name, None)
         return bare
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "expansion_")

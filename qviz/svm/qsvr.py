@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from qviz import annealing, limits
 from qviz.annealing.catalogue import pruning_offer
@@ -76,9 +76,7 @@ class AnnealedRegressor(RegressorMixin, AnnealedEstimator):
     def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Validate everything, learn the scaling, and return the scaled rows."""
         self.check_parameters()
-        # A refit that fails must not predict with the old expansion and the new scaling.
-        self.__dict__.pop("expansion_", None)
-        features, target = validate_data(self, X, y, y_numeric=True, dtype=float)
+        features, target = self._begin_fit(X, y, y_numeric=True)
         target = target.astype(float)
         self.C_ = float(self.encoding().high)
         scaling = Scaling.fit(target, self.scale)
@@ -91,9 +89,6 @@ class AnnealedRegressor(RegressorMixin, AnnealedEstimator):
     def predict(self, X: ArrayLike) -> np.ndarray:
         features = self._features(X)
         return self.target_scaling_.undo(self.expansion_.decision(features))
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "expansion_")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

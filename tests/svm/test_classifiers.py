@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 from sklearn.datasets import make_blobs
+from sklearn.exceptions import NotFittedError
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -193,3 +194,12 @@ def test_the_binary_ensemble_masks_clouds_from_disjoint_subsets(shared):
     model = QSVCEnsemble(random_state=0).fit(training.values, training.labels)
     assert len(set(model.support_)) >= 0.97 * len(model.support_)
     assert model.score(test.values, test.labels) > 0.95
+
+
+@pytest.mark.parametrize("model", [QMSVM(subset_size=40), QSVC(), QSVCEnsemble()], ids=repr)
+def test_a_failed_refit_does_not_predict_with_half_of_each_model(model):
+    model.set_params(**QUICK).fit(X, Y > 0)
+    with pytest.raises(TooLarge):
+        model.set_params(sampler="exact").fit(50 * X, 5 + (Y > 0))
+    with pytest.raises(NotFittedError):
+        model.predict(X)
