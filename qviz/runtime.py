@@ -11,7 +11,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from functools import cache
@@ -40,13 +40,18 @@ _in_pool: ContextVar[bool] = ContextVar("in_pool", default=False)
 
 
 @contextmanager
-def watch(job: Job) -> Iterator[Job]:
-    """Send the enclosed work's progress to `job`, and stop the work when `job.cancelled` is set."""
-    token = _job.set(job)
+def holding(variable: ContextVar[Any], value: T) -> Iterator[T]:
+    """Give a context variable `value` in the enclosed code."""
+    token = variable.set(value)
     try:
-        yield job
+        yield value
     finally:
-        _job.reset(token)
+        variable.reset(token)
+
+
+def watch(job: Job) -> AbstractContextManager[Job]:
+    """Send the enclosed work's progress to `job`, and stop the work when `job.cancelled` is set."""
+    return holding(_job, job)
 
 
 def checkpoint() -> None:
@@ -154,6 +159,11 @@ def run_blocks(work: Callable[[T], R], blocks: Collection[T], what: str = "Compu
             return [future.result() for future in track(futures, what)]
         finally:
             wait([future for future in futures if not future.cancel()])
+
+
+def stages(outcome: Any) -> Iterator[Any]:
+    """Return what a study yields, or the one result of a plain function."""
+    return outcome if isinstance(outcome, Iterator) else iter([outcome])
 
 
 def last(results: Iterable[T]) -> T:

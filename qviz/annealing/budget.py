@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Self
 
-from ..runtime import checkpoint
+from ..runtime import checkpoint, holding
 
 _budgets: ContextVar[tuple["Budget", ...]] = ContextVar("budgets", default=())
 _lock = threading.Lock()
@@ -36,11 +36,8 @@ class Budget:
 
     @contextmanager
     def active(self) -> Iterator[Self]:
-        token = _budgets.set((*_budgets.get(), self))
-        try:
+        with holding(_budgets, (*_budgets.get(), self)):
             yield self
-        finally:
-            _budgets.reset(token)
 
 
 def check_budget(seconds: float) -> None:

@@ -2,13 +2,14 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Any, Self
 
 import numpy as np
 
+from ..runtime import holding
 from .problem import Problem
 from .reads import Reads
 
@@ -27,14 +28,9 @@ class ReadCache:
     def __len__(self) -> int:
         return len(self._entries)
 
-    @contextmanager
-    def active(self) -> Iterator[Self]:
+    def active(self) -> AbstractContextManager[Self]:
         """Make `solve` use this cache in the enclosed code, however deep in an estimator it is called."""
-        token = current_cache.set(self)
-        try:
-            yield self
-        finally:
-            current_cache.reset(token)
+        return holding(current_cache, self)
 
     def get(self, problem: Problem, request: Hashable, compute: Callable[[], Reads]) -> Reads:
         """Return the reads stored for this problem and request, computing them if there are none."""

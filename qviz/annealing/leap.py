@@ -137,9 +137,8 @@ def _job(
     with noting_failures():
         record, reused = saved.once([*request, *solver], order)
     info = json.loads(record["info"].item()) | {"reused": reused}
-    return Draw(
-        record["states"], record["counts"], record.get("breaks"), info, float(record["seconds"])
-    ), record
+    raw = Draw(record["states"], record["counts"], record.get("breaks"), info, float(record["seconds"]))
+    return raw, record
 
 
 def _record(draw: Draw, sampler: Any) -> saved.Record:

@@ -22,7 +22,6 @@ class Curves:
     scores: np.ndarray
     hyperparameters: pd.DataFrame = field(default_factory=pd.DataFrame)
     minimize: bool = True
-    title: str = "Your curves"
     credit: str = ""
     score_name: str = "score"
     ended_early: Any = False

@@ -21,8 +21,6 @@ class Table:
     target: str
     groups: np.ndarray | None = None
     """An integer a row. Rows that share one are near copies, and belong on one side of a split."""
-    title: str = ""
-    credit: str = ""
 
 
 def load_curves(name: str) -> Curves:
@@ -32,7 +30,7 @@ def load_curves(name: str) -> Curves:
     frame, score, about = _runs(name), "loss" if name == "mlpf" else "accuracy", DATASETS[name]
     epochs = frame.filter(like=f"{score}_")
     settings = frame.drop(columns=epochs.columns)
-    return Curves(epochs.to_numpy(), settings, score == "loss", about.title, about.credit, score)
+    return Curves(epochs.to_numpy(), settings, score == "loss", about.credit, score)
 
 
 def load_table(name: str) -> Table:
@@ -50,20 +48,17 @@ def _runs(name: str) -> pd.DataFrame:
 
 
 def _curves_table() -> Table:
-    frame, about = (
-        _runs("curves").rename(columns={"learning_rate": "log10_learning_rate"}),
-        DATASETS["curves"],
-    )
+    frame = _runs("curves").rename(columns={"learning_rate": "log10_learning_rate"})
     frame["log10_learning_rate"] = np.log10(frame["log10_learning_rate"])
-    return Table(frame, list(frame.columns[:16]), "accuracy_60", None, about.title, about.credit)
+    return Table(frame, list(frame.columns[:16]), "accuracy_60")
 
 
 def _mlpf_table() -> Table:
-    frame, about = _runs("mlpf"), DATASETS["mlpf"]
+    frame = _runs("mlpf")
     frame = frame.drop(frame["loss_99"].idxmax())  # The one run that diverged; the report drops it too.
     groups = frame.groupby([name for name in frame if not name.startswith("loss_")]).ngroup().to_numpy()
     features = [f"loss_{epoch}" for epoch in range(0, 25, 2)]
-    return Table(frame, features, "loss_98", groups, about.title, about.credit)
+    return Table(frame, features, "loss_98", groups)
 
 
 def _chlorophyll_table() -> Table:
@@ -71,8 +66,8 @@ def _chlorophyll_table() -> Table:
     raw = pd.read_csv(fetch("nomad")[0], comment="!", na_values=[-999], usecols=wanted)
     frame = pd.DataFrame({f"log10_rrs{band}": raw[f"lw{band}"] / raw[f"es{band}"] for band in _BANDS})
     frame["log10_chlorophyll"] = raw["chl_a"].fillna(raw["chl"])
-    frame, about = np.log10(frame[(frame > 0).all(axis=1)]), DATASETS["nomad"]
-    return Table(frame, list(frame.columns[:-1]), frame.columns[-1], None, about.title, about.credit)
+    frame = np.log10(frame[(frame > 0).all(axis=1)])
+    return Table(frame, list(frame.columns[:-1]), frame.columns[-1])
 
 
 TABLES = {"curves": _curves_table, "mlpf": _mlpf_table, "chlorophyll": _chlorophyll_table}

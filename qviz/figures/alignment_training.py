@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from qviz.alignment.toy import period, toy_curve, toy_landscape
-from qviz.figures import style
 from qviz.figures.alignment_toy import ALIGNMENT_AXIS, GAMMA_TITLE
-from qviz.figures.style import BLUE, GREEN, GREY, ORANGE, PINK, RED, Figure, axis, dots, figure, line, plain
+from qviz.figures.style import BLUE, GREY, ORANGE, Figure, axis, dots, figure, line, plain, strands
+from qviz.palette import GREEN, PINK, RED
 from qviz.studies.alignment_scaling import Scaling
 from qviz.studies.alignment_training import Climb
 
@@ -43,7 +43,7 @@ def gradual_figure(results: Sequence[Scaling], pool: int) -> Figure:
     return figure(
         [
             line(
-                *style.strands(result.sizes, result.means),
+                *strands(result.sizes, result.means),
                 f"{plain(result.name)}: {exponent}",
                 colour,
                 width=1,
@@ -73,8 +73,8 @@ def climb_figure(result: Climb) -> Figure:
             line(*toy_curve(n, 0.0, period(n)), "T(γ)", BLUE, width=1.5),
             dots(ends[~reached], toy_landscape(n, ends[~reached]), "Stuck", GREY, 6),
             dots(ends[reached], toy_landscape(n, ends[reached]), "At the peak", colour, 11),
-            line(*style.strands(paths[~reached], steps), "Paths that stuck", GREY, opacity=0.5, **below),
-            line(*style.strands(paths[reached], steps), "Paths to the peak", colour, **below),
+            line(*strands(paths[~reached], steps), "Paths that stuck", GREY, opacity=0.5, **below),
+            line(*strands(paths[reached], steps), "Paths to the peak", colour, **below),
         ],
         name,
         f"{reached.sum()} of {len(reached)} starts reach the peak, using {result.ascent.costs[-1]:,} point "

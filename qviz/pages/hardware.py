@@ -14,7 +14,8 @@ import ipywidgets as widgets
 from qviz.annealing import Budget, describe
 from qviz.annealing.leap import job_seconds
 from qviz.pages.view import View
-from qviz.widgets.text import Text
+from qviz.runtime import stages
+from qviz.widgets.text import Text, reveal
 
 _RAISE_IT = "The host sets the budget with QVIZ_QPU_SECONDS."
 
@@ -52,7 +53,7 @@ class HardwarePanel(widgets.Box):
         self._study = study
         self._seconds = jobs * sum(job_seconds(sampler, num_reads, anneal_time) for sampler in paid)
         self.children = (self.button, self.note, self.outcome) if paid else ()
-        self.layout.display = None if paid else "none"
+        reveal(self, paid)
         if not paid:
             return
         self.button.description = f"Submit to D-Wave: about {self._seconds:.2g} s"
@@ -82,8 +83,7 @@ class HardwarePanel(widgets.Box):
         def buy() -> Iterator[None]:
             try:
                 with kernel_budget().active():
-                    results = study()
-                    yield from results if isinstance(results, Iterator) else [results]
+                    yield from stages(study())
             finally:
                 self.outcome.show(shown.failures[0] if shown.failures else "")
                 self._view.page.recompute()

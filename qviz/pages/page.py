@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import ipywidgets as widgets
 
 from qviz.annealing import ReadCache
-from qviz.pages.state import FileControl, State
+from qviz.pages.state import State
 from qviz.pages.view import View
 from qviz.widgets import link
 from qviz.widgets.panel import Panel
@@ -17,8 +17,6 @@ from qviz.widgets.status import Status
 from qviz.widgets.tabs import Tabs, descendants
 from qviz.widgets.text import box
 from qviz.widgets.worker import Worker
-
-__all__ = ["FileControl", "Page"]
 
 
 class Page(State, widgets.Box):

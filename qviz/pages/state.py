@@ -25,6 +25,9 @@ class FileControl(NamedTuple):
     multiple: bool = False
 
 
+TABLE_TYPES = ".csv,.tsv,.txt,.xlsx"
+
+
 class State:
     name: ClassVar[str]
     settings_type: ClassVar[type[Settings]]
@@ -48,7 +51,9 @@ class State:
 
     def read(self, role: str, paths: list[Path], data: dict[str, Any]) -> Any:
         """Return the data in a role's files, given the other roles' `data`. Must change nothing."""
-        raise NotImplementedError
+        from qviz.data.tables import read_table
+
+        return read_table(paths[0])
 
     def adopt(self, role: str) -> None:
         """Change the settings or work to suit the newly uploaded `self.data[role]`."""

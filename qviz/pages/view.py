@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -11,7 +11,8 @@ import ipywidgets as widgets
 
 from qviz.annealing import Budget
 from qviz.pages.warmup import wait_until_compiled
-from qviz.runtime import Job, checkpoint, last, serial_blas
+from qviz.runtime import Job, checkpoint, last, serial_blas, stages
+from qviz.widgets import text
 from qviz.widgets.worker import Worker
 
 if TYPE_CHECKING:
@@ -71,29 +72,21 @@ class View:
         def show(result: Any) -> None:
             self.results[draw] = result
             draw(result)
-            for widget in dim:
-                widget.remove_class("qviz-stale")
-
-        def mark_stale() -> None:
-            for widget in dim:
-                widget.add_class("qviz-stale")
+            text.dim(False, *dim)
 
         if not inline:
-            mark_stale()
+            text.dim(True, *dim)
             return self._submit(self.page.worker, draw, show, partial(study, *args, **kwargs), _unpaid())
         try:
             with _unpaid().active():
-                result = study(*args, **kwargs)
-                show(last(result) if isinstance(result, Iterator) else result)
+                show(last(stages(study(*args, **kwargs))))
         except Exception as error:
             self.page.status.fail(draw, error)
-            mark_stale()
+            text.dim(True, *dim)
 
-    def start(
-        self, draw: Callable[[Any], None], study: Callable[..., Any], /, *args: Any, **kwargs: Any
-    ) -> None:
+    def start(self, draw: Callable[[Any], None], study: Callable[..., Any], *args: Any) -> None:
         """Like `run`, for work that a button starts: only Cancel stops it, never a later request."""
-        self.spend(_unpaid(), draw, partial(study, *args, **kwargs))
+        self.spend(_unpaid(), draw, partial(study, *args))
 
     def spend(self, budget: Budget, draw: Callable[[Any], None], study: Callable[[], Any]) -> None:
         """Like `start`, and the only way in which a page reaches a paid sampler."""
@@ -129,8 +122,7 @@ class View:
                 if page.anneals:
                     wait_until_compiled()
                 with budget.active(), page.cache.active(), serial_blas:
-                    results = study()
-                    for result in results if isinstance(results, Iterator) else [results]:
+                    for result in stages(study()):
                         undrawn[:] = [result]
                         flush()
                         yield

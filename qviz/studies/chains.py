@@ -13,6 +13,7 @@ from qviz.annealing import NoReads, Reads, auto_chain_strength, chain_markers
 from qviz.runtime import last, track
 from qviz.studies.experiment import CONTROL, Experiment, Run
 from qviz.svm.qsvr import QSVR
+from qviz.svm.qsvr_ensemble import members_of
 
 SWEEP_SPLITS = 5
 _FACTORS = [10 ** (step / 5) for step in range(-7, 8)]
@@ -119,4 +120,4 @@ def _with_emulator(experiment: Experiment) -> Experiment:
 
 
 def _first(model: Any) -> QSVR:
-    return getattr(model, "estimators_", [model])[0]
+    return members_of(model)[0]

@@ -29,9 +29,8 @@ def numeric_columns(frame: pd.DataFrame) -> list[str]:
 
     def numeric(column: pd.Series) -> bool:
         cells = column.dropna()[:10_000]
-        return column.dtype.kind not in "mM" and 2 * pd.to_numeric(cells, errors="coerce").count() > len(
-            cells
-        )
+        dates = column.dtype.kind in "mM"
+        return not dates and 2 * pd.to_numeric(cells, errors="coerce").count() > len(cells)
 
     return [name for name in frame if numeric(frame[name])]
 

@@ -18,7 +18,7 @@ from qviz.svm import baselines as classical
 from qviz.svm.base import Scaling, rbf_width
 from qviz.svm.combining import check_rule
 from qviz.svm.qsvr import QSVR, AnnealedRegressor
-from qviz.svm.qsvr_ensemble import QSVREnsemble, r_squared
+from qviz.svm.qsvr_ensemble import QSVREnsemble, members_of, r_squared
 
 CONTROL = "random"
 EPSILON_GRID = (0.02, 0.2)
@@ -173,7 +173,7 @@ class Experiment:
         run = Run(index, method, seconds=time.perf_counter() - start)
         X, y = X[getattr(split, part)], y[getattr(split, part)]
         if isinstance(model, AnnealedRegressor):
-            run = run._replace(**_sampling(getattr(model, "estimators_", [model])))
+            run = run._replace(**_sampling(members_of(model)))
         if isinstance(model, QSVREnsemble):
             run = run._replace(members_r2=fmean(r_squared(y, own) for own in model.predict_members(X)))
         predicted = {"": model.predict(X)}

@@ -26,9 +26,8 @@ def vote(model: Pipeline, X: np.ndarray) -> np.ndarray:
     first, second = np.array(list(combinations(classes, 2))).T
     owner = np.repeat(classes, svc.n_support_)[:, None]
     # A support vector has a coefficient against each other class, in order. Positive favours `first`.
-    coefficients = svc.dual_coef_[second - 1].T * (owner == first) + svc.dual_coef_[first].T * (
-        owner == second
-    )
+    dual = svc.dual_coef_
+    coefficients = dual[second - 1].T * (owner == first) + dual[first].T * (owner == second)
     # With two classes, scikit-learn flips libsvm's signs.
     sign = -1 if len(classes) == 2 else 1
     pairs = KernelExpansion(svc.support_vectors_, sign * coefficients, 1 / X.shape[1], sign * svc.intercept_)

@@ -87,6 +87,11 @@ class QSVREnsemble(AnnealedRegressor):
         return self.target_scaling_.undo(np.array(scaled))
 
 
+def members_of(model: AnnealedRegressor) -> list[QSVR]:
+    """Return a fitted ensemble's Q-SVRs, or a lone Q-SVR by itself."""
+    return getattr(model, "estimators_", [model])
+
+
 def _best_rule(member: QSVR, X: np.ndarray, y: np.ndarray) -> tuple[QSVR, float]:
     """Return the member under the rule that predicts these rows best, and the weight that it earns."""
     variants = [member.recombined(rule) for rule in NUMBERED_RULES]

@@ -58,9 +58,8 @@ class Stack:
         """Return whether the last two rounds together took less than the fraction `tol` off the loss."""
         # Well separated classes have a loss near zero, of which any fraction is nothing.
         floor = 0.05 * self.truth.shape[1]
-        return len(self.losses) > 2 and abs(self.losses[-3] - self.losses[-1]) < tol * max(
-            self.losses[-1], floor
-        )
+        losses = self.losses
+        return len(losses) > 2 and abs(losses[-3] - losses[-1]) < tol * max(losses[-1], floor)
 
     def add(self, rows: np.ndarray, kernel: np.ndarray, tau: np.ndarray) -> None:
         """Take in reads (reads × rows × classes) and the kernel from every training row to their `rows`."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import ipywidgets as widgets
 
-from qviz.widgets.text import box
+from qviz.widgets.text import box, reveal
 
 
 class Tabs:
@@ -20,8 +20,7 @@ class Tabs:
             return
         self._shown = self.bar.value = name
         for child in self.stack.children:
-            child.add_class("qviz-hidden")
-        body.remove_class("qviz-hidden")
+            reveal(child, child is body)
         if body not in self.stack.children:
             self.stack.children += (body,)
 

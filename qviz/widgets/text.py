@@ -52,6 +52,16 @@ class Table(widgets.HTML):
         )
 
 
+def reveal(widget: widgets.DOMWidget, shown: object) -> None:
+    (widget.remove_class if shown else widget.add_class)("qviz-hidden")
+
+
+def dim(stale: object, *parts: widgets.DOMWidget) -> None:
+    """Mark results as out of date, or as fresh again."""
+    for part in parts:
+        (part.add_class if stale else part.remove_class)("qviz-stale")
+
+
 def box(kind: str, *children: widgets.Widget) -> widgets.Box:
     """Return a box that the style sheet lays out by `kind`."""
     return widgets.Box(children, _dom_classes=[f"qviz-{kind}"])

@@ -6,7 +6,8 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from qviz.figures.style import INK, axis, figure, plain
-from qviz.pages.page import FileControl, Page
+from qviz.pages.page import Page
+from qviz.pages.state import FileControl
 from qviz.pages.view import View
 from qviz.runtime import track
 from qviz.widgets.plot import Plot

@@ -17,6 +17,7 @@ from qviz.data.strokes import Painting, Stroke
 from qviz.pages.map import fitting, source
 from qviz.pages.map.settings import MapSettings
 from qviz.palette import RED
+from qviz.widgets.tabs import descendants
 from tests.data.test_scenes import write
 from tests.pages.test_hardware import chip, press  # noqa: F401
 
@@ -55,7 +56,7 @@ def predicted(model):
 def download(page, button):
     files = []
     page.panel.download = lambda name, content: files.append(content)
-    next(each for each in page.view.body.children[-1].children if each.description == button).click()
+    next(each for each in descendants(page.view.body) if getattr(each, "description", "") == button).click()
     page.wait()
     return files[0]
 

@@ -8,10 +8,9 @@ import numpy as np
 
 from qviz.alignment.toy import period
 from qviz.pages.alignment.settings import AlignmentSettings
-from qviz.pages.page import FileControl, Page
+from qviz.pages.page import Page
+from qviz.pages.state import TABLE_TYPES, FileControl
 from qviz.studies.alignment_pixels import Pixels, class_column
-
-_TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 
 
 class AlignmentPage(Page):
@@ -36,12 +35,10 @@ class AlignmentPage(Page):
         "The paper's Figure 2": {"view": "scaling", "dataset": "auto"},
         "Crops, with no network": {"view": "detection", "dataset": "indian-pines"},
     }
-    uploads: ClassVar = {"table": FileControl("Upload a table…", ",".join(_TABLES), "Classes and numbers.")}
+    uploads: ClassVar = {"table": FileControl("Upload a table…", TABLE_TYPES, "Classes and numbers.")}
 
     def read(self, role: str, paths: list[Path], data: dict[str, Any]) -> Any:
-        from qviz.data.tables import read_table
-
-        frame = read_table(paths[0])
+        frame = super().read(role, paths, data)
         Pixels.from_table(frame)  # refuses a table that no view could use
         return frame
 
@@ -74,7 +71,8 @@ def alignment_page(data: Any = None, labels: Any = None, **settings: Any) -> Ali
 
     settings = {"view": "detection", "dataset": "own"} | settings
     if isinstance(data, str | PathLike):
-        data = read_table(data) if Path(data).suffix.lower() in _TABLES else read_scene(Path(data))
+        is_table = Path(data).suffix.lower() in TABLE_TYPES.split(",")
+        data = read_table(data) if is_table else read_scene(Path(data))
     elif getattr(data, "ndim", 0) == 3:
         data = Scene.from_array(data)
     if isinstance(data, Scene):

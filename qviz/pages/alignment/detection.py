@@ -10,7 +10,7 @@ from qviz.figures.alignment_detection import accuracy_figure, ascent_figure, mas
 from qviz.pages.alignment.pixels import PixelsView
 from qviz.studies.alignment_detection import Detection, detections
 from qviz.widgets.plot import Plot
-from qviz.widgets.text import column, row
+from qviz.widgets.text import column, reveal, row
 
 
 class MaskPlot(Plot):
@@ -51,10 +51,8 @@ class DetectionView(PixelsView):
         self._draw_scaled(result, self.page.settings.scale)
 
     def _draw_scaled(self, result: Detection, scale: float) -> None:
-        if result.pixels.image is None:
-            self.maps.add_class("qviz-hidden")
-        else:
-            self.maps.remove_class("qviz-hidden")
+        reveal(self.maps, result.pixels.image is not None)
+        if result.pixels.image is not None:
             self.mask.table = partial(result.mask_table, scale)
             self.run(self.mask.show, mask_figure, result, scale)
         self.run(self.tradeoff.show, tradeoff_figure, result, scale)

@@ -15,7 +15,8 @@ from qviz.data.stroke_sources import import_strokes
 from qviz.data.strokes import Painting, Stroke
 from qviz.pages.map.settings import BAND_FIELDS, SAMPLER_LABELS, MapSettings, MapWork, all_bands
 from qviz.pages.map.source import Source, add_strokes
-from qviz.pages.page import FileControl, Page
+from qviz.pages.page import Page
+from qviz.pages.state import FileControl
 from qviz.widgets.canvas import Canvas
 from qviz.widgets.text import column
 

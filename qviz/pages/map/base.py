@@ -13,7 +13,7 @@ from qviz.pages.map.fitting import Mapped, Task
 from qviz.pages.map.settings import DISPLAY_BANDS, SCENE_TITLES, MapSettings
 from qviz.pages.map.source import Source
 from qviz.pages.view import View
-from qviz.widgets.text import Text, column
+from qviz.widgets.text import Text, column, reveal
 
 if TYPE_CHECKING:
     from qviz.pages.map import MapPage
@@ -40,7 +40,8 @@ class MapView(View):
         self.mapped: Mapped | None = None
         self.hardware, self.advice = HardwarePanel(self), Text(kind="warning")
         self.dimmed: list[Any] = []
-        return column(self.hardware, self.advice, *self.parts())
+        self.content = column(self.hardware, self.advice, *self.parts())
+        return column(self.content)
 
     def parts(self) -> list[Any]:
         raise NotImplementedError
@@ -66,7 +67,7 @@ class MapView(View):
             reveal(page.frame, source and self.uses_canvas)
             if not source or (self.mapped and self.mapped.task.source is not source):
                 self.mapped = None
-            reveal(self.body, source)
+            reveal(self.content, source)
         if source is None:
             return
         self._describe_bands(source)
@@ -74,7 +75,7 @@ class MapView(View):
         self.task = task = Task.of(source, page.painting, s)
         self._describe_model(s, task)
         if describe(s.sampler).paid and not self.submits:
-            reveal(self.body, False)
+            reveal(self.content, False)
             raise ValueError("This view anneals too many problems to pay for. Choose a local sampler.")
         self.run(self._fitted, fitting.fit, task, dim=self.dimmed)
         self.advice.show(self._next_step() if self.mapped and not self.mapped.fit else "")
@@ -145,10 +146,6 @@ class MapView(View):
         self.page.describe(
             "sampler", note=f"The chip holds {fits} pixels an anneal, or more if pruned." * chip
         )
-
-
-def reveal(widget: Any, shown: object) -> None:
-    widget.layout.display = None if shown else "none"
 
 
 def _load(name: str | None) -> dict[str, Source]:

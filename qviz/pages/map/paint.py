@@ -17,7 +17,7 @@ from qviz.runtime import last
 from qviz.studies.accuracy import Comparison
 from qviz.studies.mapping import fit_stages, method_name
 from qviz.svm.one_versus_one import one_versus_one
-from qviz.widgets.text import Text, toolbar
+from qviz.widgets.text import Text, dim, toolbar
 
 _SHOWN = (*DISPLAY_BANDS, "stretch")
 _RIVALS = {"stacked": "stacked", "published": "published rule", "random": "random bits", "classical": "SVC"}
@@ -72,10 +72,9 @@ class CanvasView(MapView):
                 self.page.canvas.show(name, png, drawn.window)
 
     def _show_scores(self, scores: Comparison | str | None) -> None:
+        dim(scores is None, self.summary)
         if scores is None:
-            self.summary.add_class("qviz-stale")
             return self.summary.show(self.summary.text if self.mapped and self.mapped.fit else "")
-        self.summary.remove_class("qviz-stale")
         if isinstance(scores, str):
             return self.summary.show(scores)
         (_, own), *others = scores.entries.items()

@@ -5,12 +5,12 @@ from typing import Any, ClassVar
 from qviz.figures import mapping as figures
 from qviz.figures.style import Figure
 from qviz.pages.map import fitting
-from qviz.pages.map.base import MapView, reveal
+from qviz.pages.map.base import MapView
 from qviz.pages.map.fitting import Mapped, Task
 from qviz.pages.map.settings import MapSettings
 from qviz.studies.accuracy import Comparison, SizeCurve
 from qviz.widgets.plot import Plot
-from qviz.widgets.text import Table, Text, column, row
+from qviz.widgets.text import Table, Text, column, dim, reveal, row
 
 
 class AccuracyView(MapView):
@@ -47,7 +47,7 @@ class AccuracyView(MapView):
             self.f1.show(figures.class_f1(comparison, self.page.painting.names))
 
     def _scored(self, scores: Comparison | str | None) -> None:
-        (self.scores.remove_class if scores else self.scores.add_class)("qviz-stale")
+        dim(not scores, self.scores)
         self.why_not.show(scores if isinstance(scores, str) else "")
         if scores:
             self.comparison = None if isinstance(scores, str) else scores

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from qviz.annealing import sampler_name
-from qviz.pages.page import FileControl, Page
+from qviz.pages.page import Page
 from qviz.pages.regression.settings import PRESETS, RegressionSettings, RegressionWork
+from qviz.pages.state import TABLE_TYPES, FileControl
 
 if TYPE_CHECKING:
     from qviz.studies.experiment import Experiment
@@ -29,7 +29,7 @@ class RegressionPage(Page):
         "sweep": ("Sweep", "qviz.pages.regression.sweep:Sweeping"),
         "history": ("History", "qviz.pages.regression.history:History"),
     }
-    uploads: ClassVar = {"table": FileControl("Upload a table…", ".csv,.tsv,.txt,.xlsx", "CSV, TSV or xlsx.")}
+    uploads: ClassVar = {"table": FileControl("Upload a table…", TABLE_TYPES, "CSV, TSV or xlsx.")}
 
     def __init__(self, data: dict[str, Any] | None = None, work: Any = None, /, **settings: Any) -> None:
         from qviz.pages.regression.source import Source
@@ -44,11 +44,6 @@ class RegressionPage(Page):
         from qviz.studies.experiment import Experiment
 
         return Experiment.on(self.source.splits(self.data.get("table"), settings), **settings.options())
-
-    def read(self, role: str, paths: list[Path], data: dict[str, Any]) -> Any:
-        from qviz.data.tables import read_table
-
-        return read_table(paths[0])
 
     def adopt(self, role: str) -> None:
         from qviz.pages.regression.source import settings_for_upload

@@ -11,6 +11,7 @@ from qviz.pages.regression import RegressionPage
 from qviz.pages.regression.lab import MODEL, QUBO, Facts, LabView, facts
 from qviz.pages.regression.settings import CHIP, RegressionSettings
 from qviz.studies.regression_toy import fit_toy
+from qviz.svm.qsvr_ensemble import members_of
 from qviz.widgets.plot import Plot
 from qviz.widgets.text import Text, column, row
 
@@ -23,7 +24,7 @@ class Drawn(NamedTuple):
 
 def first_split(page: RegressionPage, table: Any, settings: RegressionSettings, sampler: str) -> Drawn:
     model = replace(page.experiment(settings), samplers={sampler: sampler}).run(sampler, 0).model
-    member = getattr(model, "estimators_", [model])[0]
+    member = members_of(model)[0]
     return Drawn(model, facts(model, settings), [figures.qubo(member.problem_), figures.levels(member)])
 
 

@@ -10,7 +10,7 @@ from qviz.pages.regression.source import UNGROUPED
 from qviz.pages.view import View
 from qviz.studies.columns import numeric_columns
 from qviz.studies.experiment import CONTROL
-from qviz.svm.qsvr import QSVR
+from qviz.svm.qsvr_ensemble import members_of
 
 if TYPE_CHECKING:
     from qviz.pages.regression import RegressionPage
@@ -28,7 +28,7 @@ class Facts(NamedTuple):
 
 def facts(model: Any, settings: RegressionSettings) -> Facts:
     """Describe the QUBO of a fitted Q-SVR, or of an ensemble's first member."""
-    members: list[QSVR] = getattr(model, "estimators_", [model])
+    members = members_of(model)
     problem = members[0].problem_
     try:
         qubits = f"{qubits_needed(problem.num_variables):,} qubits"

@@ -14,7 +14,6 @@ Sampler = Annotated[
     str, Field(max_length=80), BeforeValidator(lambda it: it if isinstance(it, str) else sampler_name(it))
 ]
 """Any name, since a link or saved work can hold that of a dimod sampler which this process lacks."""
-Rule = Literal["mse", "mse-softmax", "logcosh", "logcosh-softmax", "best", "mean", "lowest", "pqsvr"]
 _OfTheQubo = Literal["K", "B", "xi", "P", "beta", "epsilon", "gamma", "train_size"]
 _OfTheReads = Literal["num_reads", "percentage_used", "combine"]
 Swept = Literal[_OfTheQubo, _OfTheReads, "chain", "anneal_time", "noise", "temperature", "chain_break"]
@@ -73,7 +72,7 @@ class RegressionSettings(Settings):
     )
     num_reads: int = knob(64, "Reads per sampler", **_MODEL, low=1, high=limits.READS, log=True)
     percentage_used: float = knob(0.25, "Fraction of reads used", **_MODEL, low=0.001, high=1, log=True)
-    combine: Rule = knob("mse", "Rule for combining reads", **_MODEL, choices=RULES)
+    combine: Literal[*RULES] = knob("mse", "Rule for combining reads", **_MODEL, choices=RULES)  # type: ignore[valid-type]
     train_size: int = knob(20, "Training rows", **_MODEL, low=4, high=2000, log=True)
     block_size: int | None = knob(
         None, "Ensemble block size", "Rows in one anneal. Empty is all of them.", **_MODEL, low=2, high=200

@@ -15,7 +15,7 @@ from qviz.pages.regression.settings import SWEEP, RegressionSettings, Swept
 from qviz.studies.experiment import Experiment
 from qviz.studies.sweeps import Sweep, sweeps
 from qviz.widgets.plot import Plot
-from qviz.widgets.text import Text, column, toolbar
+from qviz.widgets.text import Text, column, dim, toolbar
 
 USUAL_RANGES: dict[str, Any] = {"K": (1, 5), "B": (0.25, 4), "xi": (0.001, 10), "chain": (0.04, 25)}
 USUAL_RANGES |= {"P": (-2, 2), "epsilon": (0, 0.4), "gamma": (0.001, 10)}
@@ -81,7 +81,7 @@ class Sweeping(LabView):
         self.asked, self.axes, self.results[self.draw] = settings, axes, None
         self.table: Any = self.page.data.get("table")
         self.note.show(INVITATION)
-        self.plot.add_class("qviz-stale")
+        dim(True, self.plot)
         self.start(self.draw, self.sweep, settings, grid, settings.options() | methods)
 
     def sweep(self, settings: RegressionSettings, grid: dict, options: dict) -> Iterator[tuple[Any, Sweep]]:
@@ -96,7 +96,7 @@ class Sweeping(LabView):
         settings, result = step
         if settings is self.asked:
             self.results[self.draw] = result
-            self.plot.remove_class("qviz-stale")
+            dim(False, self.plot)
             labels = dict(zip(result.grid, map(self.choices.__getitem__, self.axes), strict=True))
             self.plot.show(swept(result, labels))
 

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any, ClassVar
 
-from qviz.pages.page import FileControl, Page
+from qviz.pages.page import Page
 from qviz.pages.search.settings import MOST_FINISHED, SearchSettings
+from qviz.pages.state import TABLE_TYPES, FileControl
 
 
 class SearchPage(Page):
@@ -21,16 +22,13 @@ class SearchPage(Page):
         "MLPF, 85% saved": {"dataset": "mlpf", "fraction": 0.05, "train": 10, "finish": 20},
     }
     uploads: ClassVar = {
-        "table": FileControl(
-            "Upload curves", ".csv,.tsv,.txt,.xlsx", "A row a run, with columns loss_1, loss_2, …"
-        )
+        "table": FileControl("Upload curves…", TABLE_TYPES, "A row a run, with columns loss_1, loss_2, …")
     }
 
     def read(self, role: str, paths: list[Path], data: dict[str, Any]) -> Any:
         from qviz.data.curves import as_curves, score_columns
-        from qviz.data.tables import read_table
 
-        frame = read_table(paths[0])
+        frame = super().read(role, paths, data)
         # Which way is better is left to a control, so an unclear trend does not refuse the file.
         as_curves(frame, minimize=True, score=next(iter(score_columns(frame))))
         return frame
