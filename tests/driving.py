@@ -44,11 +44,11 @@ def running(command, stop=signal.SIGTERM, **options):
 def serving(*options, ready=False, **popen):
     """Run `qviz` on a free loopback port.
 
-    With `ready`, wait until the server's own compiler has finished, so that it disturbs no timing.
+    With `ready`, wait until the server has loaded the libraries, and forks its kernels.
     """
     command = [*QVIZ, "--no-browser", "--port", "0", *options]
     with running(command, signal.SIGINT, **popen) as server:
-        while ready and (time.sleep(0.3) or psutil.Process(server.pid).children()):
+        while ready and not is_waiting(preloader(server)):
             pass
         yield server
 
@@ -66,14 +66,18 @@ def lab(folder):
     return running([*QVIZ, "lab", "--folder", str(folder), *options], env=env, stderr=subprocess.STDOUT)
 
 
+def preloader(server):
+    return min(psutil.Process(server.pid).children(), key=psutil.Process.create_time)
+
+
+def is_waiting(process):
+    return process.cpu_percent(0.5) == 0 and process.status() == psutil.STATUS_SLEEPING
+
+
 def kernels(server):
-    found = []
-    for child in psutil.Process(server.pid).children(recursive=True):
-        try:
-            found += [child] * ("ipykernel_launcher" in child.cmdline())
-        except psutil.Error:
-            continue
-    return found
+    return [
+        child for child in psutil.Process(server.pid).children(recursive=True) if child != preloader(server)
+    ]
 
 
 @contextmanager

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Callable, Generator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import ipywidgets as widgets
 
 from qviz.annealing import Budget
-from qviz.pages.warmup import wait_until_compiled
-from qviz.runtime import Job, checkpoint, last, serial_blas, stages
+from qviz.runtime import Job, checkpoint, last, serial_blas, stages, track
 from qviz.widgets import text
 from qviz.widgets.worker import Worker
 
@@ -120,7 +121,7 @@ class View:
         def steps() -> Generator[None, None, None]:
             try:
                 if page.anneals:
-                    wait_until_compiled()
+                    _wait_until_compiled()
                 with budget.active(), page.cache.active(), serial_blas:
                     for result in stages(study()):
                         undrawn[:] = [result]
@@ -167,6 +168,14 @@ class View:
     def export(self, name: str, make: Callable[..., bytes], /, *args: Any) -> None:
         """Compute `make(*args)` in the background and have the browser save it as `name`."""
         self.start(partial(self.page.panel.download, name), make, *args)
+
+
+def _wait_until_compiled() -> None:
+    """Block while the server compiles the annealers, which it does while the file `QVIZ_COMPILING` exists."""
+    marker = os.environ.get("QVIZ_COMPILING")
+    while marker and Path(marker).exists():
+        for _ in track([None], "Preparing the annealers"):
+            time.sleep(0.05)
 
 
 def _unpaid() -> Budget:

@@ -9,12 +9,14 @@ from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelMana
 from traitlets import Unicode
 
 from qviz.runtime import thread_count
+from qviz.serving.forks import ForkingProvisioner, Preloader
 
 
 class Kernels(AsyncMappingKernelManager):
     """Gives each kernel a share of the cores, and a temporary folder that goes when the kernel does."""
 
     scratch = Unicode(config=True)
+    preloader: Preloader
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
@@ -32,6 +34,14 @@ class Kernels(AsyncMappingKernelManager):
         except BaseException:
             self._release(kernel_id)
             raise
+
+    def pre_start_kernel(self, kernel_name: str | None, kwargs: Any) -> Any:
+        manager, name, kernel_id = super().pre_start_kernel(kernel_name, kwargs)
+        # Until the libraries are loaded, a fresh process shows the first page sooner.
+        if self.preloader.ready:
+            forking = ForkingProvisioner(parent=manager, kernel_id=kernel_id, kernel_spec=manager.kernel_spec)
+            manager.provisioner, forking.preloader = forking, self.preloader
+        return manager, name, kernel_id
 
     def remove_kernel(self, kernel_id: str) -> Any:
         self._release(kernel_id)

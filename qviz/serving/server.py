@@ -11,11 +11,9 @@ import logging
 import os
 import shutil
 import signal
-import subprocess
 import sys
 import tempfile
 import webbrowser
-from contextlib import suppress
 from dataclasses import replace
 from html import escape
 from importlib.resources import files
@@ -32,6 +30,7 @@ from voila.app import Voila
 from voila.handler import BaseVoilaHandler
 
 from qviz.serving.address import Address
+from qviz.serving.forks import Preloader
 from qviz.serving.kernels import Kernels
 
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -88,7 +87,7 @@ def serve(app: Path, address: Address, *, max_sessions: int, allow_qpu: bool, op
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             if hasattr(signal, name):
                 signal.signal(getattr(signal, name), lambda *_: loop.call_soon_threadsafe(stopped.set))
-        compiler = asyncio.create_task(_compile(folder / "compiling"))
+        preloader = server.kernel_manager.preloader = Preloader(folder / "compiling")
         print(f"qviz is at {address.link}\nPress Ctrl-C to stop.", flush=True)
         if open_browser:
             # A file, because other users of this machine can read a browser's command line.
@@ -98,25 +97,12 @@ def serve(app: Path, address: Address, *, max_sessions: int, allow_qpu: bool, op
             loop.run_in_executor(None, webbrowser.open, (folder / "open.html").as_uri())
         await stopped.wait()
         server.app.settings["closing"] = True
-        compiler.cancel()
         await server.kernel_manager.shutdown_all(now=True)
-        with suppress(asyncio.CancelledError):
-            await compiler
+        await preloader.close()
 
     with tempfile.TemporaryDirectory(prefix="qviz-") as name:
         _lay_out(Path(name), allow_qpu)
         asyncio.run(run(Path(name)))
-
-
-async def _compile(marker: Path) -> None:
-    process = subprocess.Popen([sys.executable, "-m", "qviz.pages.warmup"], cwd=marker.parent)
-    try:
-        while process.poll() is None:
-            await asyncio.sleep(0.1)
-    finally:
-        process.kill()
-        process.wait()
-        marker.unlink()
 
 
 def _lay_out(folder: Path, allow_qpu: bool) -> None:

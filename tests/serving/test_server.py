@@ -4,7 +4,7 @@ import signal
 import socket
 import subprocess
 import time
-from pathlib import Path
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import psutil
@@ -13,7 +13,7 @@ import requests
 
 from qviz.serving.address import choose_address
 from qviz.serving.bundled import bundled, copy_lessons
-from tests.driving import QVIZ, Visitor, kernels, running, serving
+from tests.driving import QVIZ, Visitor, kernels, preloader, running, serving
 from tests.remote import Remote
 
 
@@ -22,6 +22,11 @@ def eventually(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.1)
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
 
 
 def test_the_server_listens_on_loopback_alone_and_needs_its_token(server):
@@ -52,8 +57,11 @@ def test_a_class_is_served_under_a_prefix_with_a_cap_and_leaves_nothing_behind(b
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     (tmp_path / "tmp").mkdir()
+    (tmp_path / "table.csv").write_text("x,y\n" + "".join(f"{n % 17 / 3},{n**2}\n" for n in range(60)))
     env = os.environ | {"XDG_CONFIG_HOME": str(tmp_path), "TMPDIR": str(tmp_path / "tmp")}
-    with serving("--port", str(port), "--base-url", "class/a", "--max-sessions", "1", env=env) as server:
+    with serving(
+        "--port", str(port), "--base-url", "class/a", "--max-sessions", "1", env=env, ready=True
+    ) as server:
         assert urlsplit(server.link).path == "/class/a/"
         visitor = Visitor(browser, server.link).open("alignment")
         visitor.drag("n", 0.4).drag("gamma", 0.3)
@@ -68,8 +76,10 @@ def test_a_class_is_served_under_a_prefix_with_a_cap_and_leaves_nothing_behind(b
         assert f"Port {port} is in use" in second.stderr
 
         (kernel,) = kernels(server)
-        folder = Path(kernel.environ()["TMPDIR"])
-        assert folder.is_dir()
+        assert kernel.parent() == preloader(server)
+        (folder,) = (tmp_path / "tmp").glob("qviz-*/kernels/*-*")
+        visitor.click("Regression").upload("table", tmp_path / "table.csv")
+        assert list(folder.rglob("table.csv"))
         assert visitor.problems == []
         visitor.close()
         eventually(lambda: not kernels(server) and not folder.exists())
@@ -87,6 +97,17 @@ def test_a_class_is_served_under_a_prefix_with_a_cap_and_leaves_nothing_behind(b
     assert not any(child.is_running() for child in children)
     assert list((tmp_path / "tmp").iterdir()) == []
     assert (tmp_path / "qviz/server.json").stat().st_mode & 0o077 == 0
+
+
+def test_kernels_end_with_a_server_that_is_killed(tmp_path):
+    with serving(ready=True, env=os.environ | {"TMPDIR": str(tmp_path)}) as server:
+        assert preloader(server).num_threads() == 1
+        remote = Remote(server.link)
+        children = psutil.Process(server.pid).children(recursive=True)
+        assert len(children) == 2
+        server.kill()
+        eventually(lambda: not any(map(is_alive, children)))
+        remote.socket.shutdown(), remote.http.close()
 
 
 def test_an_empty_token_is_refused():

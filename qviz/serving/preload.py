@@ -1,0 +1,72 @@
+"""The process that does once, for a whole server, what every visitor's kernel would do at its start.
+
+It compiles the annealers. On Linux it then loads the libraries, says "ready", and forks a kernel for each
+line of JSON on its input, answering with the kernel's process id. Forking is unsafe beside threads, so it
+starts none, and it imports no widget, since those attach to a kernel as they load.
+"""
+
+import gc
+import json
+import os
+import runpy
+import signal
+import sys
+import tempfile
+from contextlib import redirect_stdout
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+import qviz
+
+_MODULES = (
+    *("ipykernel.kernelapp", "pydantic.main", "qviz.alignment.circuits", "qviz.data.stroke_sources"),
+    *("qviz.figures.chains", "qviz.figures.reproduction", "qviz.studies.classification", "neal"),
+    *("scipy.cluster.vq", "scipy.ndimage"),
+)
+
+
+def compile_annealers() -> None:
+    """Call every compiled function that a page can reach, on a tiny input."""
+    X = np.random.default_rng(0).normal(size=(6, 2))
+    for sampler in ("anneal", "structured", "emulator"):
+        qviz.QSVR(sampler=sampler, num_reads=2).fit(X, X[:, 0]).predict(X)
+    qviz.QMSVM(num_reads=2).fit(X, [0, 1, 2] * 2).predict(X)
+
+
+def fork_kernels() -> None:
+    """Serve requests until the input ends. In each child, run the kernel instead."""
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    # A collection would write to every object, and so make each kernel copy the memory that they share.
+    gc.freeze()
+    print("ready", flush=True)
+    for line in sys.stdin:
+        if pid := os.fork():
+            print(pid, flush=True)
+        else:
+            return _become_kernel(**json.loads(line))
+
+
+def _become_kernel(arguments: list[str], env: dict[str, str], cwd: str) -> None:
+    os.setsid()
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    os.chdir(cwd)
+    os.environ |= env
+    sys.argv[1:], tempfile.tempdir = arguments, None
+    runpy.run_module("ipykernel_launcher", run_name="__main__")
+
+
+if __name__ == "__main__":
+    # ipykernel reads the second as it loads, and ends a kernel whose parent has gone.
+    os.environ |= {"QVIZ_THREADS": "1", "JPY_PARENT_PID": str(os.getpid())}
+    with redirect_stdout(sys.stderr):
+        compile_annealers()
+        Path(os.environ["QVIZ_COMPILING"]).unlink()
+        if sys.platform != "linux":
+            sys.exit()
+        for name in _MODULES:
+            import_module(name)
+    fork_kernels()
