@@ -1,7 +1,8 @@
 """Look at every page and state: `python -m scripts.tour FOLDER [voila] [lab] [PAGE ...]`.
 
-Each state is shown at three sizes in both themes. Its six screenshots go on one sheet in FOLDER, and whatever
-is clipped, overlapping, blank or unlabelled is printed.
+Each state is shown at three sizes in both themes. Its six screenshots go on one sheet in FOLDER, the light
+ones of its top and the dark ones of its foot. Whatever is clipped, overlapping, blank or unlabelled is
+printed.
 """
 
 import io
@@ -45,6 +46,33 @@ def own_file(page, scratch):
     return "table", scratch / "own.csv"
 
 
+def rarer_regression_states(visitor, root, show):
+    visitor.click("Pin this run").enter("K", 2).click("Pin this run")
+    show("History").click("Copy as Python")
+    yield "pinned runs and their code"
+    show("Samplers")
+    root.get_by_label("D-Wave QPU").evaluate("box => box.click()")
+    visitor.settle()
+    yield "a QPU on offer"
+    root.get_by_label("Presets").select_option(label="Figure 6: simulated annealing, 100 splits")
+    visitor.page.wait_for_timeout(1500)
+    visitor.click("Cancel")
+    yield "stopped"
+
+
+def rarer_map_states(visitor, root, show):
+    for layer in ("Errors against the reference", "Pixels sent to the annealer", "Reference"):
+        root.get_by_label("Layer").last.select_option(label=layer)
+        visitor.settle()
+        yield layer
+    visitor.click("Clear strokes")
+    yield "nothing painted"
+    visitor.click("Start over")
+
+
+RARER = {"regression": rarer_regression_states, "map": rarer_map_states}
+
+
 def states(visitor, page, scratch):
     """Put a page in each of its states in turn, and yield the state's name."""
     root = visitor.click(page.capitalize()).page.locator(f".qviz-page-{page}")
@@ -75,6 +103,9 @@ def states(visitor, page, scratch):
     visitor.upload("open", scratch / "broken.qviz")
     yield "unfolded, with an error"
     root.locator("details").evaluate_all("all => all.forEach(d => d.open = d.was)")
+    if page in RARER:
+        yield from RARER[page](visitor, root, show)
+        show(views[0]).click("Reset")
     visitor.upload(*own_file(page, scratch))
     for view in views:
         show(view)
@@ -96,12 +127,12 @@ def switch_theme(visitor, host):
 def look(visitor, host, path):
     """Save one state's sheet, and return its faults, each with the sizes at which it shows."""
     faults, rows = {}, []
-    for _ in ("light", "dark"):
+    for edge in ("start", "end"):
         rows.append([])
         for name, (width, height) in SIZES.items():
             for fault in visitor.resize((width, height)).faults():
                 faults.setdefault(fault, set()).add(name)
-            visitor.page.locator(".qviz-masthead").evaluate("node => node.scrollIntoView()")
+            visitor.page.locator(".qviz-explorer").evaluate("(at, block) => at.scrollIntoView({block})", edge)
             shot = Image.open(io.BytesIO(visitor.page.screenshot())).convert("RGB")
             rows[-1].append(np.asarray(shot.resize((width * SHEET_HEIGHT // height, SHEET_HEIGHT))))
         switch_theme(visitor, host)

@@ -42,6 +42,8 @@
     });
     if (all(".legend .scrollbar", graph).length) fault("the legend scrolls");
     const { _size: area, ...layout } = graph._fullLayout;
+    const covers = (legend) => box(legend).bottom > box(graph).top + area.t + 3;
+    if (layout.legend?.orientation === "h" && all(".legend", graph).some(covers)) fault("the legend covers the data");
     if (Math.min(area.w, area.h) < 90) fault("the labels leave no room for the data");
     for (const [key, axis] of Object.entries(layout).filter(([key]) => /^[xy]axis\d*$/.test(key))) {
       const numbered = axis.visible && axis.showticklabels && axis.type !== "category" && axis.tickmode !== "array";
@@ -59,7 +61,8 @@
     const edges = { left: box(root).left, right: Math.min(box(root).right, innerWidth), top: -Infinity, bottom: Infinity };
     for (const node of all("*:not(.qviz-graph *)", root)) {
       const style = getComputedStyle(node);
-      const cut = node.scrollWidth > node.clientWidth + 1 && style.overflowX !== "visible";
+      const wide = node.scrollWidth > node.clientWidth + 1 && style.overflowX !== "visible" && !node.readOnly;
+      const cut = wide || (node.scrollHeight > node.clientHeight + 2 && node.matches("figcaption, .qviz-text"));
       if (cut || beyond(box(node), edges) > 3) faults.push(`${name(node)} is clipped`);
       if (node.matches("select")) {
         const text = node.selectedOptions[0]?.text ?? "";

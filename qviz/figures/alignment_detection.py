@@ -27,7 +27,7 @@ def mask_figure(result: Detection, scale: float = 1.0) -> Figure:
     panels = {
         "Scene": {},
         "Reference": {SKY: pixels.y < 0, ORANGE: pixels.y > 0},
-        "Quantum-kernel SVM": {SKY: predicted < 0, ORANGE: predicted > 0},
+        "Predicted": {SKY: predicted < 0, ORANGE: predicted > 0},
         "Errors": {"#FF30C0": wrong},
     }
     traces = []

@@ -147,13 +147,16 @@ def _sweep(result: ChainSweep, current: float | None, measure: str, caption: str
         caption,
         xaxis=axis("Chain strength ÷ automatic", type="log", range=[-1.5, 1.5], **ticks),
         yaxis=axis(_TITLES[measure], **y_options),
-        shapes=[_marker(at, ("<br>" * i + name) * named, ink) for i, (at, name, ink) in enumerate(marks)],
+        shapes=[
+            _marker(at, ("<br>" * i + name) * named, ink, at > 3) for i, (at, name, ink) in enumerate(marks)
+        ],
         showlegend=True,
     )
 
 
-def _marker(x: float, name: str, ink: str) -> dict[str, Any]:
-    label = {"text": name, "textposition": "end", "textangle": 0, "xanchor": "left", "yanchor": "top"}
+def _marker(x: float, name: str, ink: str, to_the_left: bool = False) -> dict[str, Any]:
+    side = "right" if to_the_left else "left"
+    label = {"text": name, "textposition": "end", "textangle": 0, "xanchor": side, "yanchor": "top"}
     shape = {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper"}
     return shape | {
         "line": {"color": ink, "width": 1, "dash": "dot"},

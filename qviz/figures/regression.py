@@ -14,6 +14,9 @@ from qviz.svm.rules import RULES
 LOWEST_R2 = -0.25
 """Axes stop here: least squares on 20 rows can score −100, which would flatten everything else."""
 MEASURES = {"r2": "R² on test rows", "mse": "Mean squared error on test rows"}
+_WHISKERS = {"color": GREY, "thickness": 1, "width": 2}
+_HEAT = [[0, "#FFF7EC"], [0.5, "#A8DDB5"], [1, "#2B9BD7"]]
+"""Light enough throughout for black numbers."""
 
 
 def method_colour(method: str) -> str:
@@ -87,7 +90,7 @@ def rules(result: Comparison, measure: str = "r2") -> Figure:
     experiment, ranges = result.experiment, []
     traces: list[dict[str, Any]] = []
     names = [rule for rule in RULES if rule in (*experiment.rules, experiment.model.combine)]
-    labels = [RULES[rule].replace(" of ", " of<br>") for rule in names]
+    labels = [RULES[rule] for rule in names]
     for method in experiment.samplers:
         if not result.values(method, measure):
             continue
@@ -96,13 +99,13 @@ def rules(result: Comparison, measure: str = "r2") -> Figure:
         ranges.append(f"{experiment.label(method)} {means.min():.3g} to {means.max():.3g}")
         whiskers = {"array": table.max(axis=1) - means, "arrayminus": means - table.min(axis=1)}
         traces.append(
-            {"type": "bar", "name": plain(experiment.label(method)), "x": labels, "y": means}
-            | {"marker": {"color": colour(method)}, "error_y": whiskers | {"color": GREY, "thickness": 1}}
+            {"type": "bar", "name": plain(experiment.label(method)), "x": means, "y": labels}
+            | {"orientation": "h", "marker": {"color": colour(method)}, "error_x": whiskers | _WHISKERS}
         )
-    lowest = min((np.min(trace["y"]) for trace in traces), default=0)
+    lowest = min((np.min(trace["x"]) for trace in traces), default=0)
     for method in experiment.baselines[:1]:
         level = np.full(len(labels), result.mean(method, measure))
-        traces.append(line(labels, level, experiment.label(method), method_colour(method), "dash"))
+        traces.append(line(level, labels, experiment.label(method), method_colour(method), "dash"))
     caption = "Bars are means and whiskers the worst and best split; all rules combine the same reads."
     caption += f" Across the rules: {'; '.join(ranges)}."
     caption += f" The axis stops at {LOWEST_R2}." * bool(lowest < LOWEST_R2)
@@ -112,8 +115,8 @@ def rules(result: Comparison, measure: str = "r2") -> Figure:
         traces,
         "Combination rule by sampler",
         caption,
-        xaxis=axis("Rule for combining reads", autotickangles=[0, 60]),
-        yaxis=axis(MEASURES[measure], **span),
+        xaxis=axis(MEASURES[measure], **span),
+        yaxis=axis("Rule for combining reads", type="category", range=[len(labels) - 0.5, -0.5]),
     )
 
 
@@ -138,8 +141,8 @@ def swept(result: Sweep, labels: dict[str, str] | None = None) -> Figure:
     caption += f" Gaps: {notes[0]}" if notes else ""
     if up:
         means = result.means(main).T
-        heat: dict[str, Any] = {"type": "heatmap", "z": means, "colorscale": "Viridis"}
-        heat |= {"texttemplate": "%{z:.3f}"} if max(means.shape) <= 12 else {}
+        heat: dict[str, Any] = {"type": "heatmap", "z": means, "colorscale": _HEAT}
+        heat |= {"texttemplate": "%{z:.3f}", "textfont": {"color": "black"}} if max(means.shape) <= 12 else {}
         # One ruined cell would otherwise leave all the others the same colour.
         if best and (top := np.nanmax(means)) - np.nanmin(means) > 0.3:
             heat |= {"zmin": top - 0.3, "zmax": top}

@@ -66,7 +66,7 @@ def toy(fit: ToyFit) -> Figure:
     band = np.r_[x, x[::-1]], np.r_[curve + tube, curve[::-1] - tube]
     traces = [
         line(*band, "ε tube", shade, width=0, fill="toself", fillcolor=shade, opacity=0.2),
-        line(*strands(x, reads[:MOST_READS_SHOWN]), "Single reads", shade, width=0.7, opacity=0.5),
+        line(*strands(x, reads[:MOST_READS_SHOWN]), "Single reads", shade, width=0.8, opacity=0.7),
         line(x, wave(x), "True curve", GREY, "dot"),
         line(x, curve, plain(describe(model.sampler).label), shade, width=3),
         dots(fit.x, fit.y, "Training points", RED, 8),

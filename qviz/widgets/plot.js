@@ -46,7 +46,7 @@ function nextTurn() {
 function theme(el) {
   const { color, fontFamily } = getComputedStyle(el);
   const faint = "rgba(128,128,128,0.18)";
-  const axis = { gridcolor: faint, zerolinecolor: "rgba(128,128,128,0.4)", automargin: true, title: { standoff: 6 } };
+  const axis = { gridcolor: faint, zerolinecolor: "rgba(128,128,128,0.4)", automargin: true, ticklabelstandoff: 2, title: { standoff: 6 } };
   return {
     font: { color, family: fontFamily, size: 12 },
     paper_bgcolor: "rgba(0,0,0,0)",
@@ -95,14 +95,15 @@ function render({ model, el }) {
       graph.classList.toggle("qviz-clickable", widget.clickable);
       title.textContent = graph.ariaLabel = layout.meta?.title ?? "";
       caption.textContent = layout.meta?.caption ?? "";
+      // Plotly keeps the margins of an earlier size, and the axes of an earlier empty figure.
+      if (!data.length || layout.width !== graph.layout?.width || layout.height !== graph.layout.height) Plotly.purge(graph);
+      if (!data.length) return;
       const first = !graph.data;
       // An instant transition moves points without drawing the axes again, in a third of the time.
       const fixed = layout.xaxis?.range && layout.yaxis?.range && data.every(({ type }) => type === "scatter");
       if (moved && fixed && !first) layout.transition = { duration: 0 };
-      // Axes left over from an empty figure would undo the next one's `autorange: "reversed"`.
-      if (data.length) await Plotly.react(graph, data, layout, CONFIG);
-      else Plotly.purge(graph);
-      if (first && data.length) connect();
+      await Plotly.react(graph, data, layout, CONFIG);
+      if (first) connect();
     } finally {
       drawing = el.ariaBusy = false;
     }
@@ -137,10 +138,9 @@ function render({ model, el }) {
       const fresh = mapLeaves(changed, (value) => unpack(value, buffers));
       const same = keys.join() === Object.keys(parts).join();
       parts = Object.fromEntries(keys.map((key) => [key, key in fresh ? fresh[key] : parts[key]]));
-      // Heights are given for a window of 1280 × 720, and grow with a larger one.
       const height = fresh["widget/height"];
       if (height) {
-        graph.style.height = `clamp(${height}px, min(${height / 7.2}vh, ${height / 12.8}vw), ${height * 1.6}px)`;
+        graph.style.setProperty("--height", height);
         size = { width: graph.clientWidth, height: graph.clientHeight };
       }
       redraw(same && Object.keys(fresh).every((key) => /^\d+\/[xy]$|^layout\/meta$/.test(key)));

@@ -43,8 +43,10 @@ class Table(widgets.HTML):
             cells = [escape(str(cell)) for cell in row]
             if colours:
                 cells[0] = f'<i style="background:{escape(colours[index])}"></i>{cells[0]}'
-            span = f' colspan="{len(header) - len(row) + 1}"' if len(row) < len(header) else ""
-            lines.append("".join(f"<td>{cell}</td>" for cell in cells[:-1]) + f"<td{span}>{cells[-1]}</td>")
+            marks = [f'data-name="{escape(name)}"' for name in header]
+            if len(row) < len(header):
+                marks[len(row) - 1] = f'colspan="{len(header) - len(row) + 1}"'
+            lines.append("".join(f"<td {mark}>{cell}</td>" for mark, cell in zip(marks, cells, strict=False)))
         body = "".join(f"<tr>{line}</tr>" for line in lines)
         self.value = (
             f'<figure class="qviz-plot"><header><h3>{escape(title)}</h3></header>'

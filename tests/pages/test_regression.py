@@ -53,8 +53,8 @@ def test_each_view_draws_valid_captioned_figures_of_a_fitted_qsvr(opened, view):
 
 def test_the_rules_axis_is_not_stretched_by_the_controls_scores(opened):
     figure = go.Figure(opened(view="rules", B=4).view.plots[0].figure)
-    assert min(figure.data[1].y) < -1
-    assert figure.layout.yaxis.range == (-0.25, 1)
+    assert min(figure.data[1].x) < -1
+    assert figure.layout.xaxis.range == (-0.25, 1)
 
 
 def test_changing_the_rule_or_the_fraction_does_not_anneal_again(opened):

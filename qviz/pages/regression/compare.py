@@ -149,7 +149,7 @@ class Rules(Comparing):
     }
 
     def build(self) -> widgets.Widget:
-        self.table, self.plots = Table(), [Plot(height=340)]
+        self.table, self.plots = Table(), [Plot(height=440)]
         return self.around(*self.plots, self.table)
 
     def update(self, settings: RegressionSettings) -> None:
