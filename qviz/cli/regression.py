@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from qviz.studies.experiment import Experiment
 
-Source = Annotated[
+TableName = Annotated[
     str, Argument(metavar="TABLE", help="A CSV, TSV or xlsx file, or one of curves, mlpf and chlorophyll.")
 ]
 Target = Annotated[str | None, Option(help="The column to predict.")]
@@ -42,7 +42,7 @@ _SWITCHES = dict.fromkeys(("true", "yes", "on"), "True") | dict.fromkeys(("false
 
 
 def compare(
-    table: Source,
+    table: TableName,
     target: Target = None,
     output: Output = None,
     feature: Features = None,
@@ -72,7 +72,7 @@ def compare(
 
 
 def sweep(
-    table: Source,
+    table: TableName,
     grid: Annotated[list[str], Option(metavar="NAME=A,B,…", help="A setting and its values; repeat it.")],
     output: Annotated[Path, Option("--output", "-o", help="The CSV file to write.")],
     target: Target = None,

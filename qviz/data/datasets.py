@@ -13,7 +13,7 @@ _BANDS = (411, 443, 489, 510, 555)
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class NamedTable:
     """A regression problem: `frame[features]` predicts `frame[target]`."""
 
     frame: pd.DataFrame
@@ -33,7 +33,7 @@ def load_curves(name: str) -> Curves:
     return Curves(epochs.to_numpy(), settings, score == "loss", about.credit, score)
 
 
-def load_table(name: str) -> Table:
+def load_table(name: str) -> NamedTable:
     """Return "curves", "mlpf" or "chlorophyll" with the features and target of the report's protocols.
 
     The frame's index counts the rows of the original file from 0.
@@ -47,27 +47,27 @@ def _runs(name: str) -> pd.DataFrame:
     return pd.read_csv(fetch(name)[0] if name == "mlpf" else Path(__file__).with_name("learning_curves.csv"))
 
 
-def _curves_table() -> Table:
+def _curves_table() -> NamedTable:
     frame = _runs("curves").rename(columns={"learning_rate": "log10_learning_rate"})
     frame["log10_learning_rate"] = np.log10(frame["log10_learning_rate"])
-    return Table(frame, list(frame.columns[:16]), "accuracy_60")
+    return NamedTable(frame, list(frame.columns[:16]), "accuracy_60")
 
 
-def _mlpf_table() -> Table:
+def _mlpf_table() -> NamedTable:
     frame = _runs("mlpf")
     frame = frame.drop(frame["loss_99"].idxmax())  # The one run that diverged; the report drops it too.
     groups = frame.groupby([name for name in frame if not name.startswith("loss_")]).ngroup().to_numpy()
     features = [f"loss_{epoch}" for epoch in range(0, 25, 2)]
-    return Table(frame, features, "loss_98", groups)
+    return NamedTable(frame, features, "loss_98", groups)
 
 
-def _chlorophyll_table() -> Table:
+def _chlorophyll_table() -> NamedTable:
     wanted = ["chl", "chl_a", *(f"{light}{band}" for light in ("lw", "es") for band in _BANDS)]
     raw = pd.read_csv(fetch("nomad")[0], comment="!", na_values=[-999], usecols=wanted)
     frame = pd.DataFrame({f"log10_rrs{band}": raw[f"lw{band}"] / raw[f"es{band}"] for band in _BANDS})
     frame["log10_chlorophyll"] = raw["chl_a"].fillna(raw["chl"])
     frame = np.log10(frame[(frame > 0).all(axis=1)])
-    return Table(frame, list(frame.columns[:-1]), frame.columns[-1])
+    return NamedTable(frame, list(frame.columns[:-1]), frame.columns[-1])
 
 
 TABLES = {"curves": _curves_table, "mlpf": _mlpf_table, "chlorophyll": _chlorophyll_table}

@@ -8,7 +8,7 @@ from qviz.alignment.toy import period, toy_curve, toy_landscape
 from qviz.figures.alignment_toy import ALIGNMENT_AXIS, GAMMA_TITLE
 from qviz.figures.style import BLUE, GREY, ORANGE, Figure, axis, dots, figure, line, plain, strands
 from qviz.palette import GREEN, PINK, RED
-from qviz.studies.alignment_scaling import Scaling
+from qviz.studies.alignment_scaling import Decay
 from qviz.studies.alignment_training import Climb
 
 GROWTHS = {
@@ -20,7 +20,7 @@ _LOG = {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
 _MEAN_AXIS = axis("Mean alignment ⟨T⟩", **_LOG)
 
 
-def scaling_figure(result: Scaling) -> Figure:
+def scaling_figure(result: Decay) -> Figure:
     """Draw the mean alignment against N with its power law (the paper's Figure 2b)."""
     exponent, constant = result.power_law
     sizes, ends = result.sizes, result.sizes[[0, -1]]
@@ -37,7 +37,7 @@ def scaling_figure(result: Scaling) -> Figure:
     )
 
 
-def gradual_figure(results: Sequence[Scaling], pool: int) -> Figure:
+def gradual_figure(results: Sequence[Decay], pool: int) -> Figure:
     """Draw each run of points introduced gradually (the paper's Figure 2c), for the toy and real data."""
     exponents = [f"{result.power_law[0]:.2f}" for result in results]
     return figure(

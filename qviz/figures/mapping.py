@@ -11,7 +11,7 @@ from qviz.images import classes_png
 from qviz.palette import class_colour
 
 if TYPE_CHECKING:
-    from qviz.studies.accuracy import Comparison, Score, SizeCurve
+    from qviz.studies.accuracy import MapComparison, Score, SizeCurve
     from qviz.studies.mapping import ReadScores
 
 Names = Mapping[int, str]
@@ -66,7 +66,7 @@ def confusion_matrix(score: "Score", names: Names | None = None) -> Figure:
     )
 
 
-def class_f1(comparison: "Comparison", names: Names | None = None) -> Figure:
+def class_f1(comparison: "MapComparison", names: Names | None = None) -> Figure:
     classes = np.unique(comparison.split.test.labels)
     bars: list[dict[str, Any]] = [
         {
@@ -146,7 +146,7 @@ def _by_size(curve: "SizeCurve", field: str, title: str, caption: str, yaxis: di
 
 def side_by_side(
     maps: Mapping[str, np.ndarray],
-    comparison: "Comparison",
+    comparison: "MapComparison",
     names: Names | None = None,
     colours: Names | None = None,
 ) -> Figure:

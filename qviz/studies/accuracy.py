@@ -10,7 +10,7 @@ import numpy as np
 from qviz.annealing import ReadCache
 from qviz.data.scenes import Scene
 from qviz.runtime import last, track
-from qviz.studies.mapping import Fit, fit_stages, method_name, methods, predict_block
+from qviz.studies.mapping import MapFit, fit_stages, method_name, methods, predict_block
 from qviz.studies.pixels import TRAINING_PIXELS, Pixels
 from qviz.svm.qmsvm import QMSVM
 
@@ -57,7 +57,7 @@ class Score:
         return np.where(true > 0, 2 * self.confusion.diagonal() / (true + predicted), np.nan)
 
 
-class Split(NamedTuple):
+class PixelSplit(NamedTuple):
     training: Pixels
     test: Pixels
     protocol: str
@@ -66,15 +66,15 @@ class Split(NamedTuple):
 
 class Entry(NamedTuple):
     name: str
-    fit: Fit
+    fit: MapFit
     score: Score
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class MapComparison:
     """Methods trained and tested on the same pixels, under the keys of `mapping.methods`."""
 
-    split: Split
+    split: PixelSplit
     entries: dict[str, Entry]
 
     @property
@@ -102,7 +102,7 @@ def split_pixels(
     buffer: int = BUFFER,
     most: int = TRAINING_PIXELS,
     seed: int = 0,
-) -> Split:
+) -> PixelSplit:
     """Choose test pixels more than `buffer` from all training paint: the reference's, or whole strokes.
 
     Only classes that are trained on are scored. Raises `TooLittleToScore` if that leaves too few pixels.
@@ -131,7 +131,7 @@ def split_pixels(
         protocol += f" Only {scored} of the {trained} classes have such pixels."
     if not known.all():
         protocol += f" Classes that were not painted ({1 - known.mean():.0%} of the labels) are left out."
-    return Split(training, test, protocol)
+    return PixelSplit(training, test, protocol)
 
 
 def _hold_out(painted: Pixels, seed: int) -> np.ndarray:
@@ -146,7 +146,7 @@ def _hold_out(painted: Pixels, seed: int) -> np.ndarray:
 
 def chessboard_split(
     scene: Scene, reference: Pixels, *, most: int = TRAINING_PIXELS, buffer: int = BUFFER, seed: int = 0
-) -> Split:
+) -> PixelSplit:
     """Split a reference by squares: thousands of scattered pixels would leave none outside their buffers."""
     side = max(max(scene.shape) // 16, 4 * buffer, 1)
     black = (reference.rows // side + reference.columns // side) % 2 == 0
@@ -157,19 +157,19 @@ def chessboard_split(
     )
 
 
-def compare_methods(split: Split, model: Any = None) -> Iterator[Comparison]:
+def compare_methods(split: PixelSplit, model: Any = None) -> Iterator[MapComparison]:
     """Fit and score `model`, the other way to combine its reads, the random-bits control and the SVC."""
     entries: dict[str, Entry] = {}
     for key, method in track(methods(model, split.training).items(), "Comparing methods"):
         fit = last(fit_stages(split.training, method))
         predicted, _ = predict_block(fit.model, split.test.values, np.ones(len(split.test), bool))
         entries = entries | {key: Entry(method_name(method), fit, Score.of(split.test.labels, predicted))}
-        yield Comparison(split, entries)
+        yield MapComparison(split, entries)
 
 
 def compare_maps(
     scene: Scene, reference: np.ndarray, model: Any = None, *, most: int = TRAINING_PIXELS, seed: int = 0
-) -> tuple[dict[str, np.ndarray], Comparison]:
+) -> tuple[dict[str, np.ndarray], MapComparison]:
     """Return the reference, the SVC's map and the model's by title, with their scores (Figure 9).
 
     `reference` covers the scene at any resolution. The maps are drawn where it is labelled.

@@ -12,7 +12,7 @@ from qviz.runtime import checkpoint, last, track
 from qviz.studies.alignment_pixels import Pixels
 
 
-class Scaling(NamedTuple):
+class Decay(NamedTuple):
     name: str
     sizes: np.ndarray
     means: np.ndarray
@@ -25,15 +25,15 @@ class Scaling(NamedTuple):
         return float(exponent), float(np.exp(intercept))
 
 
-def mean_against_size(sizes: Iterable[int] = range(2, 101, 2)) -> Scaling:
+def mean_against_size(sizes: Iterable[int] = range(2, 101, 2)) -> Decay:
     """Return the toy's mean alignment over a period for each size (Figure 2b)."""
     counts = np.array(list(sizes))
-    return Scaling("Toy model", counts, np.array([[toy_mean(n) for n in track(counts, "Averaging")]]))
+    return Decay("Toy model", counts, np.array([[toy_mean(n) for n in track(counts, "Averaging")]]))
 
 
 def gradual_runs(
     pixels: Pixels | None = None, pool: int = 1000, runs: int = 10, random_state: int = 0
-) -> Iterator[Scaling]:
+) -> Iterator[Decay]:
     """Yield, run by run, the mean alignment as points are introduced a pair at a time (Figure 2c).
 
     Each run draws up to 100 points from a pool: the toy's `pool` points, or as many `pixels`. The mean is
@@ -47,10 +47,10 @@ def gradual_runs(
         if len(order) < 4:
             raise ValueError("A trend needs at least two points of each class. Use more points.")
         means.append(list(_running_means(x[order], y[order], period(pool), 8 * pool)))
-        yield Scaling(name, np.arange(2, len(order) + 1, 2), np.array(means))
+        yield Decay(name, np.arange(2, len(order) + 1, 2), np.array(means))
 
 
-def gradual(pixels: Pixels | None = None, **options: int) -> Scaling:
+def gradual(pixels: Pixels | None = None, **options: int) -> Decay:
     """Return every run of `gradual_runs`."""
     return last(gradual_runs(pixels, **options))
 

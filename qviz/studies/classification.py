@@ -12,7 +12,7 @@ from sklearn.base import clone
 from qviz.data.rasters import Raster
 from qviz.data.scenes import Scene, read_labels, read_scene
 from qviz.runtime import last, track
-from qviz.studies.accuracy import BUFFER, Comparison, TooLittleToScore, compare_methods, split_pixels
+from qviz.studies.accuracy import BUFFER, MapComparison, TooLittleToScore, compare_methods, split_pixels
 from qviz.studies.export import check_map_output, write_map
 from qviz.studies.mapping import fit_stages
 from qviz.studies.pixels import HELD_POSITIONS, TRAINING_PIXELS, Pixels
@@ -27,7 +27,7 @@ class Classification:
     training_pixels: int
     counts: dict[int, int]
     """The number of map pixels in each class; empty if no map was written."""
-    comparison: Comparison | None
+    comparison: MapComparison | None
     scoring: str
     """Which pixels `comparison` scored, or why there is none."""
 

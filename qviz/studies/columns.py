@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from qviz.data.datasets import Table
+from qviz.data.datasets import NamedTable
 from qviz.data.tables import numeric_rows
 
 TEXT, EMPTY, LABELS, COPY = "not numeric", "mostly empty", "row numbers or ids", "the target in another form"
@@ -56,7 +56,7 @@ def doubtful_columns(frame: pd.DataFrame, target: str | None = None) -> dict[str
 
 
 def choose_columns(
-    table: Table | pd.DataFrame,
+    table: NamedTable | pd.DataFrame,
     target: str | None = None,
     features: Sequence[str] | None = None,
     group: Sequence[str] | None = None,
@@ -66,9 +66,9 @@ def choose_columns(
     `features` defaults to a built-in table's own, or else to the other columns that are not doubtful. Rows
     that agree in the `group` columns form a group; an empty list makes each row its own.
     """
-    frame: pd.DataFrame = table.frame if isinstance(table, Table) else table
+    frame: pd.DataFrame = table.frame if isinstance(table, NamedTable) else table
     usual, groups = None, None
-    if isinstance(table, Table):
+    if isinstance(table, NamedTable):
         usual, groups, target = table.features, table.groups, target or table.target
     named = (target, *(group or ()))
     if missing := [name for name in named if name not in frame]:

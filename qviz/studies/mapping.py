@@ -27,7 +27,7 @@ class ReadScores(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class MapFit:
     """A fitted model with the pixels that trained it. Until it is `final`, a better one will follow."""
 
     model: Any
@@ -53,7 +53,7 @@ class Fit:
         return ReadScores(number, energy, accuracy, self.model.read_weights_, self.model.score(X, y))
 
 
-def fit_stages(pixels: Pixels, model: Any) -> Iterator[Fit]:
+def fit_stages(pixels: Pixels, model: Any) -> Iterator[MapFit]:
     """Fit a copy of `model` on pixels that were read. A QMSVM of several rounds yields its first early."""
     if len(np.unique(pixels.labels)) < 2:
         found = f"only class {pixels.labels[0]} is" if len(pixels) else "nothing is"
@@ -64,12 +64,12 @@ def fit_stages(pixels: Pixels, model: Any) -> Iterator[Fit]:
     model = clone(model)
     start = time.perf_counter()
     if not isinstance(model, QMSVM):
-        yield Fit(model.fit(pixels.values, pixels.labels), pixels, time.perf_counter() - start)
+        yield MapFit(model.fit(pixels.values, pixels.labels), pixels, time.perf_counter() - start)
         return
     for stage in model.staged_fit(pixels.values, pixels.labels):
         if stage.finished_ or len(stage.rounds_) == 1:
             seconds = time.perf_counter() - start
-            yield Fit(stage, pixels, seconds, stage.finished_)
+            yield MapFit(stage, pixels, seconds, stage.finished_)
             start = time.perf_counter() - seconds
 
 

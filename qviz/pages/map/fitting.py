@@ -16,14 +16,14 @@ from qviz.pages.map.settings import MapSettings
 from qviz.pages.map.source import Source
 from qviz.runtime import last, track
 from qviz.studies.accuracy import (
-    Comparison,
+    MapComparison,
     SizeCurve,
     TooLittleToScore,
     compare_methods,
     size_curve,
     split_pixels,
 )
-from qviz.studies.mapping import Fit, fit_stages
+from qviz.studies.mapping import MapFit, fit_stages
 from qviz.studies.pixels import Pixels
 from qviz.svm.qmsvm import QMSVM
 from qviz.svm.qsvc import QSVCEnsemble
@@ -88,7 +88,7 @@ class Mapped:
     painted: Pixels
     trained: tuple[int, ...]
     """The classes that have valid pixels."""
-    fit: Fit | None
+    fit: MapFit | None
 
     @property
     def model(self) -> Any:
@@ -104,7 +104,7 @@ def fit(task: Task) -> Iterator[Mapped]:
         yield Mapped(task, coverage, painted, trained, stage)
 
 
-def compare(mapped: Mapped | None, buffer: int) -> Iterator[Comparison | str | None]:
+def compare(mapped: Mapped | None, buffer: int) -> Iterator[MapComparison | str | None]:
     """Yield the scores of the model and its rivals, or why there are none; None if there is no fit."""
     if not mapped or not mapped.fit:
         yield None

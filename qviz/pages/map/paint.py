@@ -14,7 +14,7 @@ from qviz.pages.map.pictures import Pictures
 from qviz.pages.map.settings import DISPLAY_BANDS, LAYERS, MapSettings
 from qviz.pages.map.source import SCREEN, Source, preview_shape
 from qviz.runtime import last
-from qviz.studies.accuracy import Comparison
+from qviz.studies.accuracy import MapComparison
 from qviz.studies.mapping import fit_stages, method_name
 from qviz.svm.one_versus_one import one_versus_one
 from qviz.widgets.text import Text, dim, toolbar
@@ -71,7 +71,7 @@ class CanvasView(MapView):
             for name, png in drawn.pngs.items():
                 self.page.canvas.show(name, png, drawn.window)
 
-    def _show_scores(self, scores: Comparison | str | None) -> None:
+    def _show_scores(self, scores: MapComparison | str | None) -> None:
         dim(scores is None, self.summary)
         if scores is None:
             return self.summary.show(self.summary.text if self.mapped and self.mapped.fit else "")

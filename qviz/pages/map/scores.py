@@ -8,7 +8,7 @@ from qviz.pages.map import fitting
 from qviz.pages.map.base import MapView
 from qviz.pages.map.fitting import Mapped, Task
 from qviz.pages.map.settings import MapSettings
-from qviz.studies.accuracy import Comparison, SizeCurve
+from qviz.studies.accuracy import MapComparison, SizeCurve
 from qviz.widgets.plot import Plot
 from qviz.widgets.text import Table, Text, column, dim, reveal, row
 
@@ -23,7 +23,7 @@ class AccuracyView(MapView):
         self.table, self.why_not = Table(), Text(kind="warning")
         self.confusion, self.f1 = Plot(height=320), Plot(height=320)
         self.scores = column(self.table, row(self.confusion, self.f1))
-        self.comparison: Comparison | None = None
+        self.comparison: MapComparison | None = None
         return [self.why_not, self.scores]
 
     def present(self, s: MapSettings, task: Task) -> None:
@@ -46,7 +46,7 @@ class AccuracyView(MapView):
             self.confusion.show(figures.confusion_matrix(comparison.score, self.page.painting.names))
             self.f1.show(figures.class_f1(comparison, self.page.painting.names))
 
-    def _scored(self, scores: Comparison | str | None) -> None:
+    def _scored(self, scores: MapComparison | str | None) -> None:
         dim(not scores, self.scores)
         self.why_not.show(scores if isinstance(scores, str) else "")
         if scores:

@@ -21,20 +21,20 @@ class RegressionPage(Page):
     name = "regression"
     settings_type, work_type, presets = RegressionSettings, RegressionWork, PRESETS
     views: ClassVar = {
-        "compare": ("Samplers", "qviz.pages.regression.compare:Compare"),
-        "rules": ("Rules", "qviz.pages.regression.compare:Rules"),
-        "qubo": ("QUBO", "qviz.pages.regression.inside:Qubo"),
-        "chains": ("Chains", "qviz.pages.regression.chains:Chains"),
-        "toy": ("1-D toy", "qviz.pages.regression.inside:Toy"),
-        "sweep": ("Sweep", "qviz.pages.regression.sweep:Sweeping"),
-        "history": ("History", "qviz.pages.regression.history:History"),
+        "compare": ("Samplers", "qviz.pages.regression.compare:CompareView"),
+        "rules": ("Rules", "qviz.pages.regression.compare:RulesView"),
+        "qubo": ("QUBO", "qviz.pages.regression.inside:QuboView"),
+        "chains": ("Chains", "qviz.pages.regression.chains:ChainsView"),
+        "toy": ("1-D toy", "qviz.pages.regression.inside:ToyView"),
+        "sweep": ("Sweep", "qviz.pages.regression.sweep:SweepView"),
+        "history": ("History", "qviz.pages.regression.history:HistoryView"),
     }
     uploads: ClassVar = {"table": FileControl("Upload a table…", TABLE_TYPES, "CSV, TSV or xlsx.")}
 
     def __init__(self, data: dict[str, Any] | None = None, work: Any = None, /, **settings: Any) -> None:
-        from qviz.pages.regression.source import Source
+        from qviz.pages.regression.source import SplitCache
 
-        self.source = Source()
+        self.source = SplitCache()
         self.given = (data or {}).get("table")
         """The table that came from Python, if any."""
         super().__init__(data, work, **settings)

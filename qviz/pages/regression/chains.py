@@ -23,7 +23,7 @@ def swept(page: RegressionPage, table: Any, settings: RegressionSettings) -> Ite
     return chain_sweeps(page.experiment(settings))
 
 
-class Chains(LabView):
+class ChainsView(LabView):
     hints: ClassVar = {
         "Weaken the chains until they break": {"chain": 0.2, "chain_unit": "chain_factor"},
         "Make them so strong that noise wins": {"chain": 30, "chain_unit": "chain_factor"},

@@ -123,7 +123,7 @@ class Comparing(LabView):
         self.export("scores.csv", to_csv, self.finished().frame)
 
 
-class Compare(Comparing):
+class CompareView(Comparing):
     hints: ClassVar = {
         "Weaken the chains until they break": {"chain": 0.05},
         "Outgrow the chip with K = 5": {"K": 5},
@@ -141,7 +141,7 @@ class Compare(Comparing):
         self.plots[2].show(figures.energies(result))
 
 
-class Rules(Comparing):
+class RulesView(Comparing):
     front, rules = ("measure",), tuple(RULES)
     hints: ClassVar = {
         "Combine every read": {"percentage_used": 1},

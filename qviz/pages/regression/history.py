@@ -25,7 +25,7 @@ def history_frame(pins: tuple[Pin, ...]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-class History(Comparing):
+class HistoryView(Comparing):
     hints: ClassVar = {
         "Once you have pinned: one bit per α": {"K": 1},
         "Once you have pinned: 1,000 reads": {"num_reads": 1000, "samplers": ("anneal", "emulator")},

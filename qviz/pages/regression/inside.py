@@ -50,7 +50,7 @@ class _OneModel(LabView):
             plot.show(figure)
 
 
-class Qubo(_OneModel):
+class QuboView(_OneModel):
     plot_count = 2
     hints: ClassVar = {
         "Leave gaps between the values": {"B": 0.2},
@@ -63,7 +63,7 @@ class Qubo(_OneModel):
         self.run(self.draw, first_split, *request, dim=self.plots)
 
 
-class Toy(_OneModel):
+class ToyView(_OneModel):
     plot_count = 1
     controls = ("shown_sampler", *QUBO, *MODEL, "scale", *CHIP[1:], "seed")
     hints: ClassVar = {

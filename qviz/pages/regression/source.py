@@ -16,7 +16,7 @@ FRESH = (*_COLUMNS, "train_size", "protocol", "scale", "K", "B", "P", "epsilon",
 """The settings that a new table decides."""
 
 
-class Source:
+class SplitCache:
     """Remembers the last rows and splits, since most knobs change neither."""
 
     def __init__(self) -> None:

@@ -39,7 +39,7 @@ def axis_values(settings: RegressionSettings, side: str) -> list[Any]:
     return list(dict.fromkeys(round(v) if control["whole"] else float(f"{v:.3g}") for v in values))
 
 
-class Sweeping(LabView):
+class SweepView(LabView):
     front = SWEEP
     hints: ClassVar = {
         "Find the best tube and RBF width": {"across": "gamma", "up": "epsilon", "swept_sampler": "anneal"},
