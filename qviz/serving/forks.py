@@ -52,5 +52,5 @@ class ForkingProvisioner(LocalProvisioner):
         arguments = cmd[cmd.index("ipykernel_launcher") + 1 :]
         pid = self.preloader.fork(arguments=arguments, env=options["env"], cwd=options["cwd"])
         self.process = _Fork(pid)
-        self.pid = self.pgid = pid
+        self.pid = pid
         return self.connection_info

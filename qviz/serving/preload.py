@@ -49,7 +49,8 @@ def fork_kernels() -> None:
 
 
 def _become_kernel(arguments: list[str], env: dict[str, str], cwd: str) -> None:
-    os.setsid()
+    # Every message passes through the server, which must not wait its turn among thirty busy kernels.
+    os.nice(10)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
