@@ -157,11 +157,16 @@ def chessboard_split(
     )
 
 
-def compare_methods(split: PixelSplit, model: Any = None) -> Iterator[MapComparison]:
-    """Fit and score `model`, the other way to combine its reads, the random-bits control and the SVC."""
+def compare_methods(
+    split: PixelSplit, model: Any = None, own: MapFit | None = None
+) -> Iterator[MapComparison]:
+    """Fit and score `model`, the other way to combine its reads, the random-bits control and the SVC.
+
+    `own` is `model` fitted to the split's training pixels, if the caller has that already.
+    """
     entries: dict[str, Entry] = {}
     for key, method in track(methods(model, split.training).items(), "Comparing methods"):
-        fit = last(fit_stages(split.training, method))
+        fit = own if own and not entries else last(fit_stages(split.training, method))
         predicted, _ = predict_block(fit.model, split.test.values, np.ones(len(split.test), bool))
         entries = entries | {key: Entry(method_name(method), fit, Score.of(split.test.labels, predicted))}
         yield MapComparison(split, entries)

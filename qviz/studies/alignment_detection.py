@@ -99,7 +99,8 @@ def detections(
 ) -> Iterator[Detection]:
     """Train a qubit for each input on `size` balanced pixels in each fold, then sweep the angles' scale."""
     pixels, rng = pixels.pair(), np.random.default_rng(random_state)
-    folds = tuple(_train(pixels, held, size, steps, rng) for held in track(_split(pixels, rng), "Training"))
+    samples = [_sample(pixels.y, held, size, rng) for held in _split(pixels, rng)]
+    folds = tuple(run_blocks(lambda rows: _train(pixels, steps, *rows), samples, "Training"))
     scores = np.transpose(run_blocks(_accuracies, folds, "Scoring"))
     result = Detection(
         pixels, folds, dict(zip(("trained", "untrained", "rbf", "linear"), scores, strict=True))
@@ -130,11 +131,14 @@ def _split(pixels: Pixels, rng: np.random.Generator) -> list[np.ndarray]:
     return [fold_of == fold for fold in np.unique(fold_of)]
 
 
-def _train(pixels: Pixels, held: np.ndarray, size: int, steps: int, rng: np.random.Generator) -> Fold:
-    labels, held_out = pixels.y, np.flatnonzero(held)
-    rows = np.flatnonzero(~held)[balanced_sample(labels[~held], size, rng)]
-    scored = rng.permutation(held_out)[:SCORED]
-    inputs = pixels.fit_inputs(rows, QUBITS)
+def _sample(labels: np.ndarray, held: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Return a fold's training rows, its held-out rows, and those of them that are scored."""
+    rows, held_out = np.flatnonzero(~held)[balanced_sample(labels[~held], size, rng)], np.flatnonzero(held)
+    return [rows, held_out, rng.permutation(held_out)[:SCORED]]
+
+
+def _train(pixels: Pixels, steps: int, rows: np.ndarray, held_out: np.ndarray, scored: np.ndarray) -> Fold:
+    inputs, labels = pixels.fit_inputs(rows, QUBITS), pixels.y
     X, y = inputs(pixels.X[rows]), labels[rows]
     # Correlated bands make a long narrow ridge, which plain ascent takes thousands of steps to follow.
     ascent = ascend(X, y, np.ones(X.shape[1]), steps, momentum=0.9)

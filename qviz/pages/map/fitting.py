@@ -120,7 +120,8 @@ def compare(mapped: Mapped | None, buffer: int) -> Iterator[MapComparison | str 
     except TooLittleToScore as error:
         yield str(error)
         return
-    yield from compare_methods(split, task.recipe.build())
+    # With a reference no stroke is held out, so the map on show is the one to score.
+    yield from compare_methods(split, task.recipe.build(), None if reference is None else mapped.fit)
 
 
 def fit_and_compare(task: Task, buffer: int) -> None:
