@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import psutil
 from PIL import Image
 from sklearn.datasets import load_wine
 
@@ -29,11 +30,11 @@ SHEET_HEIGHT = 720
 def visiting(browser, host, scratch):
     if host == "voila":
         with serving() as server:
-            yield Visitor(browser, server.link, timeout=300_000).open()
+            yield server, Visitor(browser, server.link, timeout=300_000).open()
     else:
         shutil.copy(bundled("apps") / "explorer.ipynb", scratch)
         with lab(scratch) as server:
-            yield Visitor(browser, server.link, timeout=300_000).run_notebook("explorer.ipynb")
+            yield server, Visitor(browser, server.link, timeout=300_000).run_notebook("explorer.ipynb")
 
 
 def own_file(page, scratch):
@@ -112,6 +113,18 @@ def states(visitor, page, scratch):
         yield f"own data {view}"
 
 
+def itinerary(server, visitor, pages, scratch):
+    for page in pages:
+        for number, state in enumerate(states(visitor, page, scratch)):
+            yield f"{page}-{number:02}", state
+    for kernel in psutil.Process(server.pid).children(recursive=True):
+        kernel.suspend()
+    visitor.page.locator(".qviz-lost:visible").wait_for()
+    yield "lost", "the kernel does not answer"
+    for kernel in psutil.Process(server.pid).children(recursive=True):
+        kernel.resume()
+
+
 def switch_theme(visitor, host):
     light = visitor.page.evaluate("document.body.dataset.jpThemeLight") == "true"
     if host == "voila":
@@ -146,16 +159,13 @@ def main(folder, *names):
     count = 0
     with chromium() as browser, tempfile.TemporaryDirectory() as scratch:
         for host in hosts:
-            with visiting(browser, host, Path(scratch)) as visitor:
-                for page in pages:
-                    for number, state in enumerate(states(visitor, page, Path(scratch))):
-                        faults = look(visitor, host, Path(folder, f"{host}-{page}-{number:02}.png"))
-                        print(
-                            host, page, number, state, visitor.error() and f"[{visitor.error()}]", flush=True
-                        )
-                        for fault, sizes in faults.items():
-                            print(f"    {fault} ({', '.join(sorted(sizes))})", flush=True)
-                        count += len(faults)
+            with visiting(browser, host, Path(scratch)) as (server, visitor):
+                for name, state in itinerary(server, visitor, pages, Path(scratch)):
+                    faults = look(visitor, host, Path(folder, f"{host}-{name}.png"))
+                    print(host, name, state, visitor.error() and f"[{visitor.error()}]", flush=True)
+                    for fault, sizes in faults.items():
+                        print(f"    {fault} ({', '.join(sorted(sizes))})", flush=True)
+                    count += len(faults)
                 visitor.close()
     return f"{count} faults" if count else 0
 
