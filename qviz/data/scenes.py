@@ -53,6 +53,11 @@ class Scene:
                 f"A scene is numbers in rows × columns × bands, not {array.dtype} {np.shape(bands)}."
             )
         count = array.shape[2]
+        if not band_names and len(array) <= 16 and min(array.shape[1:]) >= 64:
+            raise ValueError(
+                f"The shape {array.shape} looks like bands × rows × columns, as rasterio reads. Put the "
+                "bands last with np.moveaxis(array, 0, -1), or name them in Scene.from_array."
+            )
         names = tuple(band_names or (f"band {band + 1}" for band in range(count)))
         if len(names) != count:
             raise ValueError(f"{len(names)} names were given for {count} bands. Bands are the last axis.")
@@ -212,6 +217,13 @@ def read_scene(paths: str | Path | Sequence[str | Path], *, untrusted: bool = Fa
         values = prod(finest.grid.shape) * len(sources)
         limits.check(values, limits.UPLOAD_VALUES, "values (pixels × bands)", "Upload fewer bands.")
     return Scene(finest.grid, tuple(names), finest.nodata, tuple(sources))._with_data()
+
+
+def as_scene(source: Any) -> Scene:
+    """Return a `Scene` from one, from an array, or from what `read_scene` takes."""
+    if isinstance(source, Scene):
+        return source
+    return Scene.from_array(source) if hasattr(source, "__array__") else read_scene(source)
 
 
 def read_labels(

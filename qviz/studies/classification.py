@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from qviz.data.rasters import Raster
-from qviz.data.scenes import Scene, read_labels, read_scene
+from qviz.data.scenes import Scene, as_scene, read_labels
 from qviz.runtime import last, track
 from qviz.studies.accuracy import BUFFER, MapComparison, TooLittleToScore, compare_methods, split_pixels
 from qviz.studies.export import check_map_output, write_map
@@ -33,7 +33,7 @@ class Classification:
 
 
 def classify(
-    scene: Scene | str | Path | Sequence[str | Path],
+    scene: Scene | str | Path | Sequence[str | Path] | np.ndarray,
     labels: str | Path | ArrayLike,
     output: str | Path | None = None,
     *,
@@ -51,7 +51,7 @@ def classify(
 
     Parameters
     ----------
-    scene : a `Scene`, a raster file, or one file for each band.
+    scene : a `Scene`, a raster file, one file for each band, or a rows × columns × bands array.
     labels : a raster file on any grid, or an array on the scene's. 0 and nodata mean unlabelled.
     output : the map's file. Without one, the model is only fitted and scored.
     model, parameters : an unfitted annealed classifier (QMSVM by default), and parameters to set on it.
@@ -67,7 +67,7 @@ def classify(
         )
     if not isinstance(model, AnnealedClassifier | None):
         raise ValueError(f"model must be a QMSVM, QSVC or QSVCEnsemble, not {type(model).__name__}.")
-    scene = scene if isinstance(scene, Scene) else read_scene(scene)
+    scene = as_scene(scene)
     path = None if output is None else check_map_output(output, scene, labels, reference)
     model = clone(model or QMSVM()).set_params(**parameters)
     if model.random_state is None:

@@ -13,7 +13,7 @@ from rasterio.warp import transform as project
 from qviz import limits
 from qviz.data import scenes
 from qviz.data.builtin_scenes import load_scene
-from qviz.data.scenes import Scene, read_labels, read_scene
+from qviz.data.scenes import Scene, as_scene, read_labels, read_scene
 
 # Rasterio 1.4 multiplies transforms in a way that affine 3 discourages.
 pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
@@ -228,3 +228,11 @@ def test_built_in_scenes_match_their_sources(shared):
     values = clouds.scene.read()[0]
     assert values[clouds.reference == 2].mean() > values[clouds.reference == 1].mean()
     assert clouds.class_names[2] == "cloud"
+
+
+def test_an_array_with_its_bands_first_is_refused_unless_they_are_named():
+    planes = np.ones((4, 70, 90))
+    with pytest.raises(ValueError, match="looks like bands × rows × columns"):
+        as_scene(planes)
+    assert as_scene(np.moveaxis(planes, 0, -1)).shape == (70, 90)
+    assert Scene.from_array(planes, list(map(str, range(90)))).shape == (4, 70)

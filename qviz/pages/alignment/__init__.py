@@ -66,19 +66,16 @@ def alignment_page(data: Any = None, labels: Any = None, **settings: Any) -> Ali
 
     import pandas as pd
 
-    from qviz.data.scenes import Scene, read_scene
+    from qviz.data.scenes import Scene, as_scene
     from qviz.data.tables import read_table
 
     settings = {"view": "detection", "dataset": "own"} | settings
-    if isinstance(data, str | PathLike):
-        is_table = Path(data).suffix.lower() in TABLE_TYPES.split(",")
-        data = read_table(data) if is_table else read_scene(Path(data))
-    elif getattr(data, "ndim", 0) == 3:
-        data = Scene.from_array(data)
-    if isinstance(data, Scene):
+    if isinstance(data, str | PathLike) and Path(data).suffix.lower() in TABLE_TYPES.split(","):
+        data = read_table(data)
+    if isinstance(data, str | PathLike | Scene) or getattr(data, "ndim", 0) == 3:
         if labels is None:
             raise ValueError("A scene needs `labels` too: a label raster or array, with 0 for unlabelled.")
-        return AlignmentPage({"table": Pixels.from_labels(data, labels)}, **settings)
+        return AlignmentPage({"table": Pixels.from_labels(as_scene(data), labels)}, **settings)
 
     frame = pd.DataFrame(data).rename(columns=str)
     if frame.columns.has_duplicates:

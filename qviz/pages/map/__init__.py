@@ -10,7 +10,7 @@ import numpy as np
 
 from qviz.data.builtin_scenes import SCENES
 from qviz.data.rasters import Raster, Window
-from qviz.data.scenes import Scene, read_scene
+from qviz.data.scenes import as_scene, read_scene
 from qviz.data.stroke_sources import import_strokes
 from qviz.data.strokes import Painting, Stroke
 from qviz.pages.map.settings import BAND_FIELDS, SAMPLER_LABELS, MapSettings, MapWork, all_bands
@@ -203,8 +203,7 @@ def map_page(
         if labels is not None or reference is not None or class_names:
             raise ValueError("labels, reference and class_names go with a scene of your own. Give that too.")
         return MapPage(**({"scene": scene} if scene else {}), **settings)
-    if not isinstance(scene, Scene):
-        scene = Scene.from_array(scene) if hasattr(scene, "__array__") else read_scene(scene)
+    scene = as_scene(scene)
     source, share = Source.own(scene), 1.0
     if reference is not None:
         source = source.with_reference(reference, class_names)
