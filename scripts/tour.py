@@ -63,7 +63,7 @@ def rarer_regression_states(visitor, root, show):
 
 def rarer_map_states(visitor, root, show):
     for layer in ("Errors against the reference", "Pixels sent to the annealer", "Reference"):
-        root.get_by_label("Layer").last.select_option(label=layer)
+        visitor.control("layer").locator("select").select_option(label=layer)
         visitor.settle()
         yield layer
     visitor.click("Clear strokes")

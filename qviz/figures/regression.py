@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from qviz.figures.style import GREY, Figure, axis, colour, dots, figure, line, plain
+from qviz.figures.style import GREY, INK, Figure, axis, colour, dots, figure, line, plain
 from qviz.studies.comparison import Comparison
 from qviz.studies.experiment import CONTROL, Experiment
 from qviz.studies.protocols import BASELINES
@@ -13,8 +13,8 @@ from qviz.svm.rules import RULES
 
 LOWEST_R2 = -0.25
 """Axes stop here: least squares on 20 rows can score −100, which would flatten everything else."""
-MEASURES = {"r2": "R² on test rows", "mse": "Mean squared error on test rows"}
-_WHISKERS = {"color": GREY, "thickness": 1, "width": 2}
+MEASURES = {"r2": "R² on test rows", "mse": "MSE on test rows"}
+_WHISKERS = {"color": INK, "thickness": 1, "width": 2}
 _HEAT = [[0, "#FFF7EC"], [0.5, "#A8DDB5"], [1, "#2B9BD7"]]
 """Light enough throughout for black numbers."""
 

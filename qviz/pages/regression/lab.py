@@ -33,7 +33,7 @@ def facts(model: Any, settings: RegressionSettings) -> Facts:
     try:
         qubits = f"{qubits_needed(problem.num_variables):,} qubits"
         strength = members[0].chain_strength_ or 1.0
-        note = f"Absolute: {strength:.3g}. "
+        note = f"Absolute: {strength:,.4g}. "
         marks = {name: at * settings.chain / strength for name, at in chain_markers(problem).items()}
     except TooLarge as error:
         qubits, note, marks = f"too many for a chip ({error.largest})", "", {}
