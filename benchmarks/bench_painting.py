@@ -1,12 +1,11 @@
 """Painting on North Carolina in a real browser: from lifting the brush to the new map, and memory."""
 
 import numpy as np
-import psutil
 
 from benchmarks.harness import Row, best_time
 from qviz.pages.map.source import Source
 from qviz.svm.one_versus_one import one_versus_one
-from tests.driving import Visitor, chromium, serving
+from tests.driving import Visitor, chromium, kernels, serving
 from tests.pages.painter import Painter
 
 AIM = 0.3
@@ -42,9 +41,8 @@ def run():
 
         def private_mib():
             visitor.settle()
-            kernels = [child for child in psutil.Process(server.pid).children() if "-f" in child.cmdline()]
             # The unique set size counts libraries' pages or not, as other processes come and go.
-            memory = kernels[0].memory_info()
+            memory = kernels(server)[0].memory_info()
             return (memory.rss - memory.shared) / 2**20
 
         times = []

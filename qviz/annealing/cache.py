@@ -19,7 +19,7 @@ current_cache: ContextVar["ReadCache | None"] = ContextVar("read_cache", default
 class ReadCache:
     """Holds the most recently used reads, packed, up to about `max_bytes`."""
 
-    def __init__(self, max_bytes: int = 24 * 2**20) -> None:
+    def __init__(self, max_bytes: int = 8 * 2**20) -> None:
         self.max_bytes = max_bytes
         self._entries: OrderedDict[Hashable, tuple[int, np.ndarray, tuple[Any, ...]]] = OrderedDict()
         self._bytes = 0
