@@ -21,11 +21,11 @@ class RegressionPage(Page):
     name = "regression"
     settings_type, work_type, presets = RegressionSettings, RegressionWork, PRESETS
     views: ClassVar = {
-        "compare": ("Samplers", "qviz.pages.regression.compare:CompareView"),
+        "compare": ("Samplers", "qviz.pages.regression.compare:SamplersView"),
         "rules": ("Rules", "qviz.pages.regression.compare:RulesView"),
         "qubo": ("QUBO", "qviz.pages.regression.inside:QuboView"),
         "chains": ("Chains", "qviz.pages.regression.chains:ChainsView"),
-        "toy": ("1-D toy", "qviz.pages.regression.inside:ToyView"),
+        "toy": ("1-D toy", "qviz.pages.regression.inside:WaveView"),
         "sweep": ("Sweep", "qviz.pages.regression.sweep:SweepView"),
         "history": ("History", "qviz.pages.regression.history:HistoryView"),
     }

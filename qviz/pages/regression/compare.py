@@ -123,7 +123,7 @@ class Comparing(LabView):
         self.export("scores.csv", to_csv, self.finished().frame)
 
 
-class CompareView(Comparing):
+class SamplersView(Comparing):
     hints: ClassVar = {
         "Weaken the chains until they break": {"chain": 0.05},
         "Outgrow the chip with K = 5": {"K": 5},

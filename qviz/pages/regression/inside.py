@@ -63,7 +63,7 @@ class QuboView(_OneModel):
         self.run(self.draw, first_split, *request, dim=self.plots)
 
 
-class ToyView(_OneModel):
+class WaveView(_OneModel):
     plot_count = 1
     controls = ("shown_sampler", *QUBO, *MODEL, "scale", *CHIP[1:], "seed")
     hints: ClassVar = {
