@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from math import isqrt, prod
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -196,7 +197,7 @@ def read_scene(paths: str | Path | Sequence[str | Path], *, untrusted: bool = Fa
     within `limits.UPLOAD_VALUES`, and no file beside it or named in it is opened.
     """
     rasters = [
-        Raster.inspect(path, untrusted) for path in ([paths] if isinstance(paths, str | Path) else paths)
+        Raster.inspect(path, untrusted) for path in ([paths] if isinstance(paths, str | PathLike) else paths)
     ]
     if not rasters:
         raise ValueError("Give at least one raster file.")

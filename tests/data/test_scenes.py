@@ -1,5 +1,5 @@
 import pickle
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import numpy as np
 import pytest
@@ -236,3 +236,7 @@ def test_an_array_with_its_bands_first_is_refused_unless_they_are_named():
         as_scene(planes)
     assert as_scene(np.moveaxis(planes, 0, -1)).shape == (70, 90)
     assert Scene.from_array(planes, list(map(str, range(90)))).shape == (4, 70)
+
+
+def test_a_scene_opens_from_any_path_like_object(shared):
+    assert as_scene(PurePath(shared, "data/strata.tif")).shape == read_scene(shared / "data/strata.tif").shape

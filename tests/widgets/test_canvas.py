@@ -63,3 +63,8 @@ def test_an_overlay_has_its_colours_and_is_clear_elsewhere():
     with Image.open(io.BytesIO(encode_png(np.array([[0, 2, 1]]), ["#010203", "#a0b0c0"]))) as image:
         pixels = np.asarray(image.convert("RGBA"))[0].tolist()
     assert pixels == [[0, 0, 0, 0], [160, 176, 192, 255], [1, 2, 3, 255]]
+
+
+def test_a_picture_takes_colours_by_name_too():
+    with Image.open(io.BytesIO(encode_png(np.array([[1, 2]]), ["red", "#0f0"]))) as image:
+        assert np.asarray(image.convert("RGB")).tolist() == [[[255, 0, 0], [0, 255, 0]]]
