@@ -75,9 +75,8 @@ def is_waiting(process):
 
 
 def kernels(server):
-    return [
-        child for child in psutil.Process(server.pid).children(recursive=True) if child != preloader(server)
-    ]
+    first = preloader(server)
+    return [child for child in psutil.Process(server.pid).children(recursive=True) if child != first]
 
 
 @contextmanager
