@@ -6,15 +6,13 @@ backgrounds and grid lines are left to the widget, which follows the page's them
 """
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any
 
 import numpy as np
 
 from qviz.palette import BLUE, GREEN, ORANGE, PALETTE, PINK, RED, SKY  # noqa: F401 (figures take them here)
-
-Figure = dict[str, Any]
 
 GREY = "#8A8F98"
 INK = "#222222"
@@ -24,6 +22,16 @@ _METHODS = (
     *("anneal", "neal", "classical", "emulator", "structured", "qpu"),
     *("tabu", "path-integral", "hybrid", "exact", "leap-hybrid"),
 )
+
+
+class Figure(dict[str, Any]):
+    """Plotly's "data" and "layout", with the numbers that they show."""
+
+    table: Callable[[], Any] | None = None
+    """Returns those numbers under named columns, in any form that `pandas.DataFrame` takes.
+
+    They are the result's own, since a drawing holds positions, shares and heights instead.
+    """
 
 
 def colour(method: str) -> str:
@@ -84,6 +92,15 @@ def side_by_side(titles: Sequence[str], **options: Any) -> dict[str, Any]:
     return layout
 
 
-def figure(traces: list[dict[str, Any]], title: str, caption: str, **layout: Any) -> Figure:
+def figure(
+    traces: list[dict[str, Any]],
+    title: str,
+    caption: str,
+    *,
+    table: Callable[[], Any] | None = None,
+    **layout: Any,
+) -> Figure:
     """Return a figure. `title` heads it and `caption` says what its numbers mean; both are plain text."""
-    return {"data": traces, "layout": {"meta": {"title": title, "caption": caption}, **layout}}
+    result = Figure(data=traces, layout={"meta": {"title": title, "caption": caption}, **layout})
+    result.table = table
+    return result
