@@ -93,3 +93,22 @@ def parse_column(column: pd.Series, mark: str) -> pd.Series:
     odd = numbers.isna()
     numbers[odd] = np.array([parse(line, cell) for line, cell in filled[odd].items()], float)
     return numbers.reindex(column.index)
+
+
+def to_numbers(column: pd.Series, decimal: str | None = None) -> pd.Series:
+    """Return a column as floats, with NaN for each cell that is no number. "12%" and "$12" give 12."""
+    if column.dtype.kind in "biuf":
+        return column.astype(float)
+    mark = decimal or "."
+    to_python = str.maketrans({"'": "", " ": "", ".": "", ",": "", mark: "."})
+
+    def parse(cell: object) -> float:
+        number = _plain(str(cell)).strip("%$€£¥ ")
+        return float(number.translate(to_python)) if _SPELLINGS[mark].fullmatch(number) else np.nan
+
+    return column.map(parse).astype(float)
+
+
+def is_missing(column: pd.Series) -> pd.Series:
+    """Return which cells are empty, or stand for no value as "n/a" does."""
+    return column.isna() | column.map(lambda cell: bool(_MISSING.fullmatch(text(cell)))).astype(bool)

@@ -27,7 +27,20 @@ _EXACT = b'{"qviz-table": 1,'
 _SMALLER = "Keep only the rows and columns that you need."
 
 
-def read_table(path: str | PathLike[str]) -> pd.DataFrame:
+class AmbiguousTable(ValueError):
+    """A file that one of `read_table`'s choices would settle."""
+
+
+def read_table(
+    path: str | PathLike[str],
+    *,
+    header: int | None = None,
+    sep: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    missing: Sequence[str | float] = (),
+) -> pd.DataFrame:
     """Return the table in a CSV, TSV or xlsx file, with columns of numbers as numbers and the rest as text.
 
     Titles above the table, and empty rows and columns, are skipped.
@@ -38,7 +51,10 @@ def read_table(path: str | PathLike[str]) -> pd.DataFrame:
     try:
         if data.startswith(_EXACT):
             return _read_exact(data)
-        return _read_workbook(data) if data.startswith(b"PK\x03\x04") else _read_text(data)
+        frame = _read_workbook(data) if data.startswith(b"PK\x03\x04") else _read_text(data)
+        choices = {"header": header, "sep": sep, "decimal": decimal, "encoding": encoding, "sheet": sheet}
+        frame.attrs["reading"] = choices | {"sheets": []}
+        return frame
     except UnicodeError as error:
         cause = "The text is cut off, or in an encoding that is not read. Save it as UTF-8 CSV or as xlsx."
         raise ValueError(f"{path.name}: {cause}") from error
@@ -186,3 +202,11 @@ def to_csv(frame: pd.DataFrame) -> bytes:
     safe = frame.apply(lambda column: column if column.dtype.kind in "biufmM" else column.map(defuse))
     # Excel needs the byte-order mark to read UTF-8.
     return safe.rename(columns=defuse).to_csv(index=False).encode("utf-8-sig")
+
+
+def write_table(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
+    """Write `frame` without its index, as CSV or xlsx according to the name."""
+    if Path(path).suffix.lower() == ".xlsx":
+        frame.to_excel(path, index=False)
+    else:
+        Path(path).write_bytes(to_csv(frame))
