@@ -42,6 +42,7 @@ def mask_figure(result: Detection, scale: float = 1.0) -> Figure:
         f"{pixels.title}: “{pixels.classes[0]}” in blue, “{pixels.classes[1]}” in orange",
         f"{1 - wrong.mean():.1%} of {len(wrong):,} labelled pixels are right, each predicted by a model "
         "that never saw its block.",
+        table=lambda: result.mask_table(scale),
         uirevision=pixels.title,
         margin={"l": 0, "r": 0, "t": 4, "b": 26},
         **style.side_by_side(list(panels)),
@@ -62,6 +63,11 @@ def accuracy_figure(result: Detection) -> Figure:
         "Four kernels, one SVM",
         f"The trained kernel is {abs(gap):.2f} points {'above' if gap >= 0 else 'below'} RBF, on average "
         f"over {len(result.folds)} folds of up to {SCORED:,} rows.",
+        table=lambda: [
+            {"kernel": name, "fold": fold, "accuracy": accuracy}
+            for kernel, (name, _) in KERNELS.items()
+            for fold, accuracy in enumerate(result.accuracy[kernel], 1)
+        ],
         xaxis=axis("Held-out accuracy (%)"),
         yaxis=axis("Kernel", range=[len(KERNELS) - 0.6, -0.9]),
         showlegend=False,
@@ -73,13 +79,15 @@ def ascent_figure(result: Detection) -> Figure:
     values, bands, angles = result.alignment, result.pixels.bands, result.folds[0].gammas
     names = bands if len(bands) == len(angles) else [f"PC{index + 1}" for index in range(len(angles))]
     trained = ", ".join(f"{angle:.1f} ({name})" for name, angle in zip(names, angles, strict=True))
+    traces = [
+        line(np.arange(len(values)), fold.ascent.values[:, 0], f"Fold {index}", BLUE, width=1)
+        for index, fold in enumerate(result.folds, 1)
+    ]
     return figure(
-        [
-            line(np.arange(len(values)), fold.ascent.values[:, 0], f"Fold {index}", BLUE, width=1)
-            for index, fold in enumerate(result.folds, 1)
-        ],
+        traces,
         f"Training on {len(result.folds[0].y):,} rows",
         f"T goes from {values[0]:.3f} to {values[-1]:.3f}. First fold's γ: {trained}.",
+        table=lambda: style.points(traces, "fold", "step", "alignment"),
         xaxis=axis("Step"),
         yaxis=axis("Alignment T", rangemode="tozero"),
         showlegend=False,
@@ -100,6 +108,11 @@ def tradeoff_figure(result: Detection, scale: float = 1.0) -> Figure:
         ],
         "Accuracy against alignment",
         f"With the trained angles × {scale:.2g}, T is {alignment:.3f} and accuracy {accuracy:.1%}.",
+        table=lambda: {
+            "angles_times": [*SCALES[: len(alignments)], scale],
+            "alignment": [*alignments, alignment],
+            "accuracy": [*accuracies, accuracy],
+        },
         xaxis=axis("Alignment T on the training rows"),
         yaxis=axis("Accuracy (%)"),
         showlegend=False,

@@ -41,6 +41,7 @@ def bloch_figure(n: int, gamma: float) -> Figure:
         ],
         "The Bloch sphere (Figure 1)",
         f"Neighbours are {360 * gamma / period(n):.1f}° apart. At 180° each class has a pole.{note}",
+        table=lambda: {"x": x, "class": y, "bloch_y": across, "bloch_z": up},
         xaxis=axis("⟨Y⟩", range=[-1.5, 1.5], visible=False, fixedrange=True),
         yaxis=axis("⟨Z⟩", range=[-1.85, 1.35], visible=False, fixedrange=True, scaleanchor="x"),
         margin={"l": 0, "r": 0, "b": 0},
@@ -68,7 +69,13 @@ def _matrices(matrices: dict[str, np.ndarray], y: np.ndarray, title: str, captio
     layout["yaxis"] |= axis("Points, by class")
     scale = {"cmin": -1, "cmax": 1, "colorscale": [[0, ORANGE], [0.5, "#F4F4F4"], [1, BLUE]]}
     bar = {"thickness": 10, "outlinewidth": 0}
-    return figure(traces, title, caption, coloraxis={**scale, "colorbar": bar}, **layout)
+
+    def table() -> dict[str, np.ndarray]:
+        first, second = np.indices((len(y), len(y))).reshape(2, -1)
+        pairs = {"point": first + 1, "class": y[first], "other_point": second + 1, "other_class": y[second]}
+        return pairs | {name: z.ravel() for name, z in matrices.items()}
+
+    return figure(traces, title, caption, table=table, coloraxis={**scale, "colorbar": bar}, **layout)
 
 
 def shots_figure(result: ShotLandscape, gamma: float) -> Figure:
@@ -84,6 +91,7 @@ def shots_figure(result: ShotLandscape, gamma: float) -> Figure:
         "Finite shots blur the landscape",
         f"At N = {result.n}, shot noise moves T by {blur:.2g} (RMS). "
         "The peak stays sharp: there, every shot agrees.",
+        table=lambda: {"gamma": result.gammas, "exact": result.exact, "from_shots": result.estimated},
         xaxis=axis(GAMMA_TITLE, range=[0, period(result.n)]),
         yaxis={**ALIGNMENT_AXIS, "range": [-0.15, 0.8]},
         **CLICK_ANYWHERE,

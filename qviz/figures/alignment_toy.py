@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from qviz.alignment.toy import gaussian_peak, peak_fits, period, toy_curve, toy_landscape
-from qviz.figures.style import BLUE, GREEN, ORANGE, PALETTE, RED, Figure, axis, dots, figure, line
+from qviz.figures.style import BLUE, GREEN, ORANGE, PALETTE, RED, Figure, axis, dots, figure, line, points
 
 PEAK_REACH = 15.0
 """How far to each side of the peak its close-up goes: two lobes and a bit."""
@@ -29,11 +29,13 @@ def landscape_figure(n: int, gamma: float, window: tuple[float, float] | None = 
     """Draw T over one period, or over the part of it in `window`, with a marker at γ."""
     low, high = window or (0.0, period(n))
     marker = gamma_marker(n, gamma)
+    traces = [line(*toy_curve(n, low, high), "T(γ)", BLUE, **_FILL), marker]
     return figure(
-        [line(*toy_curve(n, low, high), "T(γ)", BLUE, **_FILL), marker],
+        traces,
         "The landscape over one period",
         f"T = {marker['y'][0]:.3f} at γ = {gamma:,.2f}. The peak's width σ is {_peak_share(n)} of the "
         f"period. Click to set γ, {'double-click to zoom out' if window else 'drag to zoom'}.",
+        table=lambda: points(traces, "series", "gamma", "alignment"),
         xaxis=axis(GAMMA_TITLE, range=[low, high]),
         yaxis=ALIGNMENT_AXIS,
         **CLICK_ANYWHERE,
@@ -58,15 +60,17 @@ def peak_figure(n: int, gamma: float, window: tuple[float, float] | None = None)
             f"{toy_landscape(n, mu) - paper.height:.2g} above 1/√2, and the true σ is "
             f"{gaussian_peak(n).sigma - paper.sigma:.2g} wider."
         )
+    traces = [
+        line(gammas - mu, values, "T(γ)", BLUE, **_FILL),
+        line(offsets, paper.at(mu + offsets), "Paper's Gaussian", ORANGE, "dash", hoverinfo="skip"),
+        line(offsets, fitted.at(mu + offsets), "Least squares", GREEN, "dot", hoverinfo="skip"),
+        gamma_marker(n, gamma, mu),
+    ]
     return figure(
-        [
-            line(gammas - mu, values, "T(γ)", BLUE, **_FILL),
-            line(offsets, paper.at(mu + offsets), "Paper's Gaussian", ORANGE, "dash", hoverinfo="skip"),
-            line(offsets, fitted.at(mu + offsets), "Least squares", GREEN, "dot", hoverinfo="skip"),
-            gamma_marker(n, gamma, mu),
-        ],
+        traces,
         "The peak, close up",
         caption,
+        table=lambda: points(traces, "series", "gamma_minus_mu", "alignment"),
         xaxis=axis("Distance from the peak, γ − μ", range=[low, high]),
         yaxis=ALIGNMENT_AXIS,
         **CLICK_ANYWHERE,
@@ -85,6 +89,7 @@ def overlay_figure(sizes: Sequence[int], window: tuple[float, float] | None = No
         traces,
         "More data, a narrower peak (Figure 2a)",
         f"The peak's width σ, as a share of the period: {shares}." if sizes else "Tick an N to draw.",
+        table=lambda: points(traces, "series", "fraction_of_period", "alignment"),
         xaxis=axis("γ as a fraction of the period 2π(N − 1)", range=[low, high]),
         yaxis=ALIGNMENT_AXIS,
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from qviz.alignment.toy import period, toy_curve, toy_landscape
 from qviz.figures.alignment_toy import ALIGNMENT_AXIS, GAMMA_TITLE
-from qviz.figures.style import BLUE, GREY, ORANGE, Figure, axis, dots, figure, line, plain, strands
+from qviz.figures.style import BLUE, GREY, ORANGE, Figure, axis, dots, figure, line, plain, points, strands
 from qviz.palette import GREEN, PINK, RED
 from qviz.studies.alignment_scaling import Decay
 from qviz.studies.alignment_training import Climb
@@ -32,6 +32,11 @@ def scaling_figure(result: Decay) -> Figure:
         "A random γ is worth 1/N (Figure 2b)",
         f"From N = {ends[0]:,} to {ends[1]:,} the fitted exponent is {exponent:.3f}, and N·⟨T⟩ ends at "
         f"{ends[1] * result.means[0, -1]:.4f}.",
+        table=lambda: {
+            "n": sizes,
+            "mean_alignment": result.means[0],
+            "power_law": constant * sizes**exponent,
+        },
         xaxis=axis("Points N", **_LOG),
         yaxis=_MEAN_AXIS,
     )
@@ -53,6 +58,12 @@ def gradual_figure(results: Sequence[Decay], pool: int) -> Figure:
         "Points introduced gradually (Figure 2c)",
         f"Each line is a run. With γ from 0 to {period(pool):,.0f}, the fitted exponents are "
         f"{' and '.join(exponents)}. The paper does not state its window.",
+        table=lambda: [
+            {"data": result.name, "run": run, "points": size, "mean_alignment": mean}
+            for result in results
+            for run, means in enumerate(result.means, 1)
+            for size, mean in zip(result.sizes, means, strict=True)
+        ],
         xaxis=axis("Points introduced", **_LOG),
         legend={"traceorder": "reversed"},
         yaxis=_MEAN_AXIS,
@@ -79,6 +90,13 @@ def climb_figure(result: Climb) -> Figure:
         name,
         f"{reached.sum()} of {len(reached)} starts reach the peak, using {result.ascent.costs[-1]:,} point "
         "gradients each.",
+        table=lambda: {
+            "start": np.repeat(np.arange(len(paths)) + 1, len(steps)),
+            "step": np.tile(steps, len(paths)),
+            "gamma": paths.ravel(),
+            "alignment": toy_landscape(n, paths.ravel()),
+            "reaches_peak": np.repeat(reached, len(steps)),
+        },
         xaxis=axis(GAMMA_TITLE, range=[0, period(n)], anchor="y2"),
         yaxis={**ALIGNMENT_AXIS, "title": {"text": "T"}, "domain": [0.58, 1]},
         yaxis2=axis("Step", domain=[0, 0.54], type="log", dtick=1),
@@ -98,6 +116,7 @@ def success_figure(results: Sequence[Climb]) -> Figure:
         "How many starts reach the peak",
         f"At N = {results[-1].n:,} and equal cost: {'; '.join(finals)}. Plain ascent must start in the "
         "central lobe, 2/N of the period. Adjacent points span little of x, so their peak is wide.",
+        table=lambda: points(traces, "method", "n", "percent_at_peak"),
         xaxis=axis("Points N", type="log", tickvals=sizes),
         yaxis=axis("Success (%)", range=[-5, 105]),
     )

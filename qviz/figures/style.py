@@ -7,7 +7,7 @@ backgrounds and grid lines are left to the widget, which follows the page's them
 
 from base64 import b64encode
 from collections.abc import Callable, Sequence
-from html import escape
+from html import escape, unescape
 from typing import Any
 
 import numpy as np
@@ -73,6 +73,17 @@ def strands(x: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         np.c_[rows, np.full(len(rows), np.nan, np.float32)].ravel() for rows in np.broadcast_arrays(x, y)
     )
     return xs, ys
+
+
+def points(traces: Sequence[dict[str, Any]], series: str, x: str, y: str) -> dict[str, np.ndarray]:
+    """Return a table of traces whose coordinates are the result's own numbers, under three column names."""
+    return {
+        series: np.repeat(
+            [unescape(trace["name"]) for trace in traces], [len(trace["x"]) for trace in traces]
+        ),
+        x: np.concatenate([trace["x"] for trace in traces] or [[]]),
+        y: np.concatenate([trace["y"] for trace in traces] or [[]]),
+    }
 
 
 def picture(png: bytes, place: int) -> dict[str, Any]:

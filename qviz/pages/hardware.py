@@ -90,4 +90,4 @@ class HardwarePanel(widgets.Box):
 
         self.outcome.show("")
         # The study's own results are not drawn, since the settings may have moved on.
-        self._view.spend(shown, lambda _: None, buy)
+        self._view.page.start(buy, budget=shown)

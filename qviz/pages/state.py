@@ -1,20 +1,20 @@
-"""What a page holds, and the file that saves it.
+"""What a page holds: settings, uploaded data, and work such as strokes and pins.
 
-Settings go in the link and the file. Work (strokes, pinned runs) and uploaded data go in the file only.
-Settings and work are frozen: a change replaces them, under the page's lock.
+Settings go in the link, work in the browser's storage, and all three in saved work. Settings and work are
+frozen: a change replaces them, under the page's lock.
 """
 
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from qviz.outputs import check_output, drafting
 from qviz.widgets import files
+from qviz.widgets.archive import SavedPage
 from qviz.widgets.settings import Frozen, Settings
+from qviz.widgets.storage import Storage
 
 
 class FileControl(NamedTuple):
@@ -23,9 +23,6 @@ class FileControl(NamedTuple):
     help: str = ""
     group: str = "Data"
     multiple: bool = False
-
-
-TABLE_TYPES = ".csv,.tsv,.txt,.xlsx"
 
 
 class State:
@@ -37,26 +34,54 @@ class State:
     uploads: ClassVar[dict[str, FileControl]] = {}
     """The files that the page takes, by role."""
 
+    storage: Storage
+    opened_alone: Any = None
+    """Straight after a file's work was joined to the page's own: what `replace` would have left."""
     _refreshing = False
     _temporary: tempfile.TemporaryDirectory[str] | None = None
 
     def _begin(self, data: dict[str, Any], work: Any, settings: dict[str, Any]) -> None:
         self.lock = threading.RLock()
-        self.data, self.files = dict(data), dict[str, list[Path]]()
+        self.data = dict(data)
+        self.files: dict[str, list[Path]] = {}
+        self.file_names: dict[str, list[str]] = {}
+        """What the user calls each of `files`. Its own name is made safe for any file system."""
         self._work = self.work_type() if work is None else work
         self._settings = self._opening = self._checked(self.settings_type().replace(**settings))
 
     def refresh(self) -> None:
+        """Bring the view and the controls up to date."""
         raise NotImplementedError
 
-    def read(self, role: str, paths: list[Path], data: dict[str, Any]) -> Any:
+    def changed(self) -> None:
+        """Refresh after the user has changed the state, which also resumes what Cancel stopped."""
+        raise NotImplementedError
+
+    def read(self, role: str, paths: list[Path], data: dict[str, Any], settings: Any) -> Any:
         """Return the data in a role's files, given the other roles' `data`. Must change nothing."""
-        from qviz.data.tables import read_table
+        raise NotImplementedError
 
-        return read_table(paths[0])
+    def adopt(self, role: str) -> dict[str, Any]:
+        """Return the settings that the newly uploaded `self.data[role]` decides, or raise if it is unusable.
 
-    def adopt(self, role: str) -> None:
-        """Change the settings or work to suit the newly uploaded `self.data[role]`."""
+        Every present value that fits the file is returned as it is: it may have come from a link.
+        """
+        return {}
+
+    def slots(self, work: Any) -> dict[str, str]:
+        """Return `work` as the browser keeps it: JSON under keys that start with "qviz-"."""
+        return {}
+
+    def restored(self, slots: Mapping[str, str | None]) -> Any:
+        """Return the work with what the browser holds. None marks a slot that another tab has removed.
+
+        The slots are those of every page, and may be damaged.
+        """
+        return self._work
+
+    def joined(self, opened: Any, replace: bool) -> Any:
+        """Return the page's work and a file's. With `replace`, the file's wins where both have some."""
+        return opened
 
     @property
     def settings(self) -> Any:
@@ -65,8 +90,11 @@ class State:
     @settings.setter
     def settings(self, settings: Any) -> None:
         with self.lock:
-            self._settings = self._checked(self.settings_type.of(dict(settings)))
-            self.refresh()
+            self._set(self._checked(self.settings_type.of(dict(settings))))
+            self.changed()
+
+    def _set(self, settings: Any) -> None:
+        self._settings = settings
 
     def update(self, /, **changes: Any) -> None:
         """Change some settings and keep the rest."""
@@ -80,8 +108,22 @@ class State:
     @work.setter
     def work(self, work: Any) -> None:
         with self.lock:
-            self._work = work
-            self.refresh()
+            before, after = self.slots(self._work), self.slots(work)
+            self.storage.put(
+                {key: after.get(key) for key in before | after if before.get(key) != after.get(key)}
+            )
+            self.record(work)
+
+    def record(self, work: Any) -> None:
+        """Take work that the browser has stored already."""
+        with self.lock:
+            self._work, self.opened_alone = work, None
+            self.changed()
+
+    def restore(self, slots: Mapping[str, str | None]) -> None:
+        with self.lock:
+            if (work := self.restored(slots)) != self._work:
+                self.record(work)
 
     def _checked(self, settings: Settings) -> Any:
         if settings.view not in ("", *self.views):
@@ -92,23 +134,16 @@ class State:
     def _all_or_nothing(self) -> Iterator[None]:
         """Make several changes with one refresh, or none if one fails."""
         with self.lock:
-            before = dict(self.data), dict(self.files), self._settings, self._work
-            self._refreshing = True
+            before = dict(self.data), dict(self.files), dict(self.file_names), self._settings, self._work
+            outer, self._refreshing = self._refreshing, True
             try:
                 yield
             except Exception:
-                self.data, self.files, self._settings, self._work = before
+                self.data, self.files, self.file_names, self._settings, self._work = before
                 raise
             finally:
-                self._refreshing = False
-            self.refresh()
-
-    def _keep_on_reset(self, names: set[str]) -> None:
-        """Let Reset and the presets start from the present value of some settings."""
-        with suppress(ValueError):  # They may be out of range beside the other opening values.
-            self._opening = self._opening.replace(
-                **{key: value for key, value in self._settings if key in names}
-            )
+                self._refreshing = outer
+            self.changed()
 
     @property
     def folder(self) -> Path:
@@ -116,56 +151,65 @@ class State:
         self._temporary = self._temporary or tempfile.TemporaryDirectory(prefix="qviz-")
         return Path(self._temporary.name)
 
-    def attach(self, role: str, paths: list[Path]) -> None:
+    def attach(self, role: str, paths: list[Path], names: Sequence[str] = ()) -> None:
         """Read files in a role and keep them for the saved work. Bad files leave the page as it was."""
-        data = self.read(role, paths, self.data)
-        with self._all_or_nothing():
-            before = dict(self._settings)
-            self.data, self.files = self.data | {role: data}, self.files | {role: paths}
-            self.adopt(role)
-            self._keep_on_reset({name for name, value in self._settings if value != before[name]})
+        self._install(role, self.read(role, paths, self.data, self._settings), paths, names)
 
-    def _take(self, role: str, paths: list[Path]) -> None:
-        """Use an upload, then delete whichever files are no longer needed."""
-        known = [*paths, *(path for group in self.files.values() for path in group)]
+    def _install(self, role: str, data: Any, paths: list[Path], names: Sequence[str]) -> None:
+        with self._all_or_nothing():
+            self.data[role], self.files[role] = data, paths
+            self.file_names[role] = list(names) or [path.name for path in paths]
+            self._follow_data(self.adopt(role))
+
+    def _follow_data(self, decided: dict[str, Any]) -> None:
+        """Take the settings that an upload decides, and let Reset and the presets start from them."""
+        self._settings = self._checked(self._settings.replace(**decided))
+        with suppress(ValueError):  # They may be out of range beside the other opening values.
+            self._opening = self._opening.replace(**decided)
+
+    @contextmanager
+    def discarding(self, arrived: Sequence[Path]) -> Iterator[None]:
+        """Afterwards, delete whichever of `arrived` and of the earlier uploads the page does not hold."""
+        known = [*arrived, *(path for group in self.files.values() for path in group)]
         try:
-            self.load(paths[0]) if role == "open" else self.attach(role, paths)
+            yield
         finally:
             kept = {path for group in self.files.values() for path in group}
             files.discard([path for path in known if path not in kept], self.folder)
 
-    def _packed(self) -> bytes:
-        table: Any = self.data.get("table")
-        if hasattr(table, "to_csv") and "table" not in self.files:
-            # A DataFrame that came from Python is saved as if it had been uploaded.
-            from qviz.data.tables import to_exact
-
-            path = files.new_file(self.folder, "table.json")
-            path.write_bytes(to_exact(table))
-            self.files = self.files | {"table": [path]}
+    def snapshot(self) -> SavedPage:
         with self.lock:
-            settings, work, kept = self._settings, self._work, self.files
-        state = {"settings": settings.model_dump(mode="json"), "work": work.model_dump(mode="json")}
-        return files.pack({"page": self.name, **state}, kept)
+            uploads = {
+                role: list(zip(self.file_names[role], paths, strict=True))
+                for role, paths in self.files.items()
+            }
+            return SavedPage(
+                self._settings.model_dump(mode="json"), self._work.model_dump(mode="json"), uploads
+            )
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the settings, the work and the uploaded files to one file."""
-        with drafting(check_output(Path(path))) as draft:
-            draft.write_bytes(self._packed())
-
-    def load(self, path: str | PathLike[str]) -> None:
-        """Open a file written by `save` or the Save button. A bad file leaves the page as it was."""
-        state, saved = files.unpack(Path(path), self.folder)
-        if state["page"] != self.name:
-            raise ValueError(f"{Path(path).name} was saved by the {state['page']!s:.30} page. Open it there.")
-        settings = self._checked(self.settings_type.of(state["settings"]))
-        work = self.work_type.of(state["work"])
-        saved = {role: saved[role] for role in self.uploads if saved.get(role)}
+    def prepare(self, saved: SavedPage) -> Callable[[bool], None]:
+        """Check and read a saved page, changing nothing. Returns a function of `replace` that opens it."""
+        settings = self._checked(self.settings_type.of(saved.settings))
+        work = self.work_type.of(saved.work)
+        uploads = {role: saved.files[role] for role in self.uploads if saved.files.get(role)}
+        paths = {role: [path for _, path in entries] for role, entries in uploads.items()}
         # The file's uploads replace the page's as a set. Work saved without any keeps using the page's.
-        data = {role: value for role, value in self.data.items() if not (saved and role in self.files)}
-        for role, paths in saved.items():
-            data[role] = self.read(role, paths, data)
-        with self._all_or_nothing():
-            self.data, self.files, self._settings, self._work = data, saved or self.files, settings, work
-            if saved:
-                self._opening = settings  # so that Reset stays on the file's data
+        data = {role: value for role, value in self.data.items() if not (uploads and role in self.files)}
+        for role in uploads:
+            data[role] = self.read(role, paths[role], data, settings)
+
+        def open_it(replace: bool) -> None:
+            with self._all_or_nothing():
+                if uploads:
+                    self.data, self.files = data, paths
+                    self.file_names = {
+                        role: [name for name, _ in entries] for role, entries in uploads.items()
+                    }
+                    self._settings = self._opening = settings  # so that Reset stays on the file's data
+                else:
+                    self._set(settings)
+                alone = self.joined(work, replace=True)
+                self.work = alone if replace else self.joined(work, replace=False)
+                self.opened_alone = None if self._work == alone else alone
+
+        return open_it

@@ -14,6 +14,8 @@ function number(set) {
 
   function advance() {
     if (!slider.offsetParent) return play.click();
+    // A change that is under way may move this slider's value and range.
+    if (slider.closest("[aria-busy=true]")) return;
     const next = value + (spec.high - spec.low) / 300;
     set(next > spec.high || next < spec.low ? spec.low : next);
   }
@@ -84,6 +86,18 @@ function menu(set) {
   return { below: [select], show };
 }
 
+function text(set) {
+  const entry = element("input", { type: "text", onchange: () => set(entry.value) });
+  entry.onkeydown = ({ key }) => {
+    if (key === "Enter") entry.onchange(); // JupyterLab prevents the change event
+  };
+  function show({ label }, value) {
+    entry.ariaLabel = label;
+    if (entry !== document.activeElement) entry.value = value;
+  }
+  return { below: [entry], show };
+}
+
 function toggle(set) {
   const box = element("input", { type: "checkbox", onchange: () => set(box.checked) });
   return { beside: [box], show: (_, value) => (box.checked = value) };
@@ -123,7 +137,7 @@ function file(send) {
 
 // `set` takes a new value or, for a file control, the chosen files.
 function control({ id, kind }, set) {
-  const { beside = [], below = [], show, unlabelled } = { number, menu, switch: toggle, many, file }[kind](set);
+  const { beside = [], below = [], show, unlabelled } = { number, menu, text, switch: toggle, many, file }[kind](set);
   const name = element("span");
   const note = element("small");
   const head = unlabelled ? [] : [element("label", {}, name, ...beside)];
@@ -134,6 +148,7 @@ function control({ id, kind }, set) {
     show(spec, value) {
       name.textContent = node.ariaLabel = spec.label;
       note.textContent = spec.note ?? "";
+      note.className = spec.stale ? "qviz-stale" : "";
       node.title = spec.help ?? "";
       node.disabled = Boolean(spec.disabled);
       show(spec, value);

@@ -20,8 +20,12 @@ function listen(model, handlers) {
 }
 
 // anywidget removes the listener with which ipywidgets keeps a view's classes up to date.
-function dimWhenStale(model, el) {
-  const show = () => el.classList.toggle("qviz-stale", model.get("_dom_classes").includes("qviz-stale"));
+function followStatus(model, el) {
+  const show = () => {
+    for (const name of ["qviz-stale", "qviz-unfinished", "qviz-hidden"]) {
+      el.classList.toggle(name, model.get("_dom_classes").includes(name));
+    }
+  };
   model.on("change:_dom_classes", show);
   show();
 }

@@ -11,21 +11,25 @@ function sharing() {
   const list = element("div", { className: "qviz-many" });
   const node = element("details", { className: "qviz-share" },
     element("summary", {}, "Share a link"), text, element("small", {}, "Hide these controls in the link:"), list);
-  let state, timer;
+  const ticked = new Set();
+  let state, timer, listed;
 
   function showLink() {
     const url = addressWith(state.link);
-    const ticked = [...list.querySelectorAll(":checked")].map((box) => `${state.link.page}.${box.value}`);
-    if (ticked.length) url.searchParams.set("hide", [url.searchParams.get("hide"), ...ticked].filter(Boolean).join());
+    const hidden = [url.searchParams.get("hide"), ...[...ticked].map((id) => `${state.link.page}.${id}`)];
+    if (ticked.size) url.searchParams.set("hide", hidden.filter(Boolean).join());
     text.value = url;
+    if (listed === (listed = JSON.stringify(state.controls.map(({ id }) => id)))) return;
+    list.replaceChildren(...state.controls.map(({ id, label }) =>
+      element("label", {}, element("input", { type: "checkbox", value: id, checked: ticked.has(id) }), label)));
   }
 
-  list.onchange = showLink;
-  node.ontoggle = () => {
-    list.replaceChildren(...state.controls.map(({ id, label }) =>
-      element("label", {}, element("input", { type: "checkbox", value: id }), label)));
+  list.onchange = ({ target }) => {
+    if (target.checked) ticked.add(target.value);
+    else ticked.delete(target.value);
     showLink();
   };
+  node.ontoggle = showLink;
 
   function show(newState) {
     state = newState;

@@ -30,6 +30,10 @@ def settings(page: str) -> dict[str, str]:
     return {key.removeprefix(f"{page}."): text for key, text in query.items() if key.startswith(f"{page}.")}
 
 
+def mentions(page: str) -> bool:
+    return any(key.startswith(f"{page}.") for key in _query())
+
+
 def hidden(page: str) -> set[str]:
     """Return the controls that the link hides. That is cosmetic: a browser can still set them."""
     names = _query().get("hide", "").split(",")

@@ -23,7 +23,9 @@ function render({ model, el }) {
     pending[name] = value;
     if (Object.keys(sending).length) return show();
     while (Object.keys(pending).length) {
-      [sending, pending] = [pending, {}];
+      // One setting at a time, since each is checked against the ranges that those before it leave.
+      const [first, ...rest] = Object.entries(pending);
+      [sending, pending] = [Object.fromEntries([first]), Object.fromEntries(rest)];
       const answer = ask({ type: "set", changes: sending });
       show();
       if ((await answer) === null) pending = { ...sending, ...pending };
@@ -70,7 +72,9 @@ function render({ model, el }) {
     groups, hints, share.node, element("div", { className: "qviz-pair" }, save, open.node)));
 
   function arrange() {
-    const folds = new Map([...groups.children].map((group) => [group.firstChild.textContent, group.open]));
+    // A group keeps its fold, unless the page has changed its mind about it.
+    const key = (title, folded) => `${title} ${Boolean(folded)}`;
+    const folds = new Map([...groups.children].map((group) => [group.foldKey, group.open]));
     const sections = new Map();
     for (const spec of state.controls) {
       const { id, field, kind, group, folded } = spec;
@@ -78,7 +82,8 @@ function render({ model, el }) {
       if (!controls.has(id)) controls.set(id, control(spec, send));
       const title = group || (folded ? "More settings" : "Settings");
       if (!sections.has(title)) {
-        sections.set(title, element("details", { open: folds.get(title) ?? !folded }, element("summary", {}, title)));
+        const foldKey = key(title, folded);
+        sections.set(title, element("details", { foldKey, open: folds.get(foldKey) ?? !folded }, element("summary", {}, title)));
       }
       sections.get(title).append(controls.get(id).node);
     }
@@ -90,7 +95,7 @@ function render({ model, el }) {
   }
 
   function show() {
-    if (layout !== (layout = JSON.stringify([state.controls.map((spec) => spec.id), state.presets, state.hints]))) arrange();
+    if (layout !== (layout = JSON.stringify([state.controls.map((spec) => [spec.id, spec.folded]), state.presets, state.hints]))) arrange();
     const values = { ...state.values, ...sending, ...pending };
     for (const spec of state.controls) controls.get(spec.id).show(spec, values[spec.field]);
     share.show(state);
@@ -111,7 +116,7 @@ function render({ model, el }) {
     },
   });
   const watch = setInterval(() => {
-    const remedy = state.link ? "reload the page: settings and painted labels come back." : "run its cell again.";
+    const remedy = state.link ? "reload the page: settings, strokes and pins come back." : "run its cell again.";
     lost.textContent = `This page has lost its kernel, or the kernel is busy. If this message stays, ${remedy}`;
     lost.hidden = ++silence <= SILENT_PINGS;
     try {

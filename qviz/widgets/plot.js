@@ -2,7 +2,7 @@
 
 const ARRAYS = { f4: Float32Array, f8: Float64Array, u1: Uint8Array };
 const INK = "#222222"; // figures.style.INK, drawn in the theme's text colour
-const CONFIG = { displayModeBar: false, doubleClick: "reset", showTips: false };
+const CONFIG = { displayModeBar: false, doubleClick: "reset", doubleClickDelay: 400, showTips: false };
 
 function mapLeaves(value, change) {
   if (Array.isArray(value)) return value.map((item) => mapLeaves(item, change));
@@ -64,12 +64,11 @@ function render({ model, el }) {
   const caption = element("figcaption");
   const graph = element("div", { className: "qviz-graph" });
   const fileName = () => title.textContent.replace(/[^\p{L}\p{N}]+/gu, "-").toLowerCase() || "plot";
-  const header = element("header", {}, title,
-    button("PNG", "Download as an image", savePicture),
-    button("CSV", "Download the plotted values", () => model.send({ type: "csv", name: `${fileName()}.csv` })));
+  const csv = button("CSV", "Download the numbers", () => model.send({ type: "csv", name: `${fileName()}.csv` }));
+  const header = element("header", {}, title, button("PNG", "Download as an image", savePicture), csv);
   el.append(element("figure", { className: "qviz-plot" }, header, graph, caption));
 
-  dimWhenStale(model, el);
+  followStatus(model, el);
 
   let parts = {}, dirty = false, moved = false, drawing = false, look, size = { width: 0, height: 0 };
 
@@ -93,6 +92,7 @@ function render({ model, el }) {
       dirty = false;
       const { data, layout, widget } = assemble((look ??= theme(graph)));
       graph.classList.toggle("qviz-clickable", widget.clickable);
+      csv.hidden = !widget.table;
       title.textContent = graph.ariaLabel = layout.meta?.title ?? "";
       caption.textContent = layout.meta?.caption ?? "";
       // Plotly keeps the margins of an earlier size, and the axes of an earlier empty figure.
@@ -111,9 +111,17 @@ function render({ model, el }) {
   }
 
   function connect() {
-    graph.on("plotly_click", ({ points: [{ x, y, curveNumber, pointNumber, customdata }] }) =>
-      model.send({ type: "click", x, y, trace: curveNumber, point: pointNumber, customdata }));
+    let zoomed = false, click;
+    graph.on("plotly_click", ({ points: [{ x, y, curveNumber, pointNumber, customdata }] }) => {
+      // In a zoomed plot, this may be the first half of the double click that zooms out.
+      const send = () => model.send({ type: "click", x, y, trace: curveNumber, point: pointNumber, customdata });
+      clearTimeout(click);
+      if (zoomed) click = setTimeout(send, CONFIG.doubleClickDelay + 50);
+      else send();
+    });
+    graph.on("plotly_doubleclick", () => clearTimeout(click));
     graph.on("plotly_relayout", (change) => {
+      zoomed = Object.keys(change).some((key) => key.endsWith(".range[0]"));
       if (!Object.keys(change).some((key) => key.startsWith("xaxis."))) return;
       model.send({ type: "zoom", span: "xaxis.range[0]" in change ? graph.layout.xaxis.range : null });
     });

@@ -7,7 +7,6 @@ a trace or of the layout, and only the parts that changed are sent, with their a
 import math
 import threading
 from collections.abc import Callable
-from html import unescape
 from importlib.resources import files
 from typing import Any
 
@@ -55,6 +54,7 @@ class Plot(Thin):
             f"{owner}/{key}": _freeze(value) for owner, entries in owners for key, value in entries.items()
         }
         parts |= {"widget/height": self._height, "widget/clickable": self._click is not None}
+        parts["widget/table"] = getattr(self.figure, "table", None) is not None
         buffers: list[bytes] = []
         changed = {
             key: _pack(part, buffers) for key, part in parts.items() if key not in sent or sent[key] != part
@@ -80,27 +80,22 @@ class Plot(Thin):
             self._zoom((float(span[0]), float(span[1])) if span else None)
 
     def _on_csv(self, name: str) -> None:
-        self.download(name, self.to_csv())
+        if "qviz-unfinished" not in self._dom_classes:
+            self.download(name, self.to_csv())
+
+    def lock_downloads(self, unfinished: bool) -> None:
+        """Offer PNG and CSV only for a finished result, since a file would not say that it is partial."""
+        (self.add_class if unfinished else self.remove_class)("qviz-unfinished")
 
     def to_csv(self) -> bytes:
-        """Return the plotted values, a row for each point or cell."""
+        """Return the numbers behind the figure, under named columns."""
         import pandas as pd
 
         from qviz.data.tables import to_csv
 
-        frames = [pd.DataFrame(columns=["series"])]
-        for number, trace in enumerate(self.figure["data"], 1):
-            columns = {key: np.asarray(trace[key]) for key in "xyz" if trace.get(key) is not None}
-            if "z" in columns:
-                row, column = np.indices(columns["z"].shape[:2]).reshape(2, -1)
-                cells = columns["z"][row, column]
-                columns = {
-                    key: columns[key][at] if key in columns else at for key, at in (("x", column), ("y", row))
-                }
-                columns |= {"z": cells} if cells.ndim == 1 else dict(zip("rgba", cells.T, strict=False))
-            frames.append(pd.DataFrame(columns).assign(series=trace.get("name", f"series {number}")))
-        # Figures hold users' text in the escaped form that Plotly needs.
-        return to_csv(pd.concat(frames).map(lambda cell: unescape(cell) if isinstance(cell, str) else cell))
+        if (table := getattr(self.figure, "table", None)) is None:
+            raise ValueError("This figure has no table of numbers.")
+        return to_csv(pd.DataFrame(table()))
 
 
 def _freeze(value: Any) -> Any:

@@ -22,7 +22,7 @@ def knob(
 
     Its type picks the control: a number with `low` and `high` gets a slider, a bool a check box, a Literal
     a menu and a tuple a row of check boxes. `control` may hold `step`, `log`, `choices` (value → label),
-    `marks` (label → value to jump to), `play`, `slider=False`, `note` and `disabled`.
+    `marks` (label → value to jump to), `play`, `slider=False`, `kind="text"`, `note` and `disabled`.
     """
     control |= {"label": label, "help": help, "group": group, "folded": folded, "low": low, "high": high}
     return Field(default, title=label, description=help, ge=low, le=high, json_schema_extra=control)
@@ -39,6 +39,8 @@ class Frozen(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
+            if error.error_count() > 1000:  # listing them would take gigabytes
+                raise ValueError(f"{error.error_count():,} values are of the wrong kind.") from None
             raise ValueError(" ".join(map(cls._explain, error.errors()[:3]))) from None
 
     @classmethod
@@ -102,8 +104,12 @@ class Settings(Frozen):
             control.setdefault("choices", {value: str(value) for value in get_args(kind)})
         if name in (ranges := self.ranges()):
             control["low"], control["high"] = ranges[name]
-        if many or kind is bool or kind is str or "choices" in control:
-            return control | {"kind": "many" if many else "switch" if kind is bool else "menu"}
+        if many:
+            return control | {"kind": "many"}
+        if kind is bool:
+            return control | {"kind": "switch"}
+        if kind is str or "choices" in control:
+            return {"kind": "menu"} | control
         return control | {"kind": "number", "whole": int in (kind, *get_args(kind))}
 
     def to_query(self) -> dict[str, str]:

@@ -49,6 +49,8 @@ class Status:
             self.fail(key, error)
 
     def fail(self, key: Hashable, error: Exception) -> None:
+        if self.errors.get(key) is error:
+            return
         if not isinstance(error, ValueError | OSError):
             logging.getLogger("qviz").error("A page failed", exc_info=error)
         self.errors = self.errors | {key: error}

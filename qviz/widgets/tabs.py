@@ -15,14 +15,20 @@ class Tabs:
         self.bar.observe(lambda change: change["new"] == self._shown or on_pick(change["new"]), "value")
         self.stack = box("stack")
 
+    def add(self, body: widgets.DOMWidget) -> None:
+        """Put a tab's contents in the document, hidden."""
+        if body not in self.stack.children:
+            reveal(body, False)
+            self.stack.children += (body,)
+
     def show(self, name: str, body: widgets.DOMWidget) -> None:
         if name == self._shown:
             return
         self._shown = self.bar.value = name
-        for child in self.stack.children:
-            reveal(child, child is body)
         if body not in self.stack.children:
             self.stack.children += (body,)
+        for child in self.stack.children:
+            reveal(child, child is body)
 
 
 def descendants(widget: widgets.Widget) -> Iterator[widgets.Widget]:

@@ -1,11 +1,12 @@
 """A small page that uses every part of the kit."""
 
 import time
+from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
 
-from qviz.figures.style import INK, axis, figure, plain
+from qviz.figures.style import INK, axis, figure, plain, points
 from qviz.pages.page import Page
 from qviz.pages.state import FileControl
 from qviz.pages.view import View
@@ -43,7 +44,8 @@ def wave(n, at, shape, name):
         {"x": x, "y": getattr(np, shape)(x), "name": plain(name)},
         {"x": [at], "y": [0], "mode": "markers", "marker": {"color": INK}, "name": "marker"},
     ]
-    return figure(traces, "Wave", f"The marker is at {at:g}.", xaxis=axis("x"), yaxis=axis("y"))
+    table = partial(points, traces, "series", "x", "y")
+    return figure(traces, "Wave", f"The marker is at {at:g}.", table=table, xaxis=axis("x"), yaxis=axis("y"))
 
 
 def count(n, pause, fail):
@@ -57,20 +59,29 @@ def count(n, pause, fail):
 class Waves(View):
     controls = ("n", "at", "shape", "name", "notes", "extras", "pause", "fail")
     hints: ClassVar = {"Make it a cosine": {"shape": "cos"}}
+    main = "count"
 
     def build(self):
         self.drawn = []
         self.plot = Plot(on_click=self.guard(lambda point: self.page.update(at=point["x"])))
         self.table = Table()
-        return column(row(self.plot, self.table))
+        self.keep = self.button("Keep", self.keep_count)
+        self.results.add("count", self.draw_count, self.table, self.keep)
+        self.results.add("wave", self.plot.show, self.plot)
+        return column(row(self.plot, self.table), self.keep)
 
     def update(self, s):
-        self.run(self.draw_count, count, s.n, s.pause, s.fail, dim=[self.table])
-        self.run(self.plot.show, wave, s.n, s.at, s.shape, s.name, inline=True)
+        self.results["count"].ask(count, s.n, s.pause, s.fail)
+        self.results["wave"].ask(wave, s.n, s.at, s.shape, s.name, inline=True)
 
     def draw_count(self, total):
         self.drawn.append(total)
         self.table.show(["What", "Value"], [["total", total]], title="Count")
+        self.page.describe("n", note=f"Counted to {total}.")
+
+    def keep_count(self):
+        note = str(self.results["count"].finished())
+        self.page.work = DemoWork(notes=sorted({*self.page.work.notes, note}))
 
 
 class Demo(Page):
@@ -83,11 +94,23 @@ class Demo(Page):
     presets: ClassVar = {"Many": {"n": 1000}}
     uploads: ClassVar = {"notes": FileControl("Upload notes…", ".txt")}
 
-    def read(self, role, paths, data):
+    def read(self, role, paths, data, settings):
         content = paths[0].read_bytes()
         if not content.startswith(b"notes"):
             raise ValueError(f"{paths[0].name} holds no notes.")
         return content
 
     def adopt(self, role):
-        self.update(name=f"{len(self.data[role])} bytes")
+        return {"name": f"{len(self.data[role])} bytes"}
+
+    def slots(self, work):
+        return {f"qviz-note-1:{note}": "true" for note in work.notes}
+
+    def restored(self, slots):
+        kept = self.slots(self.work) | slots
+        return DemoWork(
+            notes=sorted(key[12:] for key in kept if key.startswith("qviz-note-1:") and kept[key])
+        )
+
+    def joined(self, opened, replace):
+        return opened if replace else DemoWork(notes=sorted({*self.work.notes, *opened.notes}))

@@ -169,5 +169,5 @@ def test_an_unusable_table_leaves_the_page_as_it_was(open_page, tmp_path, text, 
 
 
 def test_a_link_to_uploaded_data_asks_for_it_again(open_page):
-    with pytest.raises(ValueError, match="Upload your table"):
+    with pytest.raises(ValueError, match="Upload it"):
         open_page(view="detection", dataset="own")

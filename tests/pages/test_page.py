@@ -47,7 +47,7 @@ def test_a_study_is_not_run_again_for_a_setting_that_it_does_not_use(page):
 
 def test_a_slider_does_not_stop_a_job_but_cancel_does(page):
     release, finished = threading.Event(), []
-    page.view.start(finished.append, release.wait)
+    page.start(release.wait, finished.append)
     page.update(n=50)
     assert page.worker.idle.wait(30)
     assert page.result == 150
@@ -56,7 +56,7 @@ def test_a_slider_does_not_stop_a_job_but_cancel_does(page):
     assert finished == [True]
 
     release.clear()
-    page.view.start(finished.append, release.wait)
+    page.start(release.wait, finished.append)
     page.cancel()
     release.set()
     page.wait()
@@ -67,9 +67,10 @@ def test_a_cancelled_result_stays_dimmed_until_it_is_resumed(page):
     with page.lock:
         page.update(n=20, pause=0.01)
         page.cancel()
-    assert page.wait().result == 30
+    assert page.wait().result is None
+    assert page.results["count"].status == "stopped"
     assert "qviz-stale" in page.view.table._dom_classes
-    page.refresh()
+    page.resume()
     assert page.wait().result == 60
     assert "qviz-stale" not in page.view.table._dom_classes
 
@@ -123,7 +124,7 @@ def test_saved_work_opens_whole(page, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "Update qviz"),
+        ({"format": 3}, "Update qviz"),
         ({"page": "map"}, "saved by the map page"),
         ({"settings": {"n": 10**9}}, "Points N cannot be"),
         ({"settings": 3}, "damaged"),
@@ -169,9 +170,10 @@ def test_a_replaced_study_that_is_slow_to_stop_does_not_hold_up_the_next(page):
         release.wait()
         return "old"
 
-    page.view.run(drawn.put, stuck)
+    result = page.view.results.add("slow", drawn.put)
+    result.ask(stuck)
     assert started.wait(30)
-    page.view.run(drawn.put, str, "new")
+    result.ask(str, "new")
     assert drawn.get(timeout=30) == "new"
     assert not page.worker.idle.is_set()
     release.set()

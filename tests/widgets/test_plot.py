@@ -3,7 +3,7 @@ import io
 import numpy as np
 import pandas as pd
 
-from qviz.figures.style import figure, plain
+from qviz.figures.style import figure
 from qviz.widgets.plot import Plot
 
 
@@ -22,12 +22,17 @@ def test_only_what_changed_is_sent_and_arrays_go_as_bytes():
     assert np.array_equal(np.frombuffer(sent[2][1][0]), x)
 
 
-def test_the_csv_holds_every_point_and_cell_and_no_formula():
-    line = {"x": np.array([0.1, 1 / 3]), "y": [2, 3], "name": plain("=A1<b>")}
-    cells = {"type": "heatmap", "z": np.array([[1, 2, 3], [4, 5, 6]]), "x": [10, 20, 30], "name": "grid"}
-    table = pd.read_csv(io.BytesIO(Plot(figure([line, cells], "", "")).to_csv()))
-    assert table.series[0] == "'=A1<b>"
-    assert table.x[1] == 1 / 3
-    grid = table[table.series == "grid"].pivot(index="y", columns="x", values="z")
-    assert grid.to_numpy().tolist() == [[1, 2, 3], [4, 5, 6]]
-    assert list(grid.columns) == [10, 20, 30]
+def test_the_csv_holds_the_figures_table_and_no_formula():
+    drawing = [{"x": [0, 1], "y": [2, 3]}]
+    plot = Plot(figure(drawing, "", "", table=lambda: {"name": ["=A1<b>", "b"], "B": [0.25, 1 / 3]}))
+    table = pd.read_csv(io.BytesIO(plot.to_csv()))
+    assert table.to_dict("list") == {"name": ["'=A1<b>", "b"], "B": [0.25, 1 / 3]}
+
+
+def test_an_unfinished_result_is_not_downloaded():
+    plot, downloads = Plot(figure([], "", "", table=lambda: {"a": [1]})), []
+    plot.download = lambda name, content: downloads.append(name)
+    for unfinished in (True, False):
+        plot.lock_downloads(unfinished)
+        plot._on_csv(f"{unfinished}.csv")
+    assert downloads == ["False.csv"]

@@ -1,5 +1,6 @@
 """The alignment lab: from one qubit to cloud detection. Its opening view loads nothing heavier than NumPy."""
 
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar
@@ -8,17 +9,18 @@ import numpy as np
 
 from qviz.alignment.toy import period
 from qviz.pages.alignment.settings import AlignmentSettings
-from qviz.pages.page import Page
-from qviz.pages.state import TABLE_TYPES, FileControl
+from qviz.pages.state import FileControl
+from qviz.pages.tables import TABLE_TYPES, Account, TablePage
 from qviz.studies.alignment_pixels import Pixels, class_column
 
 
-class AlignmentPage(Page):
+class AlignmentPage(TablePage):
     """`data["table"]` is the user's own data: a DataFrame, whose columns the controls choose, or `Pixels`."""
 
     name = "alignment"
     anneals = False
     settings_type = AlignmentSettings
+    own: ClassVar = {"dataset": "own"}
     substitution = ""
     """The notice that the built-in scene stands in for 38-Cloud, for every view on real data."""
     views: ClassVar = {
@@ -37,20 +39,30 @@ class AlignmentPage(Page):
     }
     uploads: ClassVar = {"table": FileControl("Upload a table…", TABLE_TYPES, "Classes and numbers.")}
 
-    def read(self, role: str, paths: list[Path], data: dict[str, Any]) -> Any:
-        frame = super().read(role, paths, data)
-        Pixels.from_table(frame)  # refuses a table that no view could use
-        return frame
+    def suit(self, frame: Any) -> dict[str, Any]:
+        present = self.settings
+        columns = None
+        # The present class column and features, or else that column alone, may fit this table.
+        for features in (present.features, ()) if present.label else ():
+            with suppress(ValueError):
+                columns = columns or _columns(frame, present.label, features)
+        columns = columns or _columns(frame)
+        classes = {"first_class": present.first_class, "second_class": present.second_class}
+        known = Pixels.from_table(frame, **columns).classes
+        return columns | {name: value if value in known else "" for name, value in classes.items()}
 
-    def adopt(self, role: str) -> None:
-        self.update(dataset="own", **_columns(self.data[role]), first_class="", second_class="")
+    def columns(self) -> dict[str, Any]:
+        return {"label": self.settings.label, "features": self.settings.features}
+
+    def account(self, frame: Any, **columns: Any) -> Account:
+        pixels = Pixels.from_table(frame, **columns)
+        return Account(pixels.roles, pixels.note)
 
 
-def _columns(frame: Any, label: str | None = None) -> dict[str, Any]:
-    """Return a table's opening settings. Naming the features keeps a former class column out of them."""
+def _columns(frame: Any, label: str | None = None, features: tuple[str, ...] = ()) -> dict[str, Any]:
+    """Return a table's settings. Naming the features keeps a former class column out of them."""
     label = label or class_column(frame)
-    features = tuple(name for name in frame.select_dtypes("number") if name != label)
-    return {"label": label, "features": features}
+    return {"label": label, "features": Pixels.from_table(frame, label, features).bands}
 
 
 def alignment_page(data: Any = None, labels: Any = None, **settings: Any) -> AlignmentPage:

@@ -20,8 +20,6 @@ def _load(dataset: str, own: Any, label: str, features: tuple[str, ...]) -> Pixe
         return why_missing("38-cloud")
     if dataset != "own":
         return Pixels.from_scene(dataset)
-    if own is None:
-        raise ValueError("Upload your table, or choose a scene. A link does not carry uploaded data.")
     return own if isinstance(own, Pixels) else Pixels.from_table(own, label, features)
 
 
@@ -38,48 +36,43 @@ class PixelsView(View):
 
     def frame(self, *plots: widgets.Widget) -> widgets.Widget:
         self.about, self.warning = Text(), Text(kind="warning")
-        self._source: object = None
-        self._pixels: Pixels | None = None
         self._pair = lru_cache(1)(Pixels.pair)  # studies rerun unless they get the same object
-        self._plots = column(*plots, self.about)
-        return column(self.warning, self._plots)
+        self.results.add("data", None, self.about)
+        return column(self.warning, *plots, self.about)
 
     def pair(self, settings: Any) -> Pixels | None:
         """Return the two chosen classes, or None if the view will be updated again when they are ready."""
-        own = self.page.data.get("table") if settings.dataset == "own" else None
-        names = list(getattr(own, "columns", ()))
-        self._columns = ("label", "features") if names else ()
-        self.page.describe("label", choices={name: name for name in names})
-        self.page.describe("features", choices={name: name for name in names if name != settings.label})
+        self._columns = ()
+        own = self.page.table
+        if names := list(getattr(own, "columns", ())):
+            self._columns = ("label", "features")
+            self.page.describe("label", choices={name: name for name in names})
+            self.page.describe("features", choices={name: name for name in names if name != settings.label})
         if settings.dataset != "indian-pines":
             self.page.substitution = ""
         self.warning.show(self.page.substitution)
 
-        source = (settings.dataset, id(own), settings.label, settings.features)
-        if source != self._source:
-            self._source, self._pixels = source, None
-        self.run(self._arrive, _load, settings.dataset, own, *source[2:], dim=[self._plots])
-        if self._pixels is None:
+        self.results["data"].ask(_load, settings.dataset, own, settings.label, settings.features)
+        pixels = self.results["data"].value
+        if isinstance(pixels, str):
+            self._choose_scene(why_no_clouds=pixels)
+        if not isinstance(pixels, Pixels):
             return None
+        # A table's note stands beside its first rows.
+        self.about.show("" if names else f"{pixels.title}. {pixels.note}")
         for control in ("first_class", "second_class"):
-            self.page.describe(control, choices={name: name for name in self._pixels.classes})
+            self.page.describe(control, choices={name: name for name in pixels.classes})
         named = settings.first_class, settings.second_class
-        pair = self._pair(
-            self._pixels, *(named if any(named) or settings.dataset != "indian-pines" else _CROPS)
-        )
+        pair = self._pair(pixels, *(named if any(named) or settings.dataset != "indian-pines" else _CROPS))
         if all(named):
             return pair
         self.page.update(first_class=pair.classes[0], second_class=pair.classes[1])
         return None
 
-    def _arrive(self, loaded: Pixels | str) -> None:
-        if isinstance(loaded, Pixels):
-            self._pixels = loaded
-            self.about.show(f"{loaded.title}. {loaded.note}")
-            self.page.refresh()
-        elif loaded:
-            self.page.substitution = f"No clouds here: this is the built-in Indian Pines crop scene. {loaded}"
-            self.page.update(dataset="indian-pines")
-        else:
-            # The scene's name replaces "auto", so that a link can only reopen on the same data.
-            self.page.update(dataset="38-cloud")
+    def _choose_scene(self, why_no_clouds: str) -> None:
+        """Replace "auto" by a scene's name, so that a link can only reopen on the same data."""
+        if why_no_clouds:
+            self.page.substitution = (
+                f"No clouds here: this is the built-in Indian Pines crop scene. {why_no_clouds}"
+            )
+        self.page.update(dataset="indian-pines" if why_no_clouds else "38-cloud")

@@ -16,21 +16,24 @@ from qviz.widgets.text import column, row
 
 class ScalingView(PixelsView):
     own_controls = ("overlay", "largest", "pool")
+    main = "means"
     hints: ClassVar = {
         "Narrow the window. Do the two still agree?": {"pool": 100},
         "Fit up to N = 1,000": {"largest": 1000},
     }
 
     def build(self) -> widgets.Widget:
-        self.overlay = ZoomPlot(self, overlay_figure, height=215)
+        self.overlay = ZoomPlot(self, "overlay", overlay_figure, height=215)
         self.means, self.gradual = Plot(height=215), Plot(height=230)
+        self.results.add("means", self.draw_means, self.means)
+        self.results.add("gradual", self.draw_gradual, self.gradual)
         return column(row(self.overlay, self.means), self.frame(self.gradual))
 
     def update(self, settings: Any) -> None:
-        self.run(self.draw_means, mean_against_size, range(2, settings.largest + 1, 2), dim=[self.means])
+        self.results["means"].ask(mean_against_size, range(2, settings.largest + 1, 2))
         self.overlay.draw(settings.overlay)
         if pair := self.pair(settings):
-            self.run(self.draw_gradual, self._both, pair, settings.pool, settings.seed, dim=[self.gradual])
+            self.results["gradual"].ask(self._both, pair, settings.pool, settings.seed)
 
     @staticmethod
     def _both(pair: Any, pool: int, seed: int) -> Iterator[Any]:

@@ -4,7 +4,8 @@ from functools import partial
 from typing import Any, Literal
 
 from qviz.alignment.toy import period
-from qviz.widgets.settings import Settings, knob
+from qviz.pages.tables import TableSettings
+from qviz.widgets.settings import knob
 
 DATASETS = {
     "auto": "38-Cloud, or else built in",
@@ -21,7 +22,7 @@ _kernel = partial(knob, group="Quantum kernel", log=True)
 _data = partial(knob, group="Data")
 
 
-class AlignmentSettings(Settings):
+class AlignmentSettings(TableSettings):
     n: int = _toy(10, "Points N", "Type an odd N to unbalance them.", low=2, high=10_000, log=True, step=2)
     gamma: float = _toy(26.0, "Rotation angle γ", "Keeps its place in the period.", low=0, play=True)
     shots: int = knob(10, "Shots for each pair", group="Measurement", low=1, high=100_000, log=True)

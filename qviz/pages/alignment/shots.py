@@ -6,7 +6,7 @@ import ipywidgets as widgets
 
 from qviz.figures.alignment_qubit import shot_kernel_figure, shots_figure
 from qviz.pages.alignment.toy import ToyView
-from qviz.studies.alignment_shots import POINTS, ShotKernel, ShotLandscape, shot_kernel, shot_landscape
+from qviz.studies.alignment_shots import POINTS, ShotKernel, shot_kernel, shot_landscape
 from qviz.widgets.plot import Plot
 from qviz.widgets.text import Text, column, row
 
@@ -27,6 +27,8 @@ class ShotsView(ToyView):
                 "kernel value, and the share of shots that read 0 estimates it."
             ),
         )
+        self.results.add("landscape", None, self.landscape)
+        self.results.add("kernel", self.draw_kernel, self.kernel, self.circuit)
         return column(self.too_many, self.landscape, row(self.kernel, about))
 
     @property
@@ -40,14 +42,11 @@ class ShotsView(ToyView):
         super().update(settings)
         n, gamma, measurement = self._shown.n, self._shown.gamma, (settings.shots, settings.seed)
         note = f"Showing N = {n}, at the same place in the period: each pair of points needs its own shots."
-        self.too_many.show(note * (settings.n > n))
-        self.run(self.draw_landscape, shot_landscape, n, *measurement, dim=[self.landscape])
-        self.run(self.draw_kernel, shot_kernel, n, gamma, *measurement, dim=[self.kernel])
-        if (result := self.results[self.draw_landscape]) and result.n == n:
-            self.draw_landscape(result)
-
-    def draw_landscape(self, result: ShotLandscape) -> None:
-        self.landscape.show(shots_figure(result, self._shown.gamma))
+        self.too_many.show(note if settings.n > n else "")
+        self.results["landscape"].ask(shot_landscape, n, *measurement)
+        self.results["kernel"].ask(shot_kernel, n, gamma, *measurement)
+        if landscape := self.results["landscape"].value:
+            self.landscape.show(shots_figure(landscape, gamma))
 
     def draw_kernel(self, result: ShotKernel) -> None:
         self.kernel.show(shot_kernel_figure(result))

@@ -17,9 +17,10 @@ from qviz.widgets.text import Text, column, row
 class ZoomPlot(Plot):
     """A plot whose figure is computed afresh for the zoomed range, so that it is never aliased."""
 
-    def __init__(self, view: View, figure: Callable[..., Figure], **options: Any) -> None:
+    def __init__(self, view: View, name: str, figure: Callable[..., Figure], **options: Any) -> None:
         super().__init__(on_zoom=view.guard(self._set_window), **options)
         self._view, self._make = view, figure
+        self._result = view.results.add(name, self.show, self)
         self._subject: object = None
         self._window: tuple[float, float] | None = None
         self._zooms = 0
@@ -32,7 +33,7 @@ class ZoomPlot(Plot):
         """Show `figure(subject, *more, window)`. A new subject resets the zoom."""
         if subject != self._subject:
             self._subject, self._window = subject, None
-        self._view.run(self.show, self._revised, subject, more, self._zooms, inline=True)
+        self._result.ask(self._revised, subject, more, self._zooms, inline=True)
 
     def _revised(self, subject: object, more: tuple[Any, ...], zooms: int) -> Figure:
         figure = self._make(subject, *more, self._window)
@@ -45,6 +46,7 @@ class ToyView(View):
     """A view with the controls for N and γ."""
 
     controls: ClassVar[Sequence[str]] = ("n", "gamma", "gamma:fine")
+    main = "landscape"
 
     def pick(self, origin: Callable[[int], float] = lambda n: 0.0) -> Callable[..., None]:
         """Return a click handler that sets γ, for an axis whose zero is at `origin(n)`."""
@@ -70,8 +72,10 @@ class LandscapeView(ToyView):
     }
 
     def build(self) -> widgets.Widget:
-        self.landscape = ZoomPlot(self, landscape_figure, height=225, on_click=self.pick())
-        self.peak = ZoomPlot(self, peak_figure, height=235, on_click=self.pick(lambda n: period(n) / 2))
+        self.landscape = ZoomPlot(self, "landscape", landscape_figure, height=225, on_click=self.pick())
+        self.peak = ZoomPlot(
+            self, "peak", peak_figure, height=235, on_click=self.pick(lambda n: period(n) / 2)
+        )
         lead = Text(
             "N points of alternating class each turn one qubit by γx. The alignment T scores how well the "
             "resulting kernel separates the classes, so training means finding this peak."
@@ -91,12 +95,14 @@ class QubitView(ToyView):
     }
 
     def build(self) -> widgets.Widget:
-        self.landscape = ZoomPlot(self, landscape_figure, height=200, on_click=self.pick())
+        self.landscape = ZoomPlot(self, "landscape", landscape_figure, height=200, on_click=self.pick())
         self.bloch, self.kernel = Plot(height=300), Plot(height=300)
+        self.results.add("states", self.bloch.show, self.bloch)
+        self.results.add("kernel", self.kernel.show, self.kernel)
         return column(self.landscape, row(self.bloch, self.kernel))
 
     def update(self, settings: Any) -> None:
         super().update(settings)
         self.landscape.draw(settings.n, settings.gamma)
-        self.run(self.bloch.show, bloch_figure, settings.n, settings.gamma, inline=True)
-        self.run(self.kernel.show, kernel_figure, settings.n, settings.gamma, inline=True)
+        self.results["states"].ask(bloch_figure, settings.n, settings.gamma, inline=True)
+        self.results["kernel"].ask(kernel_figure, settings.n, settings.gamma, inline=True)

@@ -13,6 +13,7 @@ from qviz.widgets.text import column, row
 
 class TrainingView(View):
     controls = ("training_n", "starts", "passes", "seed")
+    main = "paths"
     hints: ClassVar = {
         "Is plain ascent enough at N = 6?": {"training_n": 6},
         "Does a larger budget rescue it?": {"training_n": 100, "passes": 200},
@@ -20,12 +21,14 @@ class TrainingView(View):
 
     def build(self) -> widgets.Widget:
         self.paths, self.success = [Plot(height=270) for _ in GROWTHS], Plot(height=220)
+        self.results.add("paths", self.draw_paths, *self.paths)
+        self.results.add("success", self.draw_success, self.success)
         return column(row(*self.paths), self.success)
 
     def update(self, settings: Any) -> None:
         options = {"starts": settings.starts, "steps": settings.passes, "random_state": settings.seed}
-        self.run(self.draw_paths, climbs, (settings.training_n,), dim=self.paths, **options)
-        self.run(self.draw_success, climbs, (4, 8, 16, 32, 64, 128, 256), dim=[self.success], **options)
+        self.results["paths"].ask(climbs, (settings.training_n,), **options)
+        self.results["success"].ask(climbs, (4, 8, 16, 32, 64, 128, 256), **options)
 
     def draw_paths(self, results: tuple[Climb, ...]) -> None:
         for plot, result in zip(self.paths, results, strict=True):
