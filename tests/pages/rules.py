@@ -168,8 +168,9 @@ class FourRules(RuleBasedStateMachine):
 
     def act(self, action, then_cancel=False):
         """Do something, and check the screen both before any result can arrive and after all have."""
-        with self.page.action():
-            action()
+        with self.page.lock:
+            with self.page.action():
+                action()
             if then_cancel:
                 self.page.cancel()
             at_once, state = self.screen(self.page), (self.page.settings, self.page.work)
@@ -178,6 +179,7 @@ class FourRules(RuleBasedStateMachine):
             main = self.page.results.get(self.page.view.main)
             assert main.complete or (self.page.result, self.page.model) == (None, None)
         settle(self.page)
+        assert all(isinstance(error, ValueError | OSError) for error in self.page.status.errors.values())
         with closing(self.twin()) as twin:
             truth = self.screen(twin)
             if state == (twin.settings, twin.work):
