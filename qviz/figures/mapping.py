@@ -29,22 +29,30 @@ def _name(value: int, names: Names | None) -> str:
     return (names or {}).get(int(value)) or f"class {value}"
 
 
-def _class_axis(title: str, classes: np.ndarray, names: Names | None, **options: Any) -> dict[str, Any]:
-    # Positions, not categories: two classes may share a name.
-    text = [plain(_name(value, names)) for value in classes]
-    return axis(
-        title, tickvals=np.arange(len(text)), ticktext=text, showgrid=False, zeroline=False, **options
-    )
+def _names(classes: np.ndarray, names: Names | None) -> list[str]:
+    """Return the classes' names, with the class's value after one that two of them share."""
+    given = [_name(value, names) for value in classes]
+    pairs = zip(given, classes, strict=True)
+    return [f"{name} ({value})" if given.count(name) > 1 else name for name, value in pairs]
+
+
+def _class_axis(title: str, names: list[str], **options: Any) -> dict[str, Any]:
+    # Long names are cut in the middle, since those that begin alike often end differently.
+    short = [name if len(name) <= 18 else f"{name[:10]}…{name[-7:]}" for name in names]
+    ticks = {"tickvals": np.arange(len(names)), "ticktext": list(map(plain, short))}
+    return axis(title, showgrid=False, zeroline=False, **ticks, **options)
 
 
 def confusion_matrix(score: "Score", names: Names | None = None) -> Figure:
-    counts, classes = score.confusion, score.classes
+    counts, classes = score.confusion, _names(score.classes, names)
+    pairs = [[plain(f"{true} mapped as {mapped}") for mapped in classes] for true in classes]
     heatmap = {
         "type": "heatmap",
         "z": counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
         "text": counts.tolist(),
         "texttemplate": "%{text}",
-        "hovertemplate": "%{text} pixels of %{y} mapped as %{x}: %{z:.1%}<extra></extra>",
+        "customdata": pairs,
+        "hovertemplate": "%{text} pixels of %{customdata}: %{z:.1%}<extra></extra>",
         "colorscale": [[0, "#EEF4F9"], [1, SKY]],
         "textfont": {"color": "black"},
         "zmin": 0,
@@ -55,36 +63,41 @@ def confusion_matrix(score: "Score", names: Names | None = None) -> Figure:
     true, mapped = np.unravel_index(mistakes.argmax(), counts.shape)
     caption = f"Overall accuracy is {score.overall:.1%}, and balanced accuracy {score.balanced:.1%}."
     if mistakes.any():
-        pair = f"{_name(classes[true], names)} mapped as {_name(classes[mapped], names)}"
+        pair = f"{classes[true]} mapped as {classes[mapped]}"
         caption += f" The commonest error is {pair} ({mistakes.max():,} pixels)."
     return figure(
         [heatmap],
         "Confusion matrix",
         caption,
-        xaxis=_class_axis("Mapped class", classes, names),
-        yaxis=_class_axis("True class", classes, names, range=[len(classes) - 0.5, -0.5]),
+        table=lambda: (
+            {"true class": classes} | {f"mapped as {n}": counts[:, i] for i, n in enumerate(classes)}
+        ),
+        xaxis=_class_axis("Mapped class", classes),
+        yaxis=_class_axis("True class", classes, range=[len(classes) - 0.5, -0.5]),
     )
 
 
 def class_f1(comparison: "MapComparison", names: Names | None = None) -> Figure:
-    classes = np.unique(comparison.split.test.labels)
+    tested = np.unique(comparison.split.test.labels)
+    classes = _names(tested, names)
     bars: list[dict[str, Any]] = [
         {
             "type": "bar",
             "name": name,
             "x": np.arange(len(classes)),
-            "y": score.f1[np.isin(score.classes, classes)],
+            "y": score.f1[np.isin(score.classes, tested)],
             "marker": {"color": _COLOURS[key]},
         }
         for key, (name, _, score) in comparison.entries.items()
     ]
     own = bars[0]["y"]
-    hardest = f"{_name(classes[own.argmin()], names)} ({own.min():.2f})"
+    hardest = f"{classes[own.argmin()]} ({own.min():.2f})"
     return figure(
         bars,
         "F1 by class",
         f"F1 is 1 for a class that is neither missed nor overused. The hardest for this model is {hardest}.",
-        xaxis=_class_axis("Class", classes, names),
+        table=lambda: {"class": classes} | {f"F1: {bar['name']}": bar["y"] for bar in bars},
+        xaxis=_class_axis("Class", classes),
         yaxis=axis("F1", range=[0, 1]),
         legend=_LEGEND,
     )
@@ -108,6 +121,12 @@ def read_weights(reads: "ReadScores") -> Figure:
         "Each read's accuracy and weight",
         f"Alone, the best of {len(reads.weight):,} reads gets {reads.accuracy.max():.1%} of the training "
         f"pixels right. Combined, they get {reads.combined:.1%}. Neither figure is a test score." + aside,
+        table=lambda: {
+            "round": reads.round,
+            "energy": reads.energy,
+            "training accuracy": reads.accuracy,
+            "weight": reads.weight,
+        },
         xaxis=axis("Accuracy on the training pixels", tickformat=".0%"),
         yaxis=axis("Weight in the model"),
         legend=_LEGEND,
@@ -115,10 +134,12 @@ def read_weights(reads: "ReadScores") -> Figure:
 
 
 def accuracy_by_size(curve: "SizeCurve") -> Figure:
-    own, *_, control, svc = {point.method: point for point in curve.points}.values()
+    ends = {point.method: point for point in curve.points}
+    own, *_, svc = ends.values()
+    control = f", random bits {ends['random'].accuracy:.1%}" if "random" in ends else ""
     caption = (
-        f"With {own.size:,} training pixels, {own.name} scores {own.accuracy:.1%}, random bits "
-        f"{control.accuracy:.1%} and the SVC {svc.accuracy:.1%}. Each point is one fit. {curve.protocol}"
+        f"With {own.size:,} training pixels, {own.name} scores {own.accuracy:.1%}{control} "
+        f"and the SVC {svc.accuracy:.1%}. Each point is one fit. {curve.protocol}"
     )
     y = axis("Overall accuracy", tickformat=".0%")
     return _by_size(curve, "accuracy", "Accuracy against training size", caption, y)
@@ -141,7 +162,11 @@ def _by_size(curve: "SizeCurve", field: str, title: str, caption: str, yaxis: di
         dash = "dot" if key == "random" else "solid"
         lines.append(line(sizes, y, plain(name), _COLOURS[key], dash, mode="lines+markers"))
     xaxis = axis("Training pixels", type="log", tickvals=sizes, tickformat=".3~s")
-    return figure(lines, title, caption, xaxis=xaxis, yaxis=yaxis, legend=_LEGEND)
+    rows = [
+        {"method": name, "training pixels": size, "overall accuracy": accuracy, "seconds": seconds}
+        for _, name, size, accuracy, seconds in curve.points
+    ]
+    return figure(lines, title, caption, table=lambda: rows, xaxis=xaxis, yaxis=yaxis, legend=_LEGEND)
 
 
 def side_by_side(
@@ -164,4 +189,12 @@ def side_by_side(
         f"With {len(comparison.split.training):,} training pixels: {scores}. {comparison.split.protocol}"
     )
     layout = style.side_by_side(list(map(plain, maps)))
-    return figure(traces, "Maps side by side", caption, showlegend=True, legend=_LEGEND, **layout)
+    return figure(
+        traces,
+        "Maps side by side",
+        caption,
+        table=comparison.table,
+        showlegend=True,
+        legend=_LEGEND,
+        **layout,
+    )

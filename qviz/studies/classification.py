@@ -2,20 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
+from sklearn.utils import check_random_state
 
 from qviz.data.rasters import Raster
-from qviz.data.scenes import Scene, as_scene, read_labels
-from qviz.runtime import last, track
-from qviz.studies.accuracy import BUFFER, MapComparison, TooLittleToScore, compare_methods, split_pixels
+from qviz.data.scenes import Scene, as_scene
+from qviz.runtime import last
+from qviz.studies.accuracy import MapComparison
 from qviz.studies.export import check_map_output, write_map
-from qviz.studies.mapping import fit_stages
-from qviz.studies.pixels import HELD_POSITIONS, TRAINING_PIXELS, Pixels
+from qviz.studies.folds import TooLittleToScore
+from qviz.studies.map_study import MapStudy
+from qviz.studies.pixels import TRAINING_PIXELS, Pixels
 from qviz.svm.classifier import AnnealedClassifier
 from qviz.svm.qmsvm import QMSVM
 
@@ -40,9 +43,9 @@ def classify(
     model: Any = None,
     score: bool = False,
     reference: str | Path | ArrayLike | None = None,
-    buffer: int = BUFFER,
+    buffer: int | None = None,
     max_pixels: int = TRAINING_PIXELS,
-    random_state: int = 0,
+    random_state: Any = 0,
     jobs: int = 1,
     scheduler: str | None = None,
     **parameters: Any,
@@ -61,52 +64,57 @@ def classify(
     jobs, scheduler : the number of processes, or the address of a Dask scheduler whose workers can
         read the scene's files. One process already uses every core.
     """
-    if max_pixels < 2 or buffer < 0 or jobs == 0:
+    if max_pixels < 2 or (buffer or 0) < 0 or jobs == 0:
         raise ValueError(
             "max_pixels must be at least 2, buffer at least 0, and jobs at least 1 (or -1 for all)."
         )
-    if not isinstance(model, AnnealedClassifier | None):
-        raise ValueError(f"model must be a QMSVM, QSVC or QSVCEnsemble, not {type(model).__name__}.")
+    seed = _seed(random_state)
+    model = _unfitted(model, parameters, seed)
     scene = as_scene(scene)
+    _check_not_bands(scene, labels, reference)
     path = None if output is None else check_map_output(output, scene, labels, reference)
-    model = clone(model or QMSVM()).set_params(**parameters)
-    if model.random_state is None:
-        model.set_params(random_state=random_state)
-    painted = Pixels.from_raster(labels, scene, random_state)
-    truth = None if reference is None else Pixels.from_raster(reference, scene, random_state + 1)
-    sampled = len(painted) >= HELD_POSITIONS
-    if sampled and truth is not None:
-        truth = _away_from_file(truth, labels, scene, buffer)
+    study = MapStudy.of(scene, labels, model, most=max_pixels, seed=seed)
+    truth = None if reference is None else Pixels.from_raster(reference, scene, seed + 1)
+    fit = last(study.fit())
     comparison, scoring = None, "Not scored: that was not asked for."
-    if score and truth is None and sampled:
-        scoring = "Not scored: there are too many labelled pixels to trace their patches. Give a reference."
-    elif score or truth is not None:
+    if score or truth is not None:
         try:
-            split = split_pixels(scene, painted, truth, buffer=buffer, most=max_pixels, seed=random_state)
-            comparison, scoring = last(compare_methods(split, model)), split.protocol
+            comparison = last(study.compare(fit, truth, buffer))
+            scoring = comparison.split.protocol
         except TooLittleToScore as error:
             scoring = str(error)
-    if comparison and truth is not None:
-        # No label was held out, so the model that was scored is the one to map with.
-        fit = comparison.own.fit
-    else:
-        fit = last(fit_stages(painted.read(scene, max_pixels, random_state), model))
     workers: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler}
     counts = write_map(scene, fit.model, path, _own_colours(labels), **workers) if path else {}
     return Classification(path, fit.model, len(fit.pixels), counts, comparison, scoring)
 
 
-def _away_from_file(pixels: Pixels, labels: Any, scene: Scene, buffer: int) -> Pixels:
-    """Drop the pixels near any label, which `split_pixels` cannot do from a sample of the labels."""
-    from scipy.ndimage import maximum_filter
+def _seed(random_state: Any) -> int:
+    generator = check_random_state(random_state)
+    return int(random_state if isinstance(random_state, Integral) else generator.randint(2**31))
 
-    clear = np.ones(len(pixels), bool)
-    for rows, columns in track(list(scene.windows()), "Buffering labels"):
-        top, inside = max(rows.start - buffer, 0), (rows.start <= pixels.rows) & (pixels.rows < rows.stop)
-        labelled = read_labels(labels, scene, (slice(top, rows.stop + buffer), columns)) != 0
-        near = maximum_filter(labelled, 2 * min(buffer, max(scene.shape)) + 1)
-        clear[inside] = ~near[pixels.rows[inside] - top, pixels.columns[inside]]
-    return pixels[clear]
+
+def _unfitted(model: Any, parameters: dict[str, Any], seed: int) -> AnnealedClassifier:
+    """Return a seeded copy of the model to train."""
+    if not isinstance(model, AnnealedClassifier | None):
+        raise ValueError(f"model must be a QMSVM, QSVC or QSVCEnsemble, not {type(model).__name__}.")
+    if model is not None and model.__sklearn_is_fitted__():
+        raise ValueError(
+            "This model is already fitted, and classify would train a new one on the labels. To train one "
+            "with the same parameters, pass sklearn.base.clone(model)."
+        )
+    model = clone(model or QMSVM()).set_params(**parameters)
+    return model.set_params(random_state=seed) if model.random_state is None else model
+
+
+def _check_not_bands(scene: Scene, *answers: Any) -> None:
+    """Refuse a file of labels that is also a band in use, as a pattern such as *.tif makes it."""
+    bands = {Path(source.path) for source, _ in scene.sources if isinstance(source, Raster)}
+    for file in answers:
+        if isinstance(file, str | Path) and Path(file).resolve() in bands:
+            raise ValueError(
+                f"{Path(file).name} holds labels, but is also one of the scene's bands, so the model would "
+                "be given the answer. Leave it out of the scene's files."
+            )
 
 
 def _own_colours(labels: Any) -> dict[int, str]:

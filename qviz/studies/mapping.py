@@ -77,6 +77,7 @@ def methods(model: AnnealedClassifier | None, pixels: Pixels) -> dict[str, Any]:
     """Return `model` (by default a QMSVM) and then what it is judged against, all unfitted.
 
     A QMSVM gives "stacked" and "published", another model "annealed"; then come "random" and "classical".
+    A model that samples random bits is its own control, so it has no "random".
     """
     model = clone(model or QMSVM())
     # With one seed, every sampler starts on the same problem.
@@ -91,6 +92,8 @@ def methods(model: AnnealedClassifier | None, pixels: Pixels) -> dict[str, Any]:
             own = {"published": model, "stacked": clone(model).set_params(combine="stack")}
     else:
         own = {"annealed": model}
+    if model.sampler == "random":
+        return own | {"classical": one_versus_one()}
     control = clone(model).set_params(sampler="random", sampler_options=None)
     if model.sampler == "leap-hybrid":
         # That solver returns one read, whatever was asked for.
@@ -102,15 +105,15 @@ def method_name(model: Any) -> str:
     """Return what to call one of `methods` in a table."""
     if not isinstance(model, AnnealedClassifier):
         return "One-versus-one SVC"
-    stacked = getattr(model, "combine", None) == "stack"
-    if model.sampler == "random":
-        return "Random bits with classical stacking" if stacked else "Random bits, combined the same way"
     name = type(model).__name__
-    if isinstance(model, QMSVM) and stacked:
-        name += " with classical stacking" + " (one round)" * (model.rounds == 1)
-    elif isinstance(model, QMSVM):
-        name += ", published rule" + f" ({model.rounds} rounds)" * (model.rounds > 1)
-    return name if model.sampler == "anneal" else f"{name} on {annealing.describe(model.sampler).label}"
+    sampler = "" if model.sampler == "anneal" else f" on {annealing.describe(model.sampler).label}"
+    if not isinstance(model, QMSVM):
+        return name + sampler
+    if model.combine == "stack":
+        rule = " with classical stacking" + (" (one round)" if model.rounds == 1 else "")
+    else:
+        rule = ", published rule" + (f" ({model.rounds} rounds)" if model.rounds > 1 else "")
+    return f"Random bits{rule}" if model.sampler == "random" else name + rule + sampler
 
 
 def predict_block(model: Any, values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -19,9 +19,15 @@ def one_versus_one() -> Pipeline:
     return make_pipeline(StandardScaler(), SVC(C=10, gamma="auto"))
 
 
-def vote(model: Pipeline, X: np.ndarray) -> np.ndarray:
-    """Return what `one_versus_one()` predicts, several times as fast as libsvm and open to cancelling."""
-    scaler, svc = model[0], model[1]
+def vote(model: Pipeline | SVC, X: np.ndarray) -> np.ndarray:
+    """Return what an SVC, alone or ending a pipeline, predicts.
+
+    With an RBF kernel this is several times as fast as libsvm, and open to cancelling.
+    """
+    svc = model[-1] if isinstance(model, Pipeline) else model
+    if svc.kernel != "rbf" or svc.break_ties:
+        return model.predict(X)
+    prepare = model[:-1].transform if isinstance(model, Pipeline) and len(model) > 1 else np.asarray
     classes = np.arange(len(svc.classes_))
     first, second = np.array(list(combinations(classes, 2))).T
     owner = np.repeat(classes, svc.n_support_)[:, None]
@@ -30,10 +36,9 @@ def vote(model: Pipeline, X: np.ndarray) -> np.ndarray:
     coefficients = dual[second - 1].T * (owner == first) + dual[first].T * (owner == second)
     # With two classes, scikit-learn flips libsvm's signs.
     sign = -1 if len(classes) == 2 else 1
-    pairs = KernelExpansion(svc.support_vectors_, sign * coefficients, 1 / X.shape[1], sign * svc.intercept_)
+    # Only `_gamma` holds the number that "scale" or "auto" came to.
+    pairs = KernelExpansion(svc.support_vectors_, sign * coefficients, svc._gamma, sign * svc.intercept_)
     gain = (first[:, None] == classes) - 1.0 * (second[:, None] == classes)
     blocks = track(np.array_split(X, 1 + len(X) * len(first) // _VOTES), "Classifying")
-    winners = [
-        ((pairs.decision(scaler.transform(rows)) > 0) @ gain + classes).argmax(axis=1) for rows in blocks
-    ]
+    winners = [((pairs.decision(prepare(rows)) > 0) @ gain + classes).argmax(axis=1) for rows in blocks]
     return svc.classes_[np.concatenate(winners)]

@@ -100,7 +100,7 @@ def test_renaming_and_recolouring_redraw_without_a_new_fit(page):
 @pytest.mark.parametrize("sampled", [False, True])
 def test_no_scored_pixel_is_near_the_paint(page, monkeypatch, sampled):
     if sampled:
-        monkeypatch.setattr(fitting, "_PAINTED_PER_CLASS", 5)
+        monkeypatch.setattr("qviz.studies.pixels.PAINTED_PER_CLASS", 5)
     page.update(view="accuracy", buffer=2)
     test = page.wait().view.comparison.split.test
     near = binary_dilation(page.labels != 0, np.ones((5, 5)))

@@ -1,4 +1,5 @@
 import resource
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -18,8 +19,9 @@ from qviz.annealing import Budget, NotSubmitted, TooLarge, leap, saved
 from qviz.cli import app
 from qviz.data import scenes
 from qviz.runtime import Cancelled, Job, watch
-from qviz.studies import classification, pixels
+from qviz.studies import pixels
 from qviz.studies.export import write_map
+from qviz.studies.map_study import MapStudy
 
 PLACE = {"crs": "EPSG:32633", "transform": rasterio.Affine(30, 0, 500_000, 0, -30, 4_000_000)}
 INDEX = np.repeat([0, 1, 2], 20)[None].repeat(50, axis=0)
@@ -148,21 +150,21 @@ def test_labels_in_another_projection_are_reprojected():
 
 
 def test_a_fully_labelled_scene_is_sampled_as_it_is_read_and_keeps_a_lone_pixel(monkeypatch):
-    monkeypatch.setattr(pixels, "HELD_POSITIONS", 400)
+    monkeypatch.setattr(pixels, "_RARE_HELD", 50)
     labels = INDEX + 1
     labels[0, 0] = 9
-    sample = pixels.Pixels.from_raster(labels, qviz.read_scene("scene.tif"))
+    sample = pixels.Pixels.from_raster(labels, qviz.read_scene("scene.tif"), most=400)
     assert 400 <= len(sample) <= 401
-    assert 9 in sample.labels
+    assert np.bincount(sample.labels, sample.weights)[1:] == pytest.approx(np.bincount(labels[VALID])[1:])
     assert sample.rows.mean() == pytest.approx(25, abs=3)
     assert VALID[sample.rows, sample.columns].all()
 
 
-def test_the_buffer_surrounds_every_label_even_if_only_a_sample_is_held(monkeypatch):
-    for module in (pixels, classification):
-        monkeypatch.setattr(module, "HELD_POSITIONS", 10)
-    result = qviz.classify("scene.tif", "labels.tif", reference=INDEX + 1, buffer=1, **QUICK)
-    assert np.abs(result.comparison.split.test.rows[:, None] - np.flatnonzero(PAINTED)).min() == 2
+def test_the_buffer_surrounds_every_label_even_if_only_a_sample_is_held():
+    study = MapStudy.of(qviz.read_scene("scene.tif"), "labels.tif", qviz.QMSVM(), most=10)
+    study = replace(study, labelled=study.labelled[:5])
+    test = study.split(pixels.Pixels.from_grid(INDEX + 1), buffer=1).test
+    assert np.abs(test.rows[:, None] - np.flatnonzero(PAINTED)).min() == 2
 
 
 def test_scoring_needs_no_output_and_gives_the_model_that_an_unscored_run_does(tmp_path):

@@ -1,25 +1,20 @@
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import ndimage
 from scipy.special import softmax
 from sklearn import metrics
+from sklearn.base import clone
 
 from qviz import QMSVM
 from qviz.annealing import ReadCache
 from qviz.data.scenes import Scene
 from qviz.figures import mapping as figures
 from qviz.runtime import last
-from qviz.studies.accuracy import (
-    Score,
-    TooLittleToScore,
-    compare_maps,
-    compare_methods,
-    size_curve,
-    split_pixels,
-)
+from qviz.studies.accuracy import Score, compare_maps, compare_methods, size_curve
+from qviz.studies.map_study import MapStudy
 from qviz.studies.mapping import fit_stages, method_name, methods, predict_block
 from qviz.studies.pixels import RARE, Pixels
 
@@ -33,7 +28,7 @@ MODEL = QMSVM(num_reads=16, rounds=3, subset_size=15, random_state=0)
 
 @pytest.fixture(scope="module")
 def comparison():
-    return last(compare_methods(split_pixels(SCENE, Pixels.from_grid(PAINT), Pixels.from_grid(TRUTH)), MODEL))
+    return last(compare_methods(MapStudy.of(SCENE, PAINT, MODEL).split(Pixels.from_grid(TRUTH)), MODEL))
 
 
 @pytest.fixture(scope="module")
@@ -52,37 +47,6 @@ def test_scores_are_scikit_learns(seed):
     assert score.balanced == pytest.approx(metrics.balanced_accuracy_score(truth, predicted))
     f1 = metrics.f1_score(truth, predicted, average=None)
     assert score.f1 == pytest.approx(np.where(score.classes == 4, np.nan, f1), nan_ok=True)
-
-
-@given(buffer=st.integers(0, 4), seed=st.integers(0, 99))
-def test_exactly_the_valid_pixels_beyond_the_buffer_of_all_paint_are_scored(buffer, seed):
-    paint = TRUTH * (np.random.default_rng(seed).random(TRUTH.shape) < 0.015)
-    test = split_pixels(SCENE, Pixels.from_grid(paint), Pixels.from_grid(TRUTH), buffer=buffer, most=5).test
-    clear = ~ndimage.maximum_filter(paint > 0, 2 * buffer + 1) & np.isfinite(BANDS[..., 0])
-    assert np.array_equal(test.positions, np.argwhere(clear))
-
-
-def test_without_a_reference_whole_strokes_are_held_out():
-    painted = Pixels.from_grid(PAINT)
-    training, test, protocol = split_pixels(SCENE, painted, buffer=0)
-    assert "held-out strokes" in protocol
-    for label in (1, 2, 5):
-        trained, tested = (set(part.rows[part.labels == label]) for part in (training, test))
-        assert (len(trained), len(tested), trained & tested) == (2, 1, set())
-
-
-def test_too_little_to_score_is_said_and_not_scored():
-    one_stroke_each = Pixels.from_grid(PAINT[:10])
-    with pytest.raises(TooLittleToScore, match="two separate strokes"):
-        split_pixels(SCENE, one_stroke_each)
-    with pytest.raises(TooLittleToScore, match="smaller buffer"):
-        split_pixels(SCENE, one_stroke_each, Pixels.from_grid(TRUTH), buffer=60)
-
-
-def test_classes_that_were_not_painted_are_left_out_openly():
-    split = split_pixels(SCENE, Pixels.from_grid(PAINT * (PAINT < 5)), Pixels.from_grid(TRUTH))
-    assert set(split.test.labels) == {1, 2}
-    assert "33% of the labels" in split.protocol
 
 
 def test_a_training_sample_keeps_rare_classes_and_no_invalid_pixel():
@@ -140,6 +104,13 @@ def test_the_table_names_each_method_beside_its_test_accuracy(comparison):
         assert table.loc[name, "overall accuracy"] == fit.model.score(test.values, test.labels)
 
 
+def test_random_bits_as_the_sampler_give_each_method_one_row(comparison):
+    table = last(compare_methods(comparison.split, clone(MODEL).set_params(sampler="random"))).table()
+    names = ["Random bits with classical stacking", "Random bits, published rule", "One-versus-one SVC"]
+    assert list(table.method) == names
+    assert table["overall accuracy"][0] == comparison.entries["random"].score.overall
+
+
 def test_a_rule_with_unusual_rounds_is_named_so():
     assert method_name(QMSVM(combine="softmax")) == "QMSVM, published rule (12 rounds)"
     assert method_name(QMSVM(rounds=1)) == "QMSVM with classical stacking (one round)"
@@ -177,3 +148,39 @@ def test_figures_are_valid_plotly_show_the_results_and_keep_names_as_text(compar
     assert len(weights.data[0].y) + len(weights.data[1].y) == len(reads.weight)
     assert accuracy.data[0].y[-1] == curve.points[4].accuracy
     assert matrix.layout.xaxis.ticktext[0] == maps.data[3].name == "&lt;b&gt;water&lt;/b&gt;"
+
+
+def test_each_figure_s_table_holds_the_result_s_own_numbers(comparison, curve):
+    names, score = {1: "water", 2: "water"}, comparison.score
+    matrix = pd.DataFrame(figures.confusion_matrix(score, names).table())
+    assert list(matrix) == ["true class", "mapped as water (1)", "mapped as water (2)", "mapped as class 5"]
+    assert list(matrix["true class"]) == ["water (1)", "water (2)", "class 5"]
+    test = comparison.split.test
+    predicted = comparison.own.fit.model.predict(test.values)
+    assert np.array_equal(matrix.iloc[:, 1:], metrics.confusion_matrix(test.labels, predicted))
+
+    f1 = pd.DataFrame(figures.class_f1(comparison, names).table())
+    expected = metrics.f1_score(test.labels, predicted, average=None)
+    assert f1["F1: QMSVM with classical stacking"].to_numpy() == pytest.approx(expected)
+
+    fit = comparison.own.fit
+    reads = pd.DataFrame(figures.read_weights(fit.read_scores()).table())
+    assert np.array_equal(reads["weight"], fit.model.read_weights_)
+
+    for draw in (figures.accuracy_by_size, figures.time_by_size):
+        rows = pd.DataFrame(draw(curve).table()).itertuples(index=False, name=None)
+        assert list(rows) == [point[1:] for point in curve.points]
+
+    maps = figures.side_by_side({"Reference": TRUTH}, comparison)
+    assert pd.DataFrame(maps.table()).equals(comparison.table())
+
+
+def test_long_class_names_are_cut_on_the_axes_and_whole_in_the_table(comparison):
+    names = {
+        value: "Mixed forest of oak, hickory and pine on slopes that face " + side
+        for value, side in zip((1, 2, 5), ("north", "south", "east"), strict=True)
+    }
+    matrix = figures.confusion_matrix(comparison.score, names)
+    ticks = matrix["layout"]["xaxis"]["ticktext"]
+    assert max(map(len, ticks)) <= 18 and len(set(ticks)) == 3
+    assert list(matrix.table()["true class"]) == list(names.values())

@@ -3,6 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+from sklearn.svm import SVC
 
 from qviz.svm.expansion import KernelExpansion, gram
 from qviz.svm.one_versus_one import one_versus_one, vote
@@ -58,3 +61,11 @@ def test_our_one_versus_one_vote_is_libsvms(classes):
     X = rng.normal(5, 3, (1_500, 3))
     model = one_versus_one().fit(X[:200], 10 + rng.integers(classes, size=200))
     assert np.array_equal(vote(model, X), model.predict(X))
+
+
+@pytest.mark.parametrize("svc", [SVC(gamma=5), SVC(gamma="scale"), SVC(kernel="linear")], ids=str)
+def test_the_vote_follows_the_svcs_own_kernel(svc):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(5, 3, (600, 3)), rng.integers(3, size=200)
+    for model in (svc, make_pipeline(MinMaxScaler(), svc)):
+        assert np.array_equal(vote(model.fit(X[:200], y), X), model.predict(X))

@@ -15,20 +15,12 @@ from qviz.data.strokes import Coverage, Painting, Stroke
 from qviz.pages.map.settings import MapSettings
 from qviz.pages.map.source import Source
 from qviz.runtime import last, track
-from qviz.studies.accuracy import (
-    MapComparison,
-    SizeCurve,
-    TooLittleToScore,
-    compare_methods,
-    size_curve,
-    split_pixels,
-)
-from qviz.studies.mapping import MapFit, fit_stages
-from qviz.studies.pixels import Pixels
+from qviz.studies.accuracy import MapComparison, SizeCurve, size_curve
+from qviz.studies.folds import TooLittleToScore
+from qviz.studies.map_study import MapStudy
+from qviz.studies.mapping import MapFit
 from qviz.svm.qmsvm import QMSVM
 from qviz.svm.qsvc import QSVCEnsemble
-
-_PAINTED_PER_CLASS = 30_000
 
 
 class Recipe(NamedTuple):
@@ -85,10 +77,13 @@ class Mapped:
 
     task: Task
     coverage: Coverage
-    painted: Pixels
-    trained: tuple[int, ...]
-    """The classes that have valid pixels."""
+    study: MapStudy
     fit: MapFit | None
+
+    @property
+    def trained(self) -> tuple[int, ...]:
+        """The classes that have valid pixels."""
+        return tuple(self.study.training.classes)
 
     @property
     def model(self) -> Any:
@@ -97,39 +92,28 @@ class Mapped:
 
 def fit(task: Task) -> Iterator[Mapped]:
     coverage = Coverage.of(task.strokes, task.scene.shape)
-    painted = Pixels(*coverage.sample(_PAINTED_PER_CLASS, task.seed))
-    training = painted.read(task.scene, task.most, task.seed)
-    trained = tuple(np.unique(training.labels).tolist())
-    for stage in fit_stages(training, task.recipe.build()) if len(trained) > 1 else [None]:
-        yield Mapped(task, coverage, painted, trained, stage)
+    study = MapStudy.of(task.scene, coverage, task.recipe.build(), most=task.most, seed=task.seed)
+    for stage in study.fit() if len(study.training.classes) > 1 else [None]:
+        yield Mapped(task, coverage, study, stage)
 
 
-def compare(mapped: Mapped | None, buffer: int) -> Iterator[MapComparison | str | None]:
+def compare(mapped: Mapped | None, buffer: int | None) -> Iterator[MapComparison | str | None]:
     """Yield the scores of the model and its rivals, or why there are none; None if there is no fit."""
     if not mapped or not mapped.fit:
         yield None
         return
-    task, reference = mapped.task, mapped.task.source.reference_pixels
-    if reference is not None and len(mapped.painted) < sum(mapped.coverage.counts().values()):
-        # `split_pixels` sees only a sample of this much paint.
-        reference = reference[~mapped.coverage.near(reference.rows, reference.columns, buffer)]
     try:
-        split = split_pixels(
-            task.scene, mapped.painted, reference, buffer=buffer, most=task.most, seed=task.seed
-        )
+        yield from mapped.study.compare(mapped.fit, mapped.task.source.reference_pixels, buffer)
     except TooLittleToScore as error:
         yield str(error)
-        return
-    # With a reference no stroke is held out, so the map on show is the one to score.
-    yield from compare_methods(split, task.recipe.build(), None if reference is None else mapped.fit)
 
 
-def fit_and_compare(task: Task, buffer: int) -> None:
+def fit_and_compare(task: Task, buffer: int | None) -> None:
     """Anneal all that the page shows for a task."""
     last(compare(last(fit(task)), buffer))
 
 
-def grow(task: Task, classes: tuple[int, ...], buffer: int) -> Iterator[SizeCurve]:
+def grow(task: Task, classes: tuple[int, ...], buffer: int | None) -> Iterator[SizeCurve]:
     reference = task.source.reference_pixels
     assert reference
     reference = reference[np.isin(reference.labels, classes)]
