@@ -6,9 +6,16 @@ SAVED_STATE_MIB = 64
 UPLOAD_VALUES = 1_000_000_000
 """Pixels × bands of an uploaded scene. A scene opened by path is read by window and has no limit."""
 TABLE_ROWS = 1_000_000
+TABLE_COLUMNS = 20_000
 TABLE_CELLS = 50_000_000
 QUBO_VARIABLES = 5_000
 READS = 10_000
+READ_BITS = 1_000_000_000
+"""Reads × variables of one call to a dimod sampler of ours. A read counts as at least 100."""
+SWEEPS = 10_000_000
+"""Sweeps of one read, on any sampler."""
+SEEDS = 1_000
+"""Seeds of one comparison of searches."""
 SWEEP_CELLS = 2_500
 CLASSES = 50
 

@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 
 from qviz import limits
+from qviz.data.curve_tables import FEWEST_EPOCHS, FEWEST_RUNS, find_logs, names_a_score, row_names, trend
 from qviz.data.tables import read_table
 
-FEWEST_RUNS, FEWEST_EPOCHS = 5, 3
+SHORT_RUNS = 'If they ended early by design, tick "Short runs are complete", or pass ended_early=True.'
 
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """Training runs: `scores[run, epoch]`, with NaN where a run gave no score and ±inf where it diverged."""
+    """Training runs: `scores[run, column]`, with NaN where a run gave no score and ±inf where it diverged."""
 
     scores: np.ndarray
     hyperparameters: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -26,23 +27,52 @@ class Curves:
     score_name: str = "score"
     ended_early: Any = False
     """Whether a run whose scores stop was complete (one answer, or one a run). If not, it failed."""
+    logged_at: Any = None
+    """The epochs that a run has trained at each column, if they are not 1, 2, 3, …"""
+    run_names: Any = None
+    unit: str = "epoch"
+    """What the source counts: "epoch" or "step". The code says epoch for both."""
 
     @property
     def sign(self) -> int:
         return 1 if self.minimize else -1
 
     @cached_property
+    def epochs(self) -> np.ndarray:
+        """The epochs that a run has trained at each column."""
+        return np.arange(self.scores.shape[1]) + 1 if self.logged_at is None else np.asarray(self.logged_at)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Each run's name in its source, or else "run 0", "run 1", …"""
+        return row_names(len(self.scores)) if self.run_names is None else list(self.run_names)
+
+    def column(self, epoch: float) -> int:
+        """Return the last column that is logged by `epoch`, or the first if there is none yet."""
+        return max(int(self.epochs.searchsorted(epoch, "right")) - 1, 0)
+
+    @cached_property
+    def _last_columns(self) -> np.ndarray:
+        columns = self.scores.shape[1]
+        scored = (~np.isnan(self.scores) * np.arange(1, columns + 1)).max(axis=1)
+        return np.clip(scored + np.logical_not(self.ended_early), 1, columns) - 1
+
+    @cached_property
     def lengths(self) -> np.ndarray:
-        """The epochs that each run takes in all. The epoch in which a run failed counts."""
-        epochs = self.scores.shape[1]
-        scored = (~np.isnan(self.scores) * np.arange(1, epochs + 1)).max(axis=1)
-        return np.clip(scored + np.logical_not(self.ended_early), 1, epochs)
+        """The epochs that each run takes in all. A run that failed counts up to its first missing score."""
+        return self.epochs[self._last_columns]
+
+    @cached_property
+    def cut_short(self) -> np.ndarray:
+        """Whether each run counts as failed only because its scores stop before the last epoch."""
+        latest = pd.DataFrame(self.scores).ffill(axis=1).to_numpy()[:, -1]
+        return np.isfinite(latest) & np.isinf(self.losses[:, -1])
 
     @cached_property
     def losses(self) -> np.ndarray:
-        """Each run's latest score at each epoch, signed so that lower is better; inf if it has none."""
+        """Each run's latest score at each column, signed so that lower is better; inf if it has none."""
         losses = np.where(np.isinf(self.scores), np.inf, self.sign * self.scores)
-        runs, last = np.arange(len(losses)), self.lengths - 1
+        runs, last = np.arange(len(losses)), self._last_columns
         failed = np.isnan(losses[runs, last])
         losses[runs[failed], last[failed]] = np.inf
         return pd.DataFrame(losses).ffill(axis=1).fillna(np.inf).to_numpy()
@@ -56,11 +86,27 @@ def as_curves(
     score: str | None = None,
     ended_early: bool | None = None,
 ) -> Curves:
-    """Return checked `Curves` from `Curves`, runs × epochs, a list for each run, a table or a table's path.
+    """Return checked learning curves.
 
-    A table has a row a run and numbered columns such as loss_1, loss_2, …; `score` picks among several such
-    families, and its other columns of numbers are hyperparameters. Without `minimize`, the direction is
-    that in which the scores move.
+    Parameters
+    ----------
+    source : `Curves`, an array of runs × epochs, a list of scores for each run, a table or a table's path.
+        A table has a row a run, a column a run, or a row for each run and step; see docs/search.md.
+    minimize : whether a lower score is better. By default, the way that the scores move is better.
+    hyperparameters : a row a run, in place of those in the table.
+    score : which score to read, if the table holds several.
+    ended_early : whether a run whose scores stop is complete. By default it failed, unless it is a list.
+
+    Returns
+    -------
+    Curves
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"run": list("abcde"), "loss_5": 3.0, "loss_10": 2.0, "loss_50": 1.0})
+    >>> curves = as_curves(table)
+    >>> curves.epochs.tolist(), curves.names[0], curves.minimize
+    ([5, 10, 50], 'a', True)
     """
     if isinstance(source, str | PathLike):
         source = read_table(source)
@@ -71,11 +117,12 @@ def as_curves(
     runs, epochs = curves.scores.shape
     if runs < FEWEST_RUNS or epochs < FEWEST_EPOCHS:
         raise ValueError(
-            f"A search needs at least {FEWEST_RUNS} runs (rows) of {FEWEST_EPOCHS} epochs (columns), "
-            f"not {runs} of {epochs}."
+            f"A search needs at least {FEWEST_RUNS} runs of {FEWEST_EPOCHS} scores, not {runs} of {epochs}."
         )
+    if isinstance(source, pd.DataFrame) and ended_early is None and curves.cut_short.mean() > 0.5:
+        raise ValueError(f"{short_runs(curves)} If they failed, pass ended_early=False.")
     if minimize is None:
-        minimize = curves.minimize if isinstance(source, Curves) else scores_fall(curves.scores)
+        minimize = curves.minimize if isinstance(source, Curves) else _scores_fall(curves.scores)
     changes: dict[str, Any] = {} if minimize == curves.minimize else {"minimize": minimize}
     if ended_early is not None:
         changes["ended_early"] = ended_early
@@ -84,6 +131,16 @@ def as_curves(
         if len(changes["hyperparameters"]) != runs:
             raise ValueError(f"Give one row of hyperparameters for each of the {runs} runs.")
     return replace(curves, **changes) if changes else curves
+
+
+def short_runs(curves: Curves) -> str:
+    """Return what to tell the user about runs that count as failed because they stop, if there are any."""
+    if not (count := curves.cut_short.sum()):
+        return ""
+    return (
+        f"{count:,} of {len(curves.scores):,} runs stop before {curves.unit} {curves.epochs[-1]:,}, "
+        f"and count as failed. {SHORT_RUNS}"
+    )
 
 
 def _from_rows(source: Any) -> Curves:
@@ -100,51 +157,46 @@ def _from_rows(source: Any) -> Curves:
     return Curves(scores, ended_early=[0 < len(run) < epochs and not np.isnan(run[-1]) for run in runs])
 
 
-def score_columns(frame: pd.DataFrame) -> dict[str, list[Any]]:
-    """Return each family of numbered columns in order, such as loss_1, loss_2, … under "loss"."""
-    families: dict[str, dict[int, Any]] = {}
-    for name in frame:
-        # Columns such as run_1, run_2, … belong to a table that lies the other way round.
-        if numbered := re.fullmatch(r"(?i)(?!(?:run|trial)[\s_.-]*\d+$)(.*?)[\s_.-]*(\d+)", str(name)):
-            stem = "score" if numbered[1].lower() in ("", "e", "epoch", "step") else numbered[1]
-            families.setdefault(stem, {})[int(numbered[2])] = name
-    # A short family, such as units_1 to units_3, holds hyperparameters.
-    fewest = max([FEWEST_EPOCHS, *(len(names) / 2 for names in families.values())])
-    found = {
-        stem: [names[n] for n in sorted(names)] for stem, names in families.items() if len(names) >= fewest
-    }
-    if not found:
-        raise ValueError("No columns are numbered as epochs. Give a row a run, with loss_1, loss_2, ….")
-    return found
-
-
 def _from_table(frame: pd.DataFrame, score: str | None) -> Curves:
-    found = score_columns(frame)
-    if score is None and len(found) == 1:
-        [score] = found
-    if score not in found:
-        raise ValueError(f"The table has curves of {' and '.join(found)}. Choose one as the score.")
-    scores = pd.to_numeric(frame[found[score]].to_numpy().ravel(), errors="coerce").astype(float)
-    others = frame.drop(columns=[name for names in found.values() for name in names])
-    shape = len(frame), len(found[score])
-    return Curves(scores.reshape(shape), others.select_dtypes(["number", "bool"]), score_name=score)
+    logs = find_logs(frame)
+    if score is None and len(logs) == 1:
+        [score] = logs
+    if score not in logs:
+        raise ValueError(f"The table has curves of {' and '.join(logs)}. Choose one as the score.")
+    table, hyperparameters, unit = logs[score]()
+    numbers = table.columns.to_numpy(float)
+    if ((numbers % 1 != 0) | (numbers < 0) | (numbers > 1e13)).any():
+        raise ValueError(f"The {unit}s must be whole numbers from 0 to 10¹³. Number them so.")
+    # 0, 1, 2, … counts from zero. In 0, 5, 10, … the first score comes before any training, and is left out.
+    if np.array_equal(numbers, np.arange(len(numbers))):
+        numbers = numbers + 1
+    return Curves(
+        table.to_numpy(float)[:, numbers > 0],
+        hyperparameters.reset_index(drop=True),
+        score_name=score,
+        logged_at=numbers[numbers > 0].astype(np.int64),
+        run_names=table.index,
+        unit=unit,
+    )
 
 
 def to_table(curves: Curves) -> pd.DataFrame:
-    """Return the table that `as_curves` reads. Beside runs that ended early, a failed one ends in inf."""
+    """Return a table that `as_curves` reads back. Beside runs that ended early, a failed one ends in inf."""
     scores, failed = curves.scores.copy(), np.isinf(curves.losses[:, -1]) & np.any(curves.ended_early)
-    scores[failed, curves.lengths[failed] - 1] = np.inf
-    names = [f"{curves.score_name}_{epoch + 1}" for epoch in range(scores.shape[1])]
+    scores[failed, curves.epochs.searchsorted(curves.lengths[failed])] = np.inf
+    plain = names_a_score(curves.score_name) and curves.unit == "epoch"
+    stem = curves.score_name if plain else f"{curves.score_name}_{curves.unit}"
     # A name that ends in a digit could pass for an epoch, or in a file for a number.
     settings = curves.hyperparameters.rename(columns=lambda name: re.sub(r"(\d+)$", r"[\1]", str(name)))
-    return pd.concat([settings.reset_index(drop=True), pd.DataFrame(scores, columns=names)], axis=1)
+    parts = [
+        pd.DataFrame({"run": curves.names}),
+        settings.reset_index(drop=True).rename(columns={"run": "run (given)"}),
+        pd.DataFrame(scores, columns=[f"{stem}_{epoch}" for epoch in curves.epochs]),
+    ]
+    return pd.concat(parts, axis=1)
 
 
-def scores_fall(scores: np.ndarray) -> bool:
-    """Return whether scores fall as training starts, provided that at least two runs in three agree."""
-    finite = pd.DataFrame(np.where(np.isfinite(scores), scores, np.nan)).bfill(axis=1)
-    change = finite.iloc[:, 1 : 2 + scores.shape[1] // 2].median(axis=1) - finite[0]
-    falling, rising = (change < 0).sum(), (change > 0).sum()
-    if max(falling, rising) <= 2 * min(falling, rising):
+def _scores_fall(scores: np.ndarray) -> bool:
+    if not (direction := trend(scores)):
         raise ValueError("The scores neither clearly rise nor clearly fall. Say which way is better.")
-    return bool(falling > rising)
+    return direction < 0

@@ -10,6 +10,8 @@ from qviz.figures import style
 from qviz.figures.style import Figure, axis
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from qviz.data.curves import Curves
     from qviz.studies.replay import Search
     from qviz.studies.search import SearchComparison
@@ -31,7 +33,7 @@ _WIDTHS = {"qsvr": 6, "ensemble": 4, "random-bits": 1}
 _MEASURES = {
     "median_regret": "ends {0:.3g} short of the best score, and {2} {1:.3g}",
     "mean_regret": "ends {0:.3g} short of the best score on average, and {2} {1:.3g}",
-    "found_at": "ends as well as {2}, but gets there in {0:,.0f} epochs against {1:,.0f}",
+    "found_at": "ends as well as {2}, but gets there in {0:,.0f} {3}s against {1:,.0f}",
 }
 _MOST_CURVES, _MOST_EPOCHS, _MOST_POINTS = 300, 120, 2_000
 
@@ -43,17 +45,17 @@ def label(method: str) -> str:
 def curves_figure(search: Search) -> Figure:
     """The report's Figure 2: every curve, fading where it was stopped."""
     curves = search.curves
-    runs, epochs = curves.scores.shape
-    steps = np.union1d(np.linspace(1, epochs, _MOST_EPOCHS).round().astype(int), search.seen)
+    cut_at = curves.column(search.seen)
+    steps = np.union1d(np.linspace(0, len(curves.epochs) - 1, _MOST_EPOCHS).round().astype(int), cut_at)
 
     def lines(name: str, rows: Any, span: np.ndarray, colour: str, width: float, **options: Any) -> Figure:
-        x, y = style.strands(span, curves.scores[np.ix_(rows[:_MOST_CURVES], span - 1)])
+        x, y = style.strands(curves.epochs[span], curves.scores[np.ix_(rows[:_MOST_CURVES], span)])
         keep = np.isfinite(y) | np.isnan(x)
         return style.line(x[keep], y[keep], name, colour, width=width, hoverinfo="skip", **options)
 
     stopped = np.flatnonzero(search.paid <= search.seen)
     finished = np.setdiff1d(np.flatnonzero(search.paid > search.seen), search.examples)
-    before, after = steps[steps <= search.seen], steps[steps >= search.seen]
+    before, after = steps[steps <= cut_at], steps[steps >= cut_at]
     traces = [
         lines("Never trained", stopped, after, style.GREY, 0.7, opacity=0.2, showlegend=False),
         lines("Stopped", stopped, before, style.GREY, 0.7, opacity=0.6),
@@ -61,12 +63,8 @@ def curves_figure(search: Search) -> Figure:
         lines("Finished", finished, steps, style.BLUE, 1, opacity=0.7),
         lines("Chosen", [search.best], steps, style.GREEN, 3),
     ]
-    place = "the best" if search.rank == 1 else f"number {search.rank}"
-    luck = ", which was one of the random examples" if search.best in search.examples else ""
-    caption = (
-        f"{len(stopped):,} runs stop at epoch {search.seen} and fade. {search.epochs:,} epochs were spent, "
-        f"saving {search.saved:.0%}, to choose {place} of {runs:,} runs{luck}."
-    )
+    luck = " The chosen run was one of the random examples." if search.best in search.examples else ""
+    caption = f"{search.summary} {len(stopped):,} runs stop at {curves.unit} {search.seen:,} and fade.{luck}"
     if max(len(stopped), len(finished)) > _MOST_CURVES:
         caption += f" At most {_MOST_CURVES} of each kind are drawn."
     cut = {"type": "line", "x0": search.seen, "x1": search.seen, "yref": "paper", "y0": 0, "y1": 1}
@@ -74,10 +72,18 @@ def curves_figure(search: Search) -> Figure:
         traces,
         "Learning curves",
         caption,
-        xaxis=axis("Epoch"),
+        table=lambda: _curves_table(search),
+        xaxis=axis(curves.unit.capitalize()),
         yaxis=_score_axis(curves, "Measured", curves.losses[:, 0], 0.9),
         shapes=[cut | {"line": {"color": style.GREY, "dash": "dot"}}],
     )
+
+
+def _curves_table(search: Search) -> pd.DataFrame:
+    """Return every run's outcome, hyperparameters and scores."""
+    from qviz.data.curves import to_table
+
+    return to_table(search.curves).join(search.runs.iloc[:, 1:3], lsuffix=" (given)")
 
 
 def _score_axis(curves: Curves, title: str, losses: np.ndarray, quantile: float) -> dict[str, Any]:
@@ -94,13 +100,14 @@ def prediction_figure(search: Search) -> Figure:
     from scipy.stats import rankdata
 
     curves, predicted = search.curves, np.asarray(search.predicted)
-    last, true = curves.sign * curves.losses[:, [search.seen - 1, -1]].T
+    last, true = curves.sign * curves.losses[:, [curves.column(search.seen), -1]].T
     judged, went_on = np.isfinite(true) & np.isfinite(predicted), search.paid > search.seen
     ends = np.quantile(true[np.isfinite(true)], [0, 1])
     traces = [style.line(ends, ends, "Perfect", style.GREY, "dot", 1, showlegend=False)]
     for name, rows, colour in (("Stopped", ~went_on, style.GREY), ("Finished", went_on, style.BLUE)):
         shown = np.flatnonzero(rows & judged)[:_MOST_POINTS]
-        traces.append(style.dots(true[shown], predicted[shown], name, colour, 6, opacity=0.75))
+        names = [style.plain(curves.names[row]) for row in shown]
+        traces.append(style.dots(true[shown], predicted[shown], name, colour, 6, opacity=0.75, text=names))
     caption = "Too few runs with different results were left to judge the predictor by."
     ranks = np.array([rankdata(scores[judged]) for scores in (true, predicted, last)])
     if judged.any() and ranks.std(axis=1).all():
@@ -113,6 +120,7 @@ def prediction_figure(search: Search) -> Figure:
         traces,
         "Predicted against true",
         caption,
+        table=lambda: search.runs[judged],
         xaxis=_score_axis(curves, "True final", curves.losses[:, -1], 0.97),
         yaxis=_score_axis(curves, "Predicted final", curves.losses[:, -1], 0.97),
     )
@@ -125,17 +133,27 @@ def _steps(method: str, x: np.ndarray, y: np.ndarray) -> Figure:
     return trace
 
 
+def _lines_table(lines: dict[str, Any], x_name: str, y_name: str) -> pd.DataFrame:
+    """Return a row for each point of each method's line, from when it has finished a run."""
+    import pandas as pd
+
+    parts = [pd.DataFrame({"method": label(name), x_name: x, y_name: y}) for name, (x, y) in lines.items()]
+    table = pd.concat(parts, ignore_index=True)
+    return table[np.isfinite(table[y_name])]
+
+
 def progress_figure(comparison: SearchComparison) -> Figure:
     """The best final score found as the epochs are spent, for the first seed."""
     first = {method: searches[0] for method, searches in comparison.searches.items()}
-    traces = [_steps(name, *np.vstack([one.trace, [one.epochs, one.score]]).T) for name, one in first.items()]
+    lines = {name: tuple(np.vstack([one.trace, [one.epochs, one.score]]).T) for name, one in first.items()}
     curves, epochs = comparison.first.curves, np.linspace(0, comparison.first.epochs, 100)
     drawn = np.ravel([one.regret_at(epochs) for one in first.values()]) + curves.losses[:, -1].min()
     return style.figure(
-        traces,
-        "Epochs spent against the best result",
+        [_steps(method, *line) for method, line in lines.items()],
+        f"{curves.unit.capitalize()}s spent against the best result",
         f"With this seed: {verdict(comparison)}",
-        xaxis=axis("Epochs spent, over all runs", rangemode="tozero"),
+        table=lambda: _lines_table(lines, f"{curves.unit}s spent", f"best final {curves.score_name}"),
+        xaxis=axis(f"{curves.unit.capitalize()}s spent, over all runs", rangemode="tozero"),
         yaxis=_score_axis(curves, "Best final", drawn, 0.95),
     )
 
@@ -145,15 +163,17 @@ def regret_figure(comparison: SearchComparison) -> Figure:
     searches = next(iter(comparison.searches.values()))
     epochs = np.linspace(0, comparison.frame.epochs.max(), 400)
     regrets = comparison.median_regret(epochs)
+    lines, curves = {method: (epochs, regret) for method, regret in regrets.items()}, searches[0].curves
     late = np.array([regret[len(epochs) // 20 :] for regret in regrets.values()])
     top = late[np.isfinite(late)].max(initial=0)
     return style.figure(
-        [_steps(method, epochs, regret) for method, regret in regrets.items()],
-        "Median regret against epochs",
+        [_steps(method, *line) for method, line in lines.items()],
+        f"Median regret against {curves.unit}s",
         f"Over {len(searches)} seed{'s' * (len(searches) > 1)}: {verdict(comparison)}",
-        xaxis=axis("Epochs spent, over all runs"),
+        table=lambda: _lines_table(lines, f"{curves.unit}s spent", f"median regret in {curves.score_name}"),
+        xaxis=axis(f"{curves.unit.capitalize()}s spent, over all runs"),
         yaxis=axis(
-            f"Regret in {style.plain(searches[0].curves.score_name)}",
+            f"Regret in {style.plain(curves.score_name)}",
             **({"range": [-0.04 * top, 1.1 * top]} if top else {}),
         ),
     )
@@ -161,7 +181,7 @@ def regret_figure(comparison: SearchComparison) -> Figure:
 
 def verdict(comparison: SearchComparison) -> str:
     """Return a sentence that sets the best predictor against the best rival."""
-    table = comparison.standings
+    table, unit = comparison.standings, comparison.first.curves.unit
     is_rival = table.index.isin(_RIVAL_DASHES)
     predictors = table[~is_rival]
     ours = (predictors.drop("random-bits", errors="ignore") if len(predictors) > 1 else predictors).iloc[0]
@@ -169,7 +189,7 @@ def verdict(comparison: SearchComparison) -> str:
     for measure, words in _MEASURES.items():
         if ours[measure] != rival[measure]:
             winner, loser = (rival, ours) if rival[measure] < ours[measure] else (ours, rival)
-            how = words.format(winner[measure], loser[measure], label(loser.name))
+            how = words.format(winner[measure], loser[measure], label(loser.name), unit)
             side = "a simple rival" if winner is rival else "the predictor"
             return f"{side} wins. {label(winner.name)} {how}."
     return f"{label(ours.name)} and {label(rival.name)} tie, so the predictor adds nothing."

@@ -3,34 +3,93 @@
 A search learns a score only by paying a `Ledger` for its epoch, so every method is charged alike.
 """
 
+import math
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from qviz.data.curves import Curves
+from qviz.data.curves import Curves, short_runs
 
 REDUCTION = 3
 """Successive halving keeps one run in this many at each rung, as Hyperband does."""
+_MOST_NAMED = 12
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Search:
     """What one search cost and found. Rank and regret are judged afterwards, on the whole curves."""
 
-    curves: Curves = field(repr=False)
+    curves: Curves
     best: int | None
     """The row of the best run that was finished, or None if each of them failed."""
     epochs: int
-    paid: np.ndarray = field(repr=False)
+    paid: np.ndarray
     """The epochs spent on each run."""
-    trace: np.ndarray = field(repr=False)
+    trace: np.ndarray
     """A row (epochs spent, best final score so far) for each improvement."""
     seen: int = 0
-    examples: np.ndarray = field(default_factory=lambda: np.zeros(0, int), repr=False)
+    examples: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     """The rows that were finished to train the predictor."""
-    predicted: np.ndarray | None = field(default=None, repr=False)
+    predicted: np.ndarray | None = None
     """Each run's predicted final score; NaN for the examples and for runs that were already over."""
+
+    def __repr__(self) -> str:
+        return f"<Search: {self.summary}>"
+
+    @property
+    def name(self) -> str | None:
+        """The chosen run's name in the table, or else "run" and its row."""
+        return None if self.best is None else self.curves.names[self.best]
+
+    @property
+    def hyperparameters(self) -> dict[str, Any]:
+        """The chosen run's hyperparameters."""
+        table = self.curves.hyperparameters
+        return {} if self.best is None or table.empty else table.iloc[[self.best]].to_dict("records")[0]
+
+    @property
+    def summary(self) -> str:
+        """Which run was chosen, how it ends, what its hyperparameters are, and what that cost."""
+        curves = self.curves
+        cost = f"{self.epochs:,} {curves.unit}s were spent, saving {self.saved:.0%}."
+        if self.best is None:
+            return f"No run was finished. {cost}"
+        settings = [
+            f"{name} = {value:.6g}" if isinstance(value, float) else f"{name} = {value}"
+            for name, value in self.hyperparameters.items()
+            if pd.notna(value)
+        ]
+        more = ", …" if len(settings) > _MOST_NAMED else ""
+        given = f" ({', '.join(settings[:_MOST_NAMED])}{more})" if settings else ""
+        place = "the best" if self.rank == 1 else f"which ranks {self.rank:,}"
+        return (
+            f"Chose {self.name}{given}. Its final {curves.score_name} is {self.score:.6g}, "
+            f"{place} of {len(curves.scores):,} runs. {cost}"
+        )
+
+    @property
+    def runs(self) -> pd.DataFrame:
+        """A row a run: its name, what became of it, the epochs spent on it, and its scores."""
+        curves = self.curves
+        outcome = np.where(self.paid > self.seen, "Finished", "Stopped").astype(object)
+        outcome[self.examples] = "Example"
+        outcome[[] if self.best is None else self.best] = "Chosen"
+        losses = curves.losses[:, [curves.column(self.seen), -1]]
+        last_seen, final = np.where(np.isfinite(losses), curves.sign * losses, np.nan).T
+        return pd.DataFrame(
+            {
+                "run": curves.names,
+                "outcome": outcome,
+                f"{curves.unit}s spent": self.paid,
+                "last seen": last_seen,
+                "predicted final": np.nan if self.predicted is None else self.predicted,
+                "true final": final,
+            }
+        )
 
     @property
     def saved(self) -> float:
@@ -71,10 +130,12 @@ class Ledger:
 
     def __init__(self, curves: Curves, budget: float = np.inf) -> None:
         if np.isinf(curves.losses[:, -1]).all():
-            raise ValueError("No run has a score at the last epoch. If short runs are complete, say so.")
+            raise ValueError(f"No run has a score at the last {curves.unit}. {short_runs(curves)}".strip())
         self._curves, self.budget = curves, budget
-        self.runs, self.epochs = curves.scores.shape
-        self.paid, self.spent = np.zeros(self.runs, int), 0
+        self.runs, self.epochs = len(curves.scores), int(curves.epochs[-1])
+        self.logged: list[int] = curves.epochs.tolist()
+        """The epochs at which there is a score to see."""
+        self.paid, self.spent = np.zeros(self.runs, np.int64), 0
         self._best: int | None = None
         self._trace: list[tuple[int, float]] = []
 
@@ -96,10 +157,10 @@ class Ledger:
         return self.paid[rows] == self._curves.lengths[rows]
 
     def losses(self, rows: np.ndarray | int, until: int) -> np.ndarray:
-        """Return the first `until` losses of runs. A run that is over keeps its last one."""
+        """Return the losses that runs log up to epoch `until`. A run that is over keeps its last one."""
         if not np.all(self.over(rows) | (self.paid[rows] >= until)):
             raise LookupError(f"Epoch {until} has not been paid for.")
-        return self._curves.losses[rows, :until]
+        return self._curves.losses[rows, : self._curves.epochs.searchsorted(until, "right")]
 
     def ranked(self, rows: np.ndarray, epoch: int) -> np.ndarray:
         """Return those of `rows` that the budget brought to `epoch`, from the best at that epoch."""
@@ -119,23 +180,26 @@ def last_value(ledger: Ledger, order: np.ndarray, seen: int) -> None:
 def successive_halving(ledger: Ledger, order: np.ndarray) -> None:
     """Keep the best third at each tripling of the epochs; spend what is left on the runners-up.
 
-    The first rung is the latest that the budget affords. If even one epoch is too late, fewer runs start.
+    The first rung is the latest that the budget affords. If it affords none, fewer runs start.
     """
-    first, count = ledger.epochs, len(order)
-    while count > 1 and _halving_cost(count, first, ledger.epochs) > ledger.budget:
-        first, count = (first - 1, count) if first > 1 else (1, count * 19 // 20)
+    first, count = len(ledger.logged) - 1, len(order)
+    while count > 1 and _halving_cost(count, _rungs(ledger.logged, first)) > ledger.budget:
+        first, count = (first - 1, count) if first else (0, count * 19 // 20)
     alive, reserve = order[:count], order[count:]
-    for epoch in _rungs(first, ledger.epochs):
+    for epoch in _rungs(ledger.logged, first):
         ledger.train(alive, epoch)
-        alive, stopped = np.split(ledger.ranked(alive, epoch), [-(-len(alive) // REDUCTION)])
+        alive, stopped = np.split(ledger.ranked(alive, epoch), [math.ceil(len(alive) / REDUCTION)])
         reserve = np.append(stopped, reserve)
     ledger.train(reserve)
 
 
-def _rungs(first: int, last: int) -> list[int]:
-    return [first, *_rungs(first * REDUCTION, last)] if first < last else [last]
+def _rungs(logged: list[int], first: int) -> list[int]:
+    """Return epochs among `logged`, from its item `first` to its last, that triple as nearly as they can."""
+    if first == len(logged) - 1:
+        return [logged[first]]
+    tripled = bisect_right(logged, logged[first] * REDUCTION) - 1
+    return [logged[first], *_rungs(logged, max(tripled, first + 1))]
 
 
-def _halving_cost(count: int, first: int, last: int) -> int:
-    steps = np.diff([0, *_rungs(first, last)])
-    return sum(-(-count // REDUCTION**rung) * step for rung, step in enumerate(steps))
+def _halving_cost(count: int, rungs: list[int]) -> int:
+    return sum(math.ceil(count / REDUCTION**rung) * step for rung, step in enumerate(np.diff([0, *rungs])))

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qviz import runtime
+from qviz import limits, runtime
 from qviz.annealing import TooLarge
-from qviz.data.curves import Curves, as_curves
+from qviz.data.curves import Curves, as_curves, short_runs
 from qviz.studies.curve_predictor import FEWEST_EXAMPLES, PREDICTORS, CurvePredictor, describe, regressor
 from qviz.studies.replay import Ledger, Search, last_value, successive_halving
 
@@ -21,7 +21,7 @@ class Workflow:
     """The search's settings. By default a fifth of the runs are finished, which saves about 64%."""
 
     fraction: float = 0.2
-    """The share of each curve that is seen before predicting."""
+    """The share of a whole run's epochs that is seen before predicting, rounded down to a logged one."""
     train: int | None = None
     """Runs finished at random to train the predictor. Default: a tenth of the runs, at most 20."""
     finish: int | None = None
@@ -32,8 +32,9 @@ class Workflow:
     sampler: Any = "anneal"
     num_reads: int = 64
 
-    def sizes(self, runs: int, epochs: int) -> tuple[int, int, int]:
+    def sizes(self, curves: Curves) -> tuple[int, int, int]:
         """Return the epochs seen, the runs that train the predictor and the runs finished at the end."""
+        runs = len(curves.scores)
         if not 0 < self.fraction < 1:
             raise ValueError(f"fraction must lie between 0 and 1, not {self.fraction!r}.")
         train = min(max(runs // 10, FEWEST_EXAMPLES), 20) if self.train is None else self.train
@@ -43,11 +44,12 @@ class Workflow:
         finish = max(runs // 5 - train, runs // 10, 1) if self.finish is None else self.finish
         if not isinstance(finish, Integral) or finish < 1:
             raise ValueError(f"The runs finished at the end (finish) must number 1 or more, not {finish!r}.")
-        return max(int(self.fraction * epochs + 1e-9), 1), train, finish
+        seen = curves.epochs[curves.column(self.fraction * curves.epochs[-1] * (1 + 1e-12))]
+        return int(seen), train, finish
 
     def run(self, curves: Curves, seed: int | None = 0) -> Search:
         ledger, order = Ledger(curves), run_order(curves, seed)
-        seen, train, finish = self.sizes(ledger.runs, ledger.epochs)
+        seen, train, finish = self.sizes(curves)
         model = regressor(
             self.predictor, train, sampler=self.sampler, num_reads=self.num_reads, random_state=seed
         )
@@ -72,9 +74,9 @@ class Workflow:
             ledger.train(waiting[np.argsort(places, kind="stable")[:finish]])
         search = replace(ledger.result(), seen=seen, examples=rows, predicted=predicted)
         if search.best is None:
+            remedy = short_runs(curves) or "See more of each curve, or finish more runs."
             raise ValueError(
-                f"No run that had a score after {seen} epochs was finished with one. "
-                "See more of each curve, or finish more runs."
+                f"No run with a score after {seen:,} {curves.unit}s was finished with one. {remedy}"
             )
         return search
 
@@ -87,10 +89,26 @@ def run_order(curves: Curves, seed: int | None) -> np.ndarray:
 def replay_search(
     curves: Any, minimize: bool | None = None, random_state: int | None = 0, **options: Any
 ) -> Search:
-    """Replay the hybrid search on recorded curves: `.best` is the chosen row and `.epochs` what it cost.
+    """Replay the hybrid search on recorded curves.
 
-    `curves`, `minimize`, `hyperparameters`, `score` and `ended_early` go to `qviz.data.curves.as_curves`,
-    and the other options to `Workflow`. Hyperparameters given here are used as features.
+    Parameters
+    ----------
+    curves, minimize : as for `qviz.data.curves.as_curves`.
+    random_state : the seed of the order in which runs are tried, and of the annealer.
+    **options : `hyperparameters`, `score` and `ended_early` go to `as_curves`, and the others to `Workflow`.
+        Hyperparameters given here are used as features.
+
+    Returns
+    -------
+    Search
+        The chosen run's `name`, row (`best`), `score` and `hyperparameters`, and the `epochs` that it cost.
+
+    Examples
+    --------
+    >>> losses = np.arange(30)[:, None] + 1 / np.arange(1, 11)
+    >>> search = replay_search(losses, predictor="svr")
+    >>> search.name, search.score, search.epochs
+    ('run 0', 0.1, 108)
     """
     curves, workflow = _prepare(curves, minimize, options)
     return workflow.run(curves, random_state)
@@ -127,7 +145,7 @@ class SearchComparison:
     @cached_property
     def frame(self) -> pd.DataFrame:
         """A row for each method and seed."""
-        columns = ("best", "score", "rank", "regret", "found_at", "epochs", "saved")
+        columns = ("best", "name", "score", "rank", "regret", "found_at", "epochs", "saved")
         return pd.DataFrame(
             {"method": method, "repeat": repeat} | {name: getattr(search, name) for name in columns}
             for method, searches in self.searches.items()
@@ -179,9 +197,28 @@ def comparison_study(
 def compare_searches(
     curves: Any, minimize: bool | None = None, random_state: int = 0, *, seeds: int = 20, **options: Any
 ) -> SearchComparison:
-    """Replay every predictor, or the one named, and every rival at equal epochs, as `replay_search` does."""
-    if seeds < 1:
-        raise ValueError(f"seeds must be at least 1, not {seeds!r}.")
+    """Replay every predictor, or the one named, and every rival at equal epochs.
+
+    Parameters
+    ----------
+    curves, minimize, **options : as for `replay_search`.
+    random_state : the first seed.
+    seeds : how many seeds to replay.
+
+    Returns
+    -------
+    SearchComparison
+        `standings` has a row a method, and `frame` a row for each method and seed.
+
+    Examples
+    --------
+    >>> losses = np.arange(30)[:, None] + 1 / np.arange(1, 11)
+    >>> compare_searches(losses, seeds=2, predictor="svr").frame.method.unique().tolist()
+    ['svr', 'last-value', 'halving', 'random-search']
+    """
+    if not isinstance(seeds, Integral) or seeds < 1:
+        raise ValueError(f"seeds must be a whole number from 1, not {seeds!r}.")
+    limits.check(seeds, limits.SEEDS, "seeds", "Ask for fewer.")
     predictors = [options["predictor"]] if "predictor" in options else PREDICTORS
     each = range(random_state, random_state + seeds)
     return runtime.last(comparison_study(*_prepare(curves, minimize, options), each, predictors))

@@ -72,6 +72,35 @@ def test_no_method_sees_an_epoch_that_it_did_not_pay_for(predictor):
         np.testing.assert_array_equal(rivals(replace(honest, curves=spoil(rival)), 0)[name].paid, rival.paid)
 
 
+def test_the_search_names_the_run_that_it_chose():
+    losses = decays(runs=60)
+    losses[52] -= 1
+    table = pd.DataFrame(losses).add_prefix("loss_")
+    table = table.assign(run=[f"exp-{n}" for n in range(1, 61)], lr=np.arange(60) / 100, solver="adam")
+    search = qviz.replay_search(table)
+    assert (search.name, search.score) == ("exp-53", losses[52, -1])
+    assert search.hyperparameters == {"lr": 0.52, "solver": "adam"}
+    for text in (repr(search), figures.curves_figure(search)["layout"]["meta"]["caption"]):
+        assert f"exp-53 (lr = 0.52, solver = adam). Its final loss is {losses[52, -1]:.6g}, the best" in text
+
+
+def test_sparse_logging_is_charged_in_epochs_for_every_method():
+    epochs = [1, 2, 3, 4, 5, 10, 20, 50, 100, 200]
+    table = pd.DataFrame(decays(epochs=200)[:, np.subtract(epochs, 1)], columns=epochs).add_prefix("loss_")
+    search = qviz.replay_search(table, train=7, finish=4)
+    assert (search.seen, search.epochs) == (20, 100 * 20 + 11 * 180)
+    assert search.saved == 1 - search.epochs / 20_000
+    for rival in rivals(search, 0).values():
+        # Only the run on which the budget ends may stop between two scores.
+        assert rival.epochs == search.epochs and (~np.isin(rival.paid, [0, *epochs])).sum() <= 1
+    assert figures.curves_figure(search)["data"][-1]["x"][:-1].tolist() == epochs
+
+
+def test_a_billion_seeds_are_refused():
+    with pytest.raises(ValueError, match="seeds are more than the limit"):
+        compare_searches(decays(), seeds=10**9)
+
+
 def test_the_ledger_refuses_to_show_an_unpaid_epoch():
     ledger = Ledger(as_curves(decays()))
     ledger.train([0], 3)
@@ -164,7 +193,7 @@ def test_a_sampler_that_cannot_take_the_problem_says_so_while_the_others_run():
 
 def test_a_table_is_split_into_epochs_and_hyperparameters(tmp_path):
     frame = pd.DataFrame(decays(), columns=[f"val_loss_{epoch}" for epoch in range(30)])
-    frame.assign(name="run", l2=0.1)[["name", "l2", *sorted(frame)]].to_csv(
+    frame.assign(name=frame.index.map("net {}".format), l2=0.1)[["name", "l2", *sorted(frame)]].to_csv(
         tmp_path / "runs.csv", index=False
     )
     curves = as_curves(tmp_path / "runs.csv")
@@ -182,7 +211,6 @@ def test_a_table_is_split_into_epochs_and_hyperparameters(tmp_path):
         (decays()[0], {}, "runs × epochs"),
         (decays()[:3], {}, "at least 5 runs"),
         (pd.DataFrame({"run": [1], "epoch": [1], "loss": [1]}), {}, "a row a run"),
-        (pd.DataFrame(decays().T).add_prefix("run_"), {"minimize": True}, "a row a run"),
         (np.ones((9, 9, 2)), {}, "runs × epochs"),
         (np.full((9, 9), np.nan), {"minimize": True}, "No run has a score"),
         (decays(), {"train": 100}, "from 2 to 99"),

@@ -26,11 +26,11 @@ class SearchPage(Page):
     }
 
     def read(self, role: str, paths: list[Path], data: dict[str, Any]) -> Any:
-        from qviz.data.curves import as_curves, score_columns
+        from qviz.data.curves import as_curves, find_logs
 
         frame = super().read(role, paths, data)
         # Which way is better is left to a control, so an unclear trend does not refuse the file.
-        as_curves(frame, minimize=True, score=next(iter(score_columns(frame))))
+        as_curves(frame, minimize=True, score=next(iter(find_logs(frame))), ended_early=False)
         return frame
 
     def adopt(self, role: str) -> None:
@@ -39,11 +39,11 @@ class SearchPage(Page):
 
 def _suited(frame: Any) -> dict[str, Any]:
     """Return the settings that select the user's curves, with the default search for their number."""
-    from qviz.data.curves import score_columns
+    from qviz.data.curves import as_curves, find_logs
     from qviz.studies.search import Workflow
 
-    score, epochs = next(iter(score_columns(frame).items()))
-    _, train, finish = Workflow().sizes(len(frame), len(epochs))
+    score = next(iter(find_logs(frame)))
+    _, train, finish = Workflow().sizes(as_curves(frame, True, score=score, ended_early=False))
     return {"dataset": "own", "score": score, "train": train, "finish": min(finish, MOST_FINISHED)}
 
 

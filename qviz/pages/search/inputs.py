@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from qviz.data.curves import Curves, as_curves, score_columns
+from qviz.data.curves import Curves, as_curves, find_logs
 from qviz.data.datasets import load_curves
 from qviz.pages.search.settings import MOST_FINISHED
 from qviz.pages.view import View
@@ -34,7 +34,7 @@ class SearchView(View):
         if (source := settings.dataset) == "own":
             if (source := self.page.data.get("table")) is None:
                 raise ValueError("Upload your table of curves, or choose other learning curves.")
-            self.page.describe("score", choices={name: name for name in score_columns(source)})
+            self.page.describe("score", choices={name: name for name in find_logs(source)})
             minimize = None if settings.better == "auto" else settings.better == "lower"
             reading = {
                 "minimize": minimize,
