@@ -1,10 +1,12 @@
 """A cap on paid solver time, carried in a context variable so that it reaches through estimators."""
 
 import math
+import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Self
 
 from ..runtime import checkpoint, holding
@@ -30,25 +32,68 @@ class Budget:
             raise ValueError("A budget must be a number of seconds.")
         self.seconds = seconds
         self.advice = advice
-        self.spent = 0.0
+        self._spent = 0.0
         self.failures: list[str] = []
         """Why jobs failed or were held back, for a caller whose study carries on without them."""
+
+    @property
+    def spent(self) -> float:
+        return self._spent
 
     @contextmanager
     def active(self) -> Iterator[Self]:
         with holding(_budgets, (*_budgets.get(), self)):
             yield self
 
+    def check(self, seconds: float) -> None:
+        """Raise `NotSubmitted` unless `seconds` are left."""
+        left = max(self.seconds - self.spent, 0)
+        if seconds > left * (1 + 1e-9):
+            rest = f", and {left:.2g} s of the budget are left" if self.seconds else ""
+            raise NotSubmitted(
+                f"Not submitted: a job takes about {seconds:.2g} s of paid time{rest}. {self.advice}"
+            )
+
+    def take(self, seconds: float) -> None:
+        """Spend `seconds`, or raise `NotSubmitted`."""
+        self.check(seconds)
+        self._spent += seconds
+
+
+class SharedBudget(Budget):
+    """A budget that every process with the same `path` draws on. SQLite takes them one at a time."""
+
+    def __init__(self, path: Path, seconds: float, advice: str) -> None:
+        super().__init__(seconds, advice)
+        self._path = path
+
+    @property
+    def spent(self) -> float:
+        with self._jobs() as jobs:
+            return jobs.execute("SELECT total(seconds) FROM jobs").fetchone()[0]
+
+    def take(self, seconds: float) -> None:
+        with self._jobs() as jobs:
+            # The write lock lets others read, as `check` does, but not spend until this job is in.
+            jobs.execute("BEGIN IMMEDIATE")
+            self.check(seconds)
+            jobs.execute("INSERT INTO jobs VALUES (?)", [float(seconds)])
+            jobs.commit()
+
+    @contextmanager
+    def _jobs(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self._path, timeout=30)) as jobs:
+                jobs.execute("CREATE TABLE IF NOT EXISTS jobs (seconds REAL)")
+                yield jobs
+        except sqlite3.Error as error:
+            raise NotSubmitted(f"Not submitted: the server cannot keep its budget ({error}).") from error
+
 
 def check_budget(seconds: float) -> None:
     """Raise `NotSubmitted` unless every active budget has `seconds` left."""
     for budget in _budgets.get():
-        left = max(budget.seconds - budget.spent, 0)
-        if seconds > left * (1 + 1e-9):
-            rest = f", and {left:.2g} s of the budget are left" if budget.seconds else ""
-            raise NotSubmitted(
-                f"Not submitted: a job takes about {seconds:.2g} s of paid time{rest}. {budget.advice}"
-            )
+        budget.check(seconds)
 
 
 def charge(seconds: float) -> None:
@@ -56,8 +101,9 @@ def charge(seconds: float) -> None:
     checkpoint()
     with _lock:
         check_budget(seconds)
-        for budget in _budgets.get():
-            budget.spent += seconds
+        # Only a shared budget can still refuse, so it goes first.
+        for budget in sorted(_budgets.get(), key=lambda budget: not isinstance(budget, SharedBudget)):
+            budget.take(seconds)
 
 
 @contextmanager

@@ -7,11 +7,13 @@ any. Submit runs the same study once under a real budget, and the page then find
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
 
 from qviz.annealing import Budget, describe
+from qviz.annealing.budget import SharedBudget
 from qviz.annealing.leap import job_seconds
 from qviz.pages.view import View
 from qviz.runtime import stages
@@ -20,10 +22,21 @@ from qviz.widgets.text import Text, reveal
 _RAISE_IT = "The host sets the budget with QVIZ_QPU_SECONDS."
 
 
+def _served() -> bool:
+    """Return whether Voila started this kernel, for a visitor or in advance of one."""
+    return "VOILA_PREHEAT" in os.environ or os.environ.get("SERVER_SOFTWARE", "").startswith("voila")
+
+
 @cache
 def kernel_budget() -> Budget:
-    """Return the paid time that all of this kernel's pages share."""
-    return Budget(float(os.environ.get("QVIZ_QPU_SECONDS", 10)), _RAISE_IT)
+    """Return the paid time that this kernel's pages share, and under a server all of its kernels."""
+    seconds = float(os.environ.get("QVIZ_QPU_SECONDS", 10))
+    if not _served():
+        return Budget(seconds, _RAISE_IT)
+    from ipykernel import get_connection_file
+
+    # Voila makes a private folder for its kernels' connection files at launch, and deletes it as it stops.
+    return SharedBudget(Path(get_connection_file()).with_name("qviz-budget.sqlite"), seconds, _RAISE_IT)
 
 
 class HardwarePanel(widgets.Box):
@@ -57,20 +70,22 @@ class HardwarePanel(widgets.Box):
         if not paid:
             return
         self.button.description = f"Submit to D-Wave: about {self._seconds:.2g} s"
-        self.button.disabled = bool(self._objection())
-        budget = kernel_budget()
+        self.button.disabled = bool(objection := self._objection())
         self.note.show(
-            self._objection()
+            objection
             or f"Up to {jobs * len(paid):,} paid jobs; reads saved earlier are free. "
-            f"{budget.spent:.2g} s of the {budget.seconds:g} s budget are spent."
+            f"{kernel_budget().spent:.2g} s of the {kernel_budget().seconds:g} s budget are spent."
         )
 
     def _objection(self) -> str:
-        # The launcher sets this; without one, the kernel and the account are the user's own.
-        if os.environ.get("QVIZ_ALLOW_QPU", "1") != "1":
-            return "This server does not submit to D-Wave. Its host can start it with --allow-qpu."
+        # Only in the user's own kernel is the account theirs to spend unasked.
+        if os.environ.get("QVIZ_ALLOW_QPU", "0" if _served() else "1") != "1":
+            return (
+                "This server does not submit to D-Wave. Its host can start qviz with --allow-qpu, "
+                "or Voila with QVIZ_ALLOW_QPU=1."
+            )
         budget = kernel_budget()
-        if self._seconds > (left := budget.seconds - budget.spent):
+        if self._seconds > (left := max(budget.seconds - budget.spent, 0)):
             return f"Only {left:.2g} s of the budget are left. Ask for fewer jobs or reads. {_RAISE_IT}"
         return ""
 
