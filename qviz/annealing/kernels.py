@@ -7,12 +7,13 @@ A flip of spin s in the field f = h + Σ J·s′ changes the energy by −2sf. I
 import numpy as np
 from numba import njit
 
+from ..compiling import compiler
 from .lanes import LARGEST_DRAW, Lanes, any_less, exponential, if_less, load, splat, store
 
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
 """A symmetric sparse matrix: where each row starts, its columns and its values."""
 
-kernel = njit(nogil=True, cache=True, error_model="numpy")
+kernel = compiler()
 inline = njit(inline="always")
 
 

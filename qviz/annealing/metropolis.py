@@ -1,7 +1,6 @@
 """Simulated annealing on an Ising model, in blocks of reads on the shared thread pool."""
 
 from collections.abc import Callable, Iterator, Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -74,10 +73,6 @@ def anneal(
 
 def schedule(beta_range: Sequence[float], num_sweeps: int, unit: float = 1.0) -> np.ndarray:
     """Return half the temperature of each sweep, in multiples of `unit`."""
-    if not isinstance(num_sweeps, Integral) or not 0 <= num_sweeps <= 10_000_000:
-        raise ValueError(f"num_sweeps must be a whole number from 0 to 10,000,000, not {num_sweeps!r}.")
-    if np.shape(beta_range) != (2,) or not all(0 < beta < np.inf for beta in beta_range):
-        raise ValueError(f"beta_range must be two positive numbers, hot then cold, not {beta_range!r}.")
     # Built from the cold end, so that a single sweep is a cold one.
     betas = np.geomspace(beta_range[1], beta_range[0], num_sweeps)[::-1]
     return (0.5 / betas / unit).clip(1e-30, 1e30).astype(np.float32)

@@ -37,8 +37,6 @@ def solve(
     info, sampler = describe(sampler), resolve(sampler)
     if unknown := options.keys() - _SETTINGS - set(info.settings):
         raise ValueError(f"Unknown setting {min(unknown)!r}. {info.label} takes: {', '.join(info.settings)}.")
-    check_reads(num_reads, seed)
-    limits.check(num_reads, limits.READS, "reads", "Ask for fewer.")
     check_size(sampler, problem.num_variables, options.get("prune"))
     options |= {
         "num_reads": num_reads,
@@ -47,6 +45,8 @@ def solve(
         "anneal_time": anneal_time,
     }
     settings = {name: options[name] for name in info.settings if options.get(name) is not None}
+    check_settings(**settings | {"num_reads": num_reads, "seed": seed})
+    limits.check(num_reads, limits.READS, "reads", "Ask for fewer.")
     if not isinstance(sampler, str):
         settings["sampler"] = sampler
 
@@ -79,8 +79,16 @@ def _load(runner: str, rehearse: bool) -> Callable[..., Draw]:
     return run
 
 
-def check_reads(num_reads: int, seed: int | None) -> None:
-    """Refuse a number of reads or a seed that no sampler could use."""
+def check_settings(
+    num_reads: int, seed: int | None = None, num_sweeps: int = 0, beta_range: Any = (1, 1), **_: Any
+) -> None:
+    """Refuse values that no sampler could use, before one of them allocates or loops."""
+    if not isinstance(num_sweeps, Integral) or not 0 <= num_sweeps <= limits.SWEEPS:
+        raise ValueError(
+            f"num_sweeps must be a whole number from 0 to {limits.SWEEPS:,}, not {num_sweeps!r}."
+        )
+    if np.shape(beta_range) != (2,) or not all(0 < beta < np.inf for beta in beta_range):
+        raise ValueError(f"beta_range must be two positive numbers, hot then cold, not {beta_range!r}.")
     if not isinstance(num_reads, Integral) or num_reads < 1:
         raise ValueError(f"num_reads must be a whole number from 1, not {num_reads!r}.")
     if seed is not None and (not isinstance(seed, Integral) or seed < 0):

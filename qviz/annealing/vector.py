@@ -6,11 +6,12 @@ from typing import Any
 import dimod
 import numpy as np
 
+from .. import limits
 from .catalogue import SAMPLERS
 from .ising import Ising
 from .metropolis import anneal, energies
 from .reads import Draw
-from .solving import check_reads
+from .solving import check_settings
 
 
 class ArraySampler(dimod.Sampler):
@@ -32,7 +33,9 @@ class ArraySampler(dimod.Sampler):
         if unknown := parameters.keys() - self.parameters:
             raise TypeError(f"Unknown parameter {min(unknown)!r}. Choose from: {', '.join(self.parameters)}.")
         given = {"num_reads": 1} | {name: value for name, value in parameters.items() if value is not None}
-        check_reads(given["num_reads"], given.get("seed"))
+        check_settings(**given)
+        bits = int(given["num_reads"]) * max(len(bqm.variables), 100)
+        limits.check(bits, limits.READ_BITS, "bits of reads", "Ask for fewer reads.")
         model = Ising.from_bqm(bqm)
         draw = self.run(model, **given)
         spins = np.where(draw.states > 0, np.int8(1), np.int8(-1))

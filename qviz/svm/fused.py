@@ -5,7 +5,8 @@ no kernel matrix is ever stored.
 """
 
 import numpy as np
-from numba import njit
+
+from qviz.compiling import compiler
 
 TILE = 256
 STRIDE = 4
@@ -16,7 +17,7 @@ _UNSEEN = 2.0 ** (30 - FLOOR)
 ROUNDING = 2e-6
 """The error allowed for in a lead, as a fraction of Σ |coefficient| × kernel value."""
 
-_compiled = njit(nogil=True, cache=True, fastmath={"contract", "reassoc", "nnan", "nsz"}, error_model="numpy")
+_compiled = compiler(fastmath={"contract", "reassoc", "nnan", "nsz"})
 f32 = np.float32
 
 

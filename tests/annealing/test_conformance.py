@@ -156,3 +156,17 @@ def test_a_name_stands_for_its_own_object(small):
     assert (describe(names[1]).label, names[3]) == (names[1], "neal")
     solve(small, names[1])
     assert (len(first.inputs), len(second.inputs)) == (0, 1)
+
+
+@pytest.mark.parametrize("sampler", ["anneal", "neal", "path-integral", *OBJECTS[:3]])
+@pytest.mark.parametrize("setting", [{"num_sweeps": 10**10}, {"num_sweeps": 2.5}, {"beta_range": (0, 1)}])
+def test_an_impossible_schedule_is_refused_before_any_work(small, sampler, setting):
+    with pytest.raises(ValueError, match=f"{min(setting)} must be"):
+        solve(small, sampler, **setting)
+
+
+@ours
+@pytest.mark.parametrize("setting", ["num_reads", "num_sweeps"])
+def test_our_dimod_samplers_refuse_ten_billion_of_anything(small, sampler, setting):
+    with pytest.raises(ValueError, match=r"10,000,000|limit"):
+        sampler.sample(small.bqm, **{setting: 10**10})
