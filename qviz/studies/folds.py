@@ -21,8 +21,8 @@ TEST_PIXELS = 10_000
 """A larger reference is sampled, and topped up to `RARE_TEST_PIXELS` of each class."""
 RARE_TEST_PIXELS = 500
 FEWEST_TEST_PIXELS = 30
-PATCH_FOLDS = 3
-SQUARE_FOLDS = 5
+FOLDS = 3
+MOST_FOLDS = 10
 SQUARE = 2
 _NEVER_HELD = -1
 _FLATTERS = " A score on painted labels flatters the map, because people paint where the class is plain."
@@ -48,6 +48,11 @@ class PixelSplit(NamedTuple):
     protocol: str
     """Sentences that say which pixels are scored."""
     folds: tuple[Fold, ...]
+
+
+def most_fits(has_reference: bool) -> int:
+    """Return how often a method may be fitted for a map and its scores, which a paid sampler must know."""
+    return 1 if has_reference else 1 + MOST_FOLDS
 
 
 def reference_split(
@@ -107,11 +112,13 @@ def cross_split(
     if _cover_the_scene(labelled, scene):
         buffer = buffer or 0
         side = max(SQUARE, 8 * buffer)
-        groups, count = _squares(labelled, side), SQUARE_FOLDS
+        # A fold must train on nearly as many pixels as the map does.
+        plenty = labelled.total * (FOLDS - 1) / FOLDS >= most
+        groups, count = _squares(labelled, side), FOLDS if plenty else MOST_FOLDS
         places, caveat = f"squares {side} pixels wide", ""
     else:
         buffer = BUFFER if buffer is None else buffer
-        groups, count = _patches(labelled, scene), PATCH_FOLDS
+        groups, count = _patches(labelled, scene), FOLDS
         places, caveat = "patches" if labelled.strokes is None else "strokes", _FLATTERS
     labelled = replace(labelled, folds=_deal(labelled, groups, count, seed))
     scored = max(READ_VALUES // len(scene.band_names), TEST_PIXELS)

@@ -94,7 +94,8 @@ def methods(model: AnnealedClassifier | None, pixels: Pixels) -> dict[str, Any]:
         own = {"annealed": model}
     if model.sampler == "random":
         return own | {"classical": one_versus_one()}
-    control = clone(model).set_params(sampler="random", sampler_options=None)
+    reads = (model.sampler_options or {}).get("num_reads", model.num_reads)
+    control = clone(model).set_params(sampler="random", num_reads=reads, sampler_options=None)
     if model.sampler == "leap-hybrid":
         # That solver returns one read, whatever was asked for.
         control.set_params(num_reads=1)
