@@ -1,6 +1,7 @@
 """What every page is: a side panel and views that follow its state, with workers behind them."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
@@ -49,9 +50,9 @@ class Page(Host, widgets.Box):
         main = box("main", header, *self.build(), self._kept, self.status.message, self._tabs.stack)
         classes = ["qviz", "qviz-page", f"qviz-page-{self.name}"]
         super().__init__([box("side", self.panel), main], _dom_classes=classes)
-        self.storage = Storage(self.restore, lambda: self.status.fail("action", OSError(_STORAGE_FULL)))
-        if self.work_type is not Frozen:
-            self.storage.wait()
+        on_full = partial(self.status.fail, "action", OSError(_STORAGE_FULL))
+        self.storage = Storage(self.restore, on_full, needed=self.work_type is not Frozen)
+        self.storage.wait()
         self._refreshing = False
         self.refresh()
 

@@ -1,16 +1,32 @@
 // The browser side of storage.py.
 
-function initialize({ model, signal }) {
-  const ours = (key) => key?.startsWith("qviz-");
-  const report = (keys) =>
-    model.send({ type: "slots", slots: Object.fromEntries(keys.map((key) => [key, localStorage.getItem(key)])) });
-  // Only other tabs' events are trusted; this tab's changes have reached the kernel already.
-  addEventListener("storage", (event) => event.isTrusted && ours(event.key) && report([event.key]), { signal });
+const isOurs = (key) => key?.startsWith("qviz-");
+const slotsAt = (keys) => Object.fromEntries(keys.map((key) => [key, localStorage.getItem(key)]));
+
+function allSlots() {
   try {
-    report(Object.keys(localStorage).filter(ours));
+    return slotsAt(Object.keys(localStorage).filter(isOurs));
   } catch {
-    report([]); // the browser's settings forbid storage
+    return {}; // the browser's settings forbid storage
   }
+}
+
+// A widget's message queues behind the cell that waits for it. A comm on a subshell of its own does not.
+async function sendToBusyKernel(kernel, target, data) {
+  const comm = kernel.createComm(target);
+  comm.commsOverSubshells = "perComm";
+  await comm.subshellStarted;
+  await comm.open(data).done;
+  comm.close();
+}
+
+function initialize({ model, signal }) {
+  const [kernel, target, slots] = [model.widget_manager?.kernel, model.get("waiting_at"), allSlots()];
+  if (target && kernel?.supportsSubshells) sendToBusyKernel(kernel, target, slots);
+  model.send({ type: "hello", slots });
+  // Only other tabs' events are trusted. This tab's changes have reached the kernel already.
+  const report = ({ isTrusted, key }) => isTrusted && isOurs(key) && model.send({ type: "changed", slots: slotsAt([key]) });
+  addEventListener("storage", report, { signal });
   return listen(model, {
     put({ slots }) {
       try {

@@ -63,7 +63,7 @@ def connect(page, storage):
             del storage[key]
 
     page.storage.send = store
-    page.storage._on_slots(dict(storage))
+    page.storage._on_hello(dict(storage))
     return page
 
 
