@@ -61,11 +61,9 @@ class KeptWork(widgets.Box):
 
     def __init__(self, on_drop: Callable[[], None]) -> None:
         note = Text("Your own strokes or pins were kept beside those in the file.", "warning")
-        drop, keep = (
-            widgets.Button(description="Use only the file's"),
-            widgets.Button(description="Keep both"),
-        )
-        drop.on_click(lambda _: on_drop())
+        keep = widgets.Button(description="Keep both")
+        self.drop = widgets.Button(description="Use only the file's")
+        self.drop.on_click(lambda _: on_drop())
         keep.on_click(lambda _: reveal(self, False))
-        super().__init__([toolbar(note, keep, drop)])
+        super().__init__([toolbar(note, keep, self.drop)])
         reveal(self, False)

@@ -112,10 +112,11 @@ function render({ model, el }) {
 
   function connect() {
     let zoomed = false, click;
-    graph.on("plotly_click", ({ points: [{ x, y, curveNumber, pointNumber, customdata }] }) => {
-      // In a zoomed plot, this may be the first half of the double click that zooms out.
+    graph.on("plotly_click", ({ points: [{ x, y, curveNumber, pointNumber, customdata }], event }) => {
       const send = () => model.send({ type: "click", x, y, trace: curveNumber, point: pointNumber, customdata });
       clearTimeout(click);
+      if (event.detail > 1) return;
+      // In a zoomed plot, this may be the first half of the double click that zooms out.
       if (zoomed) click = setTimeout(send, CONFIG.doubleClickDelay + 50);
       else send();
     });

@@ -44,6 +44,10 @@ def test_the_toy_follows_sliders_clicks_and_zoom(visitor):
     mouse.up()
     visitor.settle()
     assert drawn()[0][[0, -1]] / period(n) == pytest.approx([0.45, 0.55], abs=0.005)
+    gamma = visitor.value("gamma")
+    mouse.dblclick(*point(visitor, "The landscape", 0.3))
+    visitor.page.wait_for_timeout(600)
+    assert visitor.settle().value("gamma") == gamma
     for _ in range(2):
         mouse.dblclick(*point(visitor, "The landscape", 0.3))
         shown = (

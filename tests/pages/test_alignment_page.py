@@ -1,15 +1,19 @@
 import subprocess
 import sys
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import pytest
+from hypothesis import strategies as st
 
 import qviz
 from qviz.alignment import landscape, period, toy_data
+from qviz.figures.alignment_detection import KERNELS
 from qviz.widgets.plot import Plot
 from qviz.widgets.tabs import descendants
+from tests.pages import rules
 
 QUICK = {"pixels": 40, "steps": 10, "pool": 20, "starts": 10, "passes": 5}
 
@@ -41,7 +45,6 @@ def test_every_view_opens_on_valid_captioned_figures(open_page, view):
     assert len(plots) >= 2
     for plot in plots:
         assert go.Figure(plot.figure).layout.meta["caption"]
-        assert plot.to_csv().count(b"\n") > 3
     for changes in (*page.view.hints.values(), *page.presets.values()):
         assert dict(page.settings.replace(**changes)).items() >= changes.items()
 
@@ -171,3 +174,51 @@ def test_an_unusable_table_leaves_the_page_as_it_was(open_page, tmp_path, text, 
 def test_a_link_to_uploaded_data_asks_for_it_again(open_page):
     with pytest.raises(ValueError, match="Upload it"):
         open_page(view="detection", dataset="own")
+
+
+@pytest.mark.parametrize("view", ["landscape", "qubit", "shots", "scaling", "training", "detection"])
+def test_every_export_holds_the_numbers_on_screen(open_page, view):
+    guides = ("Sphere", "Equator", "2/N", *(f"{name}: mean" for name, _ in KERNELS.values()))
+    guides += {"shots": ("γ",), "training": ("T(γ)",)}.get(view, ())
+    for plot in rules.plots(open_page(view=view, dataset="indian-pines")):
+        rules.assert_export_holds_the_drawing(plot, guides)
+
+
+def test_the_exported_folds_average_to_the_accuracy_on_screen(open_page):
+    plot = open_page(view="detection", dataset="indian-pines").view.accuracy
+    means = rules.exported(plot).groupby("kernel").accuracy.mean()
+    drawn = {trace["y"][0]: trace["x"][0] for trace in plot.figure["data"][1::2]}
+    assert drawn == pytest.approx(dict(100 * means))
+
+
+def test_the_table_that_a_link_asks_for_keeps_the_links_columns_and_classes(table, tmp_path):
+    table.assign(site=np.arange(80) % 2).to_csv(tmp_path / "table.csv", index=False)
+    linked = {"label": "kind", "features": ("a",), "first_class": "sand", "second_class": "rock"}
+    with closing(qviz.alignment_page(view="detection", dataset="own", **QUICK, **linked)) as page:
+        rules.upload(page, "table", tmp_path / "table.csv")
+        assert linked.items() <= dict(page.wait().settings).items()
+
+
+class AlignmentRules(rules.FourRules):
+    changes = st.sampled_from(
+        [
+            *({"view": view} for view in ("detection", "landscape", "scaling")),
+            *({"scale": 2.0}, {"seed": 1}, {"n": 20}, {"dataset": "own"}, {"features": ("b",)}),
+            *({"label": "a"}, {"label": "kind"}, {"header": 3}, {"header": None}),
+        ]
+    )
+
+    def open_page(self):
+        return qviz.alignment_page(view="detection", dataset="own", largest=10, **QUICK | {"steps": 2})
+
+    def files(self):
+        rng = np.random.default_rng(0)
+        for rows in (24, 40):
+            frame = pd.DataFrame({"kind": ["ice", "rock"] * (rows // 2), "a": rng.random(rows)})
+            frame.assign(b=rng.random(rows)).to_csv(self.folder / f"{rows}.csv", index=False)
+        (self.folder / "bad.csv").write_text("a\n1\n")
+        return [("table", path) for path in sorted(self.folder.glob("*.csv"))]
+
+
+def test_the_page_keeps_the_four_rules():
+    AlignmentRules.check(examples=5, steps=10)

@@ -23,13 +23,13 @@ def test_plots_and_work_download_and_a_shared_link_hides_controls(visitor, tmp_p
     table = pd.read_csv(io.BytesIO(downloaded(visitor, plot.get_by_text("CSV"))))
     curve = visitor.traces("andscape")[0]
     assert (
-        table.x[: len(curve["x"])].astype("float32").tolist()
+        table.gamma[: len(curve["x"])].astype("float32").tolist()
         == pd.Series(curve["x"], dtype="float32").tolist()
     )
 
     work = downloaded(visitor, page.get_by_text("Save work"))
     manifest = zipfile.ZipFile(io.BytesIO(work)).read("qviz.json").decode()
-    assert json.loads(manifest)["settings"]["n"] == 24
+    assert json.loads(manifest)["pages"]["alignment"]["settings"]["n"] == 24
     assert visitor.link.partition("token=")[2] not in manifest
     assert visitor.click("Reset").value("n") != 24
     (tmp_path / "work.qviz").write_bytes(work[:-30])
@@ -70,3 +70,30 @@ def test_the_page_says_when_it_has_lost_its_kernel(visitor):
         page.clock.fast_forward(2000)
     assert "lost its kernel" in page.locator(".qviz-lost:visible").inner_text()
     visitor.problems.clear()
+
+
+def test_the_shared_link_lists_the_present_tabs_controls_and_keeps_its_ticks(visitor):
+    page = visitor.open("alignment").page
+    page.get_by_text("Share a link").click()
+    page.locator(".qviz-share [value=n]").check()
+    visitor.click("Training")
+    page.locator(".qviz-share [value=starts]").check()
+    page.get_by_text("Share a link").click(click_count=2)
+    assert page.locator(".qviz-share [value=starts]").is_checked()
+    assert "hide=alignment.n%2Calignment.starts" in page.get_by_label("Link", exact=True).input_value()
+
+
+def test_n_can_be_lowered_while_gamma_plays(visitor):
+    visitor.open("alignment", n=5000, gamma=20_000)
+    visitor.control("gamma").get_by_title("Play").click()
+    # An error is cleared by the next step, so it is watched for.
+    visitor.page.locator(".qviz-page .qviz-error").evaluate(
+        "box => new MutationObserver(() => (window.errors ??= []).push(box.textContent.trim()))"
+        ".observe(box, {subtree: true, childList: true})"
+    )
+    for n in (3000, 1000, 300, 50, 4):
+        visitor.control("n").locator("[type=number]").fill(str(n))
+        visitor.page.keyboard.press("Enter")
+    visitor.control("gamma").get_by_title("Play").click()
+    assert visitor.settle().value("n") == 4
+    assert not any(visitor.page.evaluate("window.errors ?? []"))

@@ -1,13 +1,13 @@
 import json
 import queue
 import threading
-import zipfile
 
 import pytest
 
 from qviz import limits
 from qviz.widgets.files import Upload
-from tests.pages.demo import Demo, DemoWork
+from tests.pages.demo import Demo
+from tests.pages.rules import settle
 
 
 @pytest.fixture
@@ -105,39 +105,48 @@ def test_a_garbled_link_is_reported_and_the_page_works(link, query):
     assert page.result == 30
 
 
-def test_saved_work_opens_whole(page, tmp_path):
-    upload(page, "notes", "../../a.txt", b"notes 123")
-    page.wait().update(n=77, view="again")
-    page.work = DemoWork(notes=["é"])
-    page.save(tmp_path / "work.qviz")
-    assert page.files["notes"][0].parent.parent == page.folder
-
-    other = Demo()
-    upload(other, "open", "work.qviz", (tmp_path / "work.qviz").read_bytes())
-    other.wait()
-    assert (other.settings, other.work, other.data) == (page.settings, page.work, {"notes": b"notes 123"})
-    folder = other.folder
-    other.close()
-    assert not folder.exists()
+def test_hints_presets_and_reset_leave_a_hidden_value_alone(link):
+    link("demo.n=40&demo.shape=sin&hide=demo.n,demo.shape")
+    page, states = Demo().wait(), []
+    page.panel.send = states.append
+    page.panel._on_hello()
+    assert (states[0]["hints"], states[0]["presets"]) == ([], [])
+    for name in ("Make it a cosine", "Many", "Reset"):
+        page.choose(name)
+        assert (page.settings.n, page.settings.shape) == (40, "sin")
 
 
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"format": 3}, "Update qviz"),
-        ({"page": "map"}, "saved by the map page"),
-        ({"settings": {"n": 10**9}}, "Points N cannot be"),
-        ({"settings": 3}, "damaged"),
-        ({"files": {"notes": ["gone.txt"]}}, "damaged"),
-    ],
-)
-def test_a_bad_saved_file_leaves_the_page_as_it_was(page, tmp_path, change, message):
-    state = {"format": 1, "page": "demo", "settings": {"n": 5}, "work": {}, "files": {}} | change
-    with zipfile.ZipFile(tmp_path / "bad.qviz", "w") as archive:
-        archive.writestr("qviz.json", json.dumps(state))
-    with pytest.raises(ValueError, match=message):
-        page.load(tmp_path / "bad.qviz")
-    assert page.settings.n == 10
+def test_reset_keeps_a_hidden_value_that_is_out_of_the_opening_range(link):
+    link("demo.n=40&demo.at=35&hide=demo.at")
+    page = Demo().wait()
+    page.choose("Reset")
+    assert page.settings.at == 35
+
+
+def test_a_failed_result_dims_its_note_and_locks_its_button(page):
+    page.update(fail=True)
+    assert settle(page).results["count"].status == "failed"
+    assert page.view.keep.disabled and page.result is None
+    assert page._control("n")["stale"]
+
+
+def test_a_partial_result_shows_but_cannot_be_kept(page):
+    release, shown = threading.Event(), threading.Event()
+
+    def halves():
+        yield 1
+        release.wait()
+        yield 2
+
+    result = page.view.results.add("halves", lambda _: shown.set())
+    result.ask(halves)
+    assert shown.wait(30)
+    with page.lock, pytest.raises(ValueError, match="still being computed"):
+        assert (result.value, result.dimmed) == (1, False)
+        result.finished()
+    release.set()
+    page.wait()
+    assert result.finished() == 2
 
 
 def test_a_bad_upload_leaves_the_earlier_one_and_no_file(page):

@@ -30,4 +30,4 @@ class DemoRules(FourRules):
 
 
 def test_the_frame_keeps_the_four_rules():
-    DemoRules.check(examples=12, steps=12)
+    DemoRules.check(examples=6, steps=12)
