@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from qviz import limits
+from qviz.data.cells import to_numbers
 
 FEWEST_RUNS, FEWEST_EPOCHS = 5, 3
 
@@ -26,7 +27,9 @@ _RUN = r"run|trial|version|experiment|exp|job|model|config"
 _RUN_COLUMN = rf"({_RUN})|(({_RUN}) ?)?(name|id|uuid|number|dir)"
 _REPEAT = r"seed|fold|repeat"
 _TAG_COLUMN = r"tag|key|metric( name)?|measure|variable|split|phase|set|subset|mode"
-_BOOKKEEPING = r"(.* )?(time|timestamp|walltime|runtime|min|max|mean|std|index)|(column|unnamed) \d+"
+_ROW_NUMBER = r"index|column 1|unnamed 0"
+_BOOKKEEPING = rf"(.* )?(time|timestamp|walltime|runtime)|{_ROW_NUMBER}"
+_NO_RUN = rf"{_BOOKKEEPING}|min|max|mean|average|median|std|sd|best|lr|learning rate"
 _NOT_TIME = rf"{_RUN}|{_REPEAT}|top|k|at|split|class|l|layers?|units?|width|size|hidden|dropout|filters?"
 """What else the number in a column's name may count."""
 
@@ -44,6 +47,8 @@ class Log(NamedTuple):
     hyperparameters: pd.DataFrame
     unit: str
     """Whether those numbers count an "epoch" or a "step"."""
+    roles: dict[str, str]
+    """What each column that was used holds."""
 
 
 Logs = dict[str, Callable[[], Log]]
@@ -52,23 +57,27 @@ Logs = dict[str, Callable[[], Log]]
 def find_logs(frame: pd.DataFrame) -> Logs:
     """Return the name of each score that `frame` holds curves of, with a function that reads them."""
     frame = frame.reset_index(drop=not _index_has_meaning(frame)).rename(columns=str)
-    clocks = [name for name in _named(frame, _TIME_COLUMN) if _numbers(frame[name]).notna().any()]
+    if frame.columns.has_duplicates:
+        raise ValueError("Two columns of the table have the same name. Rename one.")
+    by_row = _row_a_run(frame)
+    clocks = [name for name in _named(frame, _TIME_COLUMN) if to_numbers(frame[name]).notna().any()]
     clocks.sort(key=lambda name: _unit(name) != "epoch")
-    for clock in clocks:
-        times = _numbers(frame[clock]).dropna()
-        if (
-            len(times) > 1
-            and times.is_unique
-            and (times.is_monotonic_increasing or times.is_monotonic_decreasing)
-        ):
-            return _column_a_run(frame.drop(columns=clocks), _numbers(frame[clock]), _unit(clock))
-    if logs := _row_a_run(frame):
-        return logs
+    for clock in (name for name in clocks if _runs_one_way(to_numbers(frame[name]))):
+        # Beside loss_1, loss_2, … a column such as "iteration" may only count the runs.
+        if not by_row or trend(next(iter(by_row.values()))().scores.to_numpy().T):
+            return _column_a_run(frame.drop(columns=clocks), to_numbers(frame[clock]).rename(clock), _unit(clock))
+    if by_row:
+        return by_row
     if clocks:
         return _row_a_measurement(frame, clocks)
     if runs := _named(frame, rf"(.* )?({_RUN}) ?\d+( .*)?"):
         return _column_a_run(frame[runs], pd.Series(frame.index + 1), "epoch")
     raise ValueError(f"No columns are numbered as epochs, so the table holds no curve for each run. {_FORMS}")
+
+
+def _runs_one_way(times: pd.Series) -> bool:
+    changes = np.diff(times.dropna())
+    return len(changes) > 0 and bool((changes > 0).all() or (changes < 0).all())
 
 
 def names_a_score(name: str) -> bool:
@@ -90,13 +99,15 @@ def _row_a_run(frame: pd.DataFrame) -> Logs:
     others = frame.drop(columns=[name for columns in curves.values() for name in columns.values()])
 
     def read(columns: dict[int, str], unit: str) -> Log:
-        scores = frame[list(columns.values())].apply(_numbers).set_axis(list(columns), axis=1)
+        scores = frame[list(columns.values())].apply(to_numbers).set_axis(list(columns), axis=1)
         text = others.select_dtypes(exclude=["number", "bool"]).columns
-        candidates = [*_named(others, _RUN_COLUMN), *text, *_named(others, r"index|column 1|unnamed 0")]
+        candidates = [*_named(others, _RUN_COLUMN), *text, *_named(others, _ROW_NUMBER)]
+        roles = dict.fromkeys(others, "hyperparameter") | dict.fromkeys(columns.values(), "score")
         for name in candidates:
             if others[name].is_unique and others[name].notna().all():
-                return Log(scores.set_axis(_run_names(others[name])), others.drop(columns=name), unit)
-        return Log(scores.set_axis(row_names(len(scores))), others, unit)
+                scores.index, roles[name] = _run_names(others[name]), "run's name"
+                return Log(scores, others.drop(columns=name), unit, roles)
+        return Log(scores.set_axis(row_names(len(scores))), others, unit, roles)
 
     logs: Logs = {}
     for (before, after), columns in curves.items():
@@ -113,19 +124,21 @@ def _counts_epochs(before: str, columns: pd.DataFrame) -> bool:
     if re.fullmatch(rf"|{_TIME}|{_SCORE}", word):
         return True
     # The name does not tell, so the numbers must: curves are long, and mostly move one way.
-    return columns.shape[1] >= 5 and trend(columns.apply(_numbers).to_numpy()) != 0
+    return columns.shape[1] >= 5 and trend(columns.apply(to_numbers).to_numpy()) != 0
 
 
 def _column_a_run(frame: pd.DataFrame, times: pd.Series, unit: str) -> Logs:
     measures: dict[str, dict[str, str]] = {}
-    for name in frame.columns.difference(_named(frame, _BOOKKEEPING), sort=False):
-        if _numbers(frame[name]).notna().any():
+    for name in frame.columns.difference(_named(frame, _NO_RUN), sort=False):
+        # Weights & Biases puts each run's bounds and steps beside its scores.
+        if not name.endswith(("__MIN", "__MAX", " - _step")) and to_numbers(frame[name]).notna().any():
             run, measure = _run_and_measure(name)
             measures.setdefault(measure, {})[run] = name
 
     def read(runs: dict[str, str]) -> Log:
-        scores = frame[list(runs.values())].apply(_numbers).set_axis(list(runs), axis=1).set_axis(times)
-        return Log(scores[scores.index.notna()].sort_index().T, pd.DataFrame(), unit)
+        scores = frame[list(runs.values())].apply(to_numbers).set_axis(list(runs), axis=1).set_axis(times)
+        roles = dict.fromkeys(runs.values(), "a run") | {str(times.name): unit}
+        return Log(scores[scores.index.notna()].sort_index().T, pd.DataFrame(), unit, roles)
 
     logs: Logs = {name: partial(read, runs) for name, runs in measures.items() if len(runs) >= FEWEST_RUNS}
     if not logs:
@@ -151,7 +164,7 @@ def _run_and_measure(name: str) -> tuple[str, str]:
 def _row_a_measurement(frame: pd.DataFrame, clocks: list[str]) -> Logs:
     tags = _named(frame, _TAG_COLUMN)
     text = frame.drop(columns=tags + clocks + _named(frame, _BOOKKEEPING)).select_dtypes(exclude="number")
-    keys = _named(frame, _RUN_COLUMN) or [name for name in text if _numbers(text[name]).isna().all()][:1]
+    keys = _named(frame, _RUN_COLUMN) or [name for name in text if to_numbers(text[name]).isna().all()][:1]
     keys = [name for name in keys + _named(frame, _REPEAT) if 1 < frame[name].nunique() <= len(frame) / 2]
     if not keys:
         raise ValueError(
@@ -161,19 +174,21 @@ def _row_a_measurement(frame: pd.DataFrame, clocks: list[str]) -> Logs:
     rest = frame.drop(columns=keys + tags + clocks + _named(frame, _BOOKKEEPING))
     fixed = rest.columns[rest.groupby(runs).nunique().max() <= 1]
     hyperparameters = rest[fixed].groupby(runs, sort=False).first()
-    values = [name for name in rest.drop(columns=fixed) if _numbers(rest[name]).notna().any()]
+    values = [name for name in rest.drop(columns=fixed) if to_numbers(rest[name]).notna().any()]
     values = _named(rest[values], "value") or values
 
     def read(name: str, rows: Any) -> Log:
-        scores = _numbers(frame[name])[rows].dropna()
+        scores = to_numbers(frame[name])[rows].dropna()
         for clock in clocks:
-            places = pd.DataFrame({"run": runs, "time": _numbers(frame[clock])}).loc[scores.index].dropna()
+            places = pd.DataFrame({"run": runs, "time": to_numbers(frame[clock])}).loc[scores.index].dropna()
             # A resumed run logs a few steps again, and the later score stands.
             if len(places) and places.duplicated().mean() < 0.25 and (places.time % 1 == 0).all():
                 cells = len(hyperparameters) * places.time.nunique()
                 limits.check(cells, limits.TABLE_CELLS, "scores", "Give fewer runs or steps.")
                 table = scores.groupby([places.run, places.time]).last().unstack()
-                return Log(table.reindex(hyperparameters.index), hyperparameters, _unit(clock))
+                roles = dict.fromkeys(fixed, "hyperparameter") | dict.fromkeys(keys, "run's name")
+                roles |= dict.fromkeys(tags, "score's name") | {clock: _unit(clock), name: "score"}
+                return Log(table.reindex(hyperparameters.index), hyperparameters, _unit(clock), roles)
         raise ValueError(
             f"{name!r} must have one score for each {keys[0]} and whole {clocks[0]}. "
             "Name the column that tells its rows apart tag (for scores) or run (for runs)."
@@ -227,10 +242,6 @@ def _texts(column: pd.Series) -> pd.Series:
 def _index_has_meaning(frame: pd.DataFrame) -> bool:
     named = any(name is not None and name not in frame for name in frame.index.names)
     return named or (frame.index.dtype.kind == "O" and frame.index.names == [None])
-
-
-def _numbers(column: pd.Series) -> pd.Series:
-    return pd.to_numeric(column, errors="coerce").astype(float)
 
 
 def _words(name: Any) -> str:

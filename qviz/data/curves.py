@@ -32,6 +32,8 @@ class Curves:
     run_names: Any = None
     unit: str = "epoch"
     """What the source counts: "epoch" or "step". The code says epoch for both."""
+    roles: dict[str, str] = field(default_factory=dict)
+    """For curves from a table, what each column that was used holds."""
 
     @property
     def sign(self) -> int:
@@ -163,7 +165,7 @@ def _from_table(frame: pd.DataFrame, score: str | None) -> Curves:
         [score] = logs
     if score not in logs:
         raise ValueError(f"The table has curves of {' and '.join(logs)}. Choose one as the score.")
-    table, hyperparameters, unit = logs[score]()
+    table, hyperparameters, unit, roles = logs[score]()
     numbers = table.columns.to_numpy(float)
     if ((numbers % 1 != 0) | (numbers < 0) | (numbers > 1e13)).any():
         raise ValueError(f"The {unit}s must be whole numbers from 0 to 10¹³. Number them so.")
@@ -177,6 +179,7 @@ def _from_table(frame: pd.DataFrame, score: str | None) -> Curves:
         logged_at=numbers[numbers > 0].astype(np.int64),
         run_names=table.index,
         unit=unit,
+        roles=roles,
     )
 
 

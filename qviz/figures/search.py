@@ -63,8 +63,11 @@ def curves_figure(search: Search) -> Figure:
         lines("Finished", finished, steps, style.BLUE, 1, opacity=0.7),
         lines("Chosen", [search.best], steps, style.GREEN, 3),
     ]
-    luck = " The chosen run was one of the random examples." if search.best in search.examples else ""
-    caption = f"{search.summary} {len(stopped):,} runs stop at {curves.unit} {search.seen:,} and fade.{luck}"
+    luck = ", which was one of the random examples" if search.best in search.examples else ""
+    caption = (
+        f"{len(stopped):,} runs stop at {curves.unit} {search.seen:,} and fade. "
+        f"That saves {search.saved:.0%}, and the search chooses {search.name}{luck}."
+    )
     if max(len(stopped), len(finished)) > _MOST_CURVES:
         caption += f" At most {_MOST_CURVES} of each kind are drawn."
     cut = {"type": "line", "x0": search.seen, "x1": search.seen, "yref": "paper", "y0": 0, "y1": 1}

@@ -75,7 +75,9 @@ FORMS = [
     lambda epochs: row_a_run(epochs, "epoch_{}_f1"),
     lambda epochs: row_a_run(epochs, "{}").assign(epochs=max(epochs), model="net").set_index("run"),
     lambda epochs: row_a_run(epochs, "val/loss (step {})").assign(units_1=3, units_2=2, units_3=1),
+    lambda epochs: row_a_run(epochs).assign(iteration=range(30)),
     column_a_run,
+    lambda epochs: column_a_run(epochs).assign(mean=1.0, lr=0.1),
     lambda epochs: column_a_run(epochs, "val_loss/{}").set_index("epoch")[::-1],
     lambda epochs: column_a_run(epochs, "{} - loss", "Step").merge(
         column_a_run(epochs, "{} - loss__MIN", "Step")
@@ -106,6 +108,12 @@ def test_seeds_of_one_model_are_runs_and_other_repeats_are_refused():
     assert as_curves(pd.concat([long.assign(seed=1), long.assign(seed=2)])).names[-1] == "exp-29 seed 2"
     with pytest.raises(ValueError, match="one score for each model and whole step"):
         as_curves(pd.concat([long.assign(batch=1), long.assign(batch=2)]), score="value")
+
+
+def test_scores_written_as_percentages_are_numbers(saved):
+    table = row_a_run(range(1, 5))
+    written = table.assign(**{name: table[name].map("{}%".format) for name in table.filter(like="loss")})
+    np.testing.assert_array_equal(as_curves(saved(written)).scores, losses(range(1, 5)))
 
 
 def test_a_resumed_run_keeps_its_later_score():

@@ -34,7 +34,10 @@ def study(sampler, reads, jobs):
 
 
 class Main(View):
+    main = "reads"
+
     def build(self):
+        self.results.add("reads", self.draw)
         self.hardware = HardwarePanel(self)
         return column(self.hardware)
 
@@ -42,7 +45,7 @@ class Main(View):
         self.hardware.offer(
             [s.sampler], partial(study, s.sampler, s.reads, s.jobs), jobs=2, num_reads=s.reads
         )
-        self.run(self.draw, study, s.sampler, s.reads, s.jobs)
+        self.results["reads"].ask(study, s.sampler, s.reads, s.jobs)
 
     def draw(self, result):
         pass

@@ -1,10 +1,18 @@
+import os
+from contextlib import closing
+from urllib.parse import urlencode
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import pytest
+from hypothesis import strategies as st
 
 import qviz
 from qviz.data.datasets import load_curves
+from qviz.widgets import link
+from tests.data.test_curves import column_a_run, row_a_measurement, row_a_run
+from tests.pages.rules import FourRules, assert_export_holds_the_drawing, exported, plots, upload
 
 LOSSES = np.linspace(0.1, 1, 40)[:, None] + 1 / np.arange(1, 11)
 TABLE = pd.DataFrame(LOSSES).add_prefix("<b>loss</b> ")
@@ -51,7 +59,7 @@ def test_the_page_says_when_a_simple_rival_wins(open_page, shared):
 
 def test_own_curves_keep_their_failures_and_early_ends_in_saved_work(open_page, tmp_path):
     runs = [[*LOSSES[0, :6], np.nan], LOSSES[1, :8], *LOSSES[2:]]
-    expected = qviz.replay_search(runs, random_state=1, hyperparameters=np.tile(LOSSES, 2))
+    expected = qviz.replay_search(runs, hyperparameters=np.tile(LOSSES, 2))
     open_page(runs, hyperparameters=np.tile(LOSSES, 2)).save(tmp_path / "work.qviz")
     page = open_page()
     page.load(tmp_path / "work.qviz")
@@ -89,7 +97,7 @@ def test_a_bad_table_leaves_the_page_as_it_was(open_page, tmp_path):
             page.attach("table", [tmp_path / "runs.csv"])
     assert (page.wait().settings, page.data) == (before, {})
     page.update(dataset="own")
-    with pytest.raises(ValueError, match="Upload your table"):
+    with pytest.raises(ValueError, match="Upload it"):
         page.wait()
 
 
@@ -104,6 +112,120 @@ def test_a_missing_data_set_is_reported_and_the_page_goes_on(open_page, tmp_path
         page.wait()
     page.update(dataset="curves", fraction=0.5)
     assert page.wait().result.first.seen == 30
+
+
+def test_the_page_names_the_chosen_run_on_the_same_seed_as_python(open_page):
+    table = row_a_run(range(5, 101, 5))
+    page = open_page(table)
+    np.testing.assert_array_equal(page.result.first.paid, qviz.replay_search(table).paid)
+    assert f"exp-11 (lr = {table.lr[11]}). Its final loss is {table.loss_100[11]}" in page.view.chosen.text
+
+
+def test_the_upload_that_a_link_asks_for_keeps_the_links_settings(open_page, tmp_path, monkeypatch):
+    long = row_a_measurement(range(10), value="loss")
+    long.assign(error=2 * long.loss).to_csv(tmp_path / "runs.csv", index=False)
+    chosen = {"score": "error", "better": "higher", "ended_early": True, "use_hyperparameters": True}
+    settings = open_page().settings.replace(dataset="own", train=20, finish=40, **chosen)
+    monkeypatch.setenv("VOILA_KERNEL_ID", "1")
+    monkeypatch.setenv("QUERY_STRING", urlencode(link.write("search", settings.to_query())))
+    with closing(qviz.search_page()) as page:
+        upload(page, "table", tmp_path / "runs.csv")
+        assert page.wait().settings == settings
+        assert page.result.first.score == 2 * long.loss[long.step == 9].max()
+
+
+def test_a_second_table_is_not_judged_by_the_first_ones_direction_or_size(open_page, tmp_path):
+    (-TABLE).to_csv(tmp_path / "rising.csv", index=False)
+    TABLE[:6].to_csv(tmp_path / "falling.csv", index=False)
+    page = open_page()
+    upload(page, "table", tmp_path / "rising.csv")
+    page.update(better="higher", train=30)
+    upload(page, "table", tmp_path / "falling.csv")
+    assert page.wait().result.first.curves.minimize
+
+
+def test_every_preset_saves_epochs_on_twelve_uploaded_runs(open_page, tmp_path):
+    TABLE[:12].to_csv(tmp_path / "runs.csv", index=False)
+    page = open_page()
+    upload(page, "table", tmp_path / "runs.csv")
+    for name in ("The report's workflow", "Thrifty", "Reset"):
+        page.choose(name)
+        search = page.wait().result.first
+        assert len(search.paid) == 12 and search.saved > 0.5
+
+
+def test_arguments_about_curves_are_kept_or_refused_without_them(tmp_path):
+    for arguments in ({"minimize": True}, {"hyperparameters": LOSSES}):
+        with pytest.raises(ValueError, match=r"Pass (your own|their) curves"):
+            qviz.search_page(**arguments)
+    (-TABLE).to_csv(tmp_path / "runs.csv", index=False)
+    with closing(qviz.search_page(minimize=True, dataset="own")) as page:
+        upload(page, "table", tmp_path / "runs.csv")
+        assert page.wait().result.first.best == 39
+
+
+def test_the_preview_gives_each_columns_role_and_warns_of_short_runs(open_page, tmp_path):
+    row_a_measurement(range(10, 101, 10))[:-2].to_csv(tmp_path / "runs.csv", index=False)
+    page = open_page()
+    upload(page, "table", tmp_path / "runs.csv")
+    roles = ("step", "run&#x27;s name", "score", "hyperparameter")
+    assert "".join(f"<td>{role}</td>" for role in roles) in page.wait().preview.rows.value
+    assert page.preview.note.text == "30 runs, with a score after 10, 20, 30, …, 100 steps."
+    assert "1 of 30 runs stop before step 100" in page.preview.warning.text
+    page.update(ended_early=True)
+    assert page.wait().preview.warning.text == ""
+
+
+@pytest.mark.parametrize(("view", "count"), [("replay", 3), ("methods", 1), ("report", 2)])
+def test_each_export_holds_the_numbers_on_screen(open_page, view, count):
+    page = open_page(row_a_run(range(5, 101, 5)), view=view, seeds=2, splits=1, num_reads=8)
+    assert len(plots(page)) == count
+    for plot in plots(page):
+        if plot is not getattr(page.view, "curves", None):  # Its epochs are in the names; see below.
+            assert_export_holds_the_drawing(plot, guides=["Perfect"])
+
+
+def test_the_curves_export_is_the_table_with_each_runs_outcome(open_page):
+    table = row_a_run(range(5, 101, 5))
+    page = open_page(table)
+    export, drawn = exported(page.view.curves), page.view.curves.figure["data"][-1]
+    pd.testing.assert_frame_equal(export[table.columns], table)
+    [chosen] = export[export.outcome == "Chosen"].to_dict("records")
+    assert [chosen[f"loss_{epoch:.0f}"] for epoch in drawn["x"][:-1]] == pytest.approx(drawn["y"][:-1])
+    assert export["epochs spent"].sum() == page.result.first.epochs
+
+
+class SearchRules(FourRules):
+    changes = st.sampled_from(
+        [
+            *({"dataset": name} for name in ("curves", "own")),
+            *({"view": name} for name in ("replay", "methods")),
+            *({"better": way} for way in ("auto", "higher")),
+            {"train": 4, "finish": 50, "fraction": 0.5},
+            {"ended_early": True, "use_hyperparameters": True},
+            {"sampler": "random", "predictor": "qsvr", "seed": 5},
+            {"sep": "semicolon"},
+            {"sep": ""},
+        ]
+    )
+
+    def open_page(self):
+        return qviz.search_page(train=3, finish=3, seeds=1, num_reads=4, predictor="least-squares")
+
+    def files(self):
+        tables = {
+            "long": row_a_measurement(range(6))[:-2],
+            "columns": column_a_run([5, 10, 50]).iloc[:, :13],
+            "unclear": pd.concat([TABLE[:5], -TABLE[:5]]),
+            "few": TABLE[:3],
+        }
+        for name, table in tables.items():
+            table.to_csv(self.folder / f"{name}.csv", index=False)
+        return [("table", self.folder / f"{name}.csv") for name in tables]
+
+
+def test_the_search_page_keeps_the_four_rules():
+    SearchRules.check(examples=int(os.environ.get("N", 5)), steps=10)
 
 
 def test_in_a_browser_the_cut_follows_the_slider_and_an_upload_replaces_the_curves(visitor, tmp_path):

@@ -1,64 +1,70 @@
 """What the views that replay a search share: from the settings to a comparison."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from qviz.data.curves import Curves, as_curves, find_logs
+from qviz.data.curves import Curves, as_curves
 from qviz.data.datasets import load_curves
 from qviz.pages.search.settings import MOST_FINISHED
 from qviz.pages.view import View
-from qviz.studies.search import SearchComparison, Workflow, comparison_study
+from qviz.studies.search import Workflow, comparison_study
 
 _built_in = lru_cache(load_curves)
 
 
-def _compare(source: Any, *study: Any, **reading: Any) -> Iterator[SearchComparison]:
-    curves = _built_in(source) if isinstance(source, str) else as_curves(source, **reading)
-    return comparison_study(curves, *study)
-
-
 class SearchView(View):
+    main = "comparison"
     search_controls: tuple[str, ...] = ()
+    page: Any
 
     @property
     def controls(self) -> tuple[str, ...]:  # type: ignore[override]
-        own = ("score", "better", "ended_early") if self.page.settings.dataset == "own" else ()
+        own = ("score", "better", "ended_early") if self.page.uses_own else ()
         return ("fraction", "train", "finish", *self.search_controls, "dataset", "table", *own)
 
-    def compare(self, draw: Any, seeds: int, predictors: tuple[str, ...], dim: list[Any]) -> None:
-        """Have `draw` show `predictors` against the rivals, for a number of seeds."""
-        settings, reading = self.page.settings, {}
-        if (source := settings.dataset) == "own":
-            if (source := self.page.data.get("table")) is None:
-                raise ValueError("Upload your table of curves, or choose other learning curves.")
-            self.page.describe("score", choices={name: name for name in find_logs(source)})
-            minimize = None if settings.better == "auto" else settings.better == "lower"
-            reading = {
-                "minimize": minimize,
-                "score": settings.score or None,
-                "ended_early": settings.ended_early,
-            }
-        plan = Workflow(**settings.model_dump(include=set(Workflow.__dataclass_fields__) - {"predictor"}))
-        each = range(settings.seed, settings.seed + seeds)
-        self.run(draw, _compare, source, plan, each, predictors, dim=dim, **reading)
-        annealed = {"qsvr", "ensemble"} & set(predictors)
-        self.page.describe("sampler", note="" if annealed else "No effect on this predictor.")
+    def declare(self, draw: Any, *parts: Any) -> None:
+        """Have `draw` show the comparison in `parts`. Call this in `build`."""
+        self.results.add("curves", None)
+        self.results.add("comparison", draw, *parts)
 
-    def describe_curves(self, curves: Curves) -> None:
-        runs, epochs = curves.scores.shape
-        failed = np.isinf(curves.losses[:, -1]).sum()
+    def compare(self, seeds: int, predictors: tuple[str, ...]) -> None:
+        """Ask for `predictors` against the rivals, for a number of seeds."""
+        settings = self.page.settings
+        if not {"qsvr", "ensemble"} & set(predictors):
+            self.page.describe("sampler", note="No effect on this predictor.")
+        if (curves := self._curves(settings)) is None:
+            return
+        self._describe(curves)
+        plan = settings.model_dump(include=set(Workflow.__dataclass_fields__) - {"predictor"})
+        if settings.use_hyperparameters:
+            names = curves.hyperparameters.select_dtypes(["number", "bool"]).columns
+            note = ", ".join(map(str, names[:12])) or "No effect: these curves have none that are numbers."
+            self.page.describe("use_hyperparameters", note=note)
+            plan["use_hyperparameters"] = not names.empty
+        each = range(settings.seed, settings.seed + seeds)
+        self.results["comparison"].ask(comparison_study, curves, Workflow(**plan), each, predictors)
+
+    def _curves(self, settings: Any) -> Curves | None:
+        """Ask for the curves that `settings` select, and return them once they are read."""
+        curves = self.results["curves"]
+        if (table := self.page.table) is None:
+            curves.ask(_built_in, settings.dataset)
+        else:
+            self.page.describe("score", choices={name: name for name in self.page.contents(table).scores})
+            minimize = None if settings.better == "auto" else settings.better == "lower"
+            curves.ask(as_curves, table, minimize, **self.page.columns())
+        return curves.value
+
+    def _describe(self, curves: Curves) -> None:
+        runs, failed = len(curves.scores), np.isinf(curves.losses[:, -1]).sum()
         notes: list[Any] = [
-            f"{runs:,} runs of {epochs:,} epochs; {'lower' if curves.minimize else 'higher'} is better",
+            f"{runs:,} runs of {curves.epochs[-1]:,} {curves.unit}s; "
+            f"{'lower' if curves.minimize else 'higher'} is better",
             failed and f"Failed, by stopping early or diverging: {failed:,}",
             curves.credit,
         ]
         self.page.describe("dataset", note=". ".join(filter(None, notes)) + ".")
         self.page.describe("train", high=min(runs - 1, 80))
-        self.page.describe("finish", high=min(runs, MOST_FINISHED))
-        names = ", ".join(map(str, curves.hyperparameters.columns[:12])) or "These curves have none."
-        self.page.describe(
-            "use_hyperparameters", note=names if self.page.settings.use_hyperparameters else ""
-        )
+        self.page.describe("finish", high=min(max(runs, self.page.settings.finish), MOST_FINISHED))

@@ -14,21 +14,21 @@ from qviz.widgets.text import Table, column
 class MethodsView(SearchView):
     search_controls = ("sampler", "use_hyperparameters", "num_reads", "seeds", "seed")
     hints: ClassVar = {
-        "Give everyone few epochs": {"fraction": 0.02, "train": 5, "finish": 3},
+        "Give everyone few epochs": {"fraction": 0.02, "train": 4, "finish": 3},
         "See the last value win on MLPF": {"dataset": "mlpf", "fraction": 0.01, "train": 5, "finish": 2},
     }
 
     def build(self) -> Any:
         self.regret, self.table = Plot(height=310), Table()
+        self.declare(self.draw, self.regret, self.table)
         return column(self.regret, self.table)
 
     def update(self, settings: SearchSettings) -> None:
-        self.compare(self.draw, settings.seeds, PREDICTORS, [self.regret, self.table])
+        self.compare(settings.seeds, PREDICTORS)
 
     def draw(self, comparison: SearchComparison) -> None:
-        self.describe_curves(comparison.first.curves)
         self.regret.show(figures.regret_figure(comparison))
-        standings = comparison.standings
+        standings, unit = comparison.standings, comparison.first.curves.unit
         rows = [
             [
                 figures.label(row.Index),
@@ -41,10 +41,10 @@ class MethodsView(SearchView):
             for row in standings.itertuples()
         ]
         self.table.show(
-            ["Method", "Median regret", "Mean regret", "Among the best three", "Found after", "Epochs spent"],
+            ["Method", "Median regret", "Mean regret", "Among the best three", "Found after", f"{unit.capitalize()}s spent"],
             [*rows, *([figures.label(name), why] for name, why in comparison.skipped.items())],
-            title="At equal epochs, from the best",
-            caption="Regret is how far the chosen run ends from the best of all. Every epoch counts, "
+            title=f"At equal {unit}s, from the best",
+            caption=f"Regret is how far the chosen run ends from the best of all. Every {unit} counts, "
             "and a line starts when its method first finishes a run.",
             colours=[figures.METHODS[name][1] for name in (*standings.index, *comparison.skipped)],
         )

@@ -7,7 +7,7 @@ from qviz.pages.search.inputs import SearchView
 from qviz.pages.search.settings import SearchSettings
 from qviz.studies.search import SearchComparison
 from qviz.widgets.plot import Plot
-from qviz.widgets.text import column, row
+from qviz.widgets.text import Text, column, row
 
 
 class ReplayView(SearchView):
@@ -20,13 +20,15 @@ class ReplayView(SearchView):
 
     def build(self) -> Any:
         self.curves, self.prediction, self.progress = Plot(height=290), Plot(height=290), Plot(height=220)
-        return column(row(self.curves, self.prediction), self.progress)
+        self.chosen = Text(kind="lead")
+        self.declare(self.draw, self.chosen, self.curves, self.prediction, self.progress)
+        return column(self.chosen, row(self.curves, self.prediction), self.progress)
 
     def update(self, settings: SearchSettings) -> None:
-        self.compare(self.draw, 1, (settings.predictor,), [self.curves, self.prediction, self.progress])
+        self.compare(1, (settings.predictor,))
 
     def draw(self, comparison: SearchComparison) -> None:
-        self.describe_curves(comparison.first.curves)
+        self.chosen.show(comparison.first.summary)
         self.curves.show(figures.curves_figure(comparison.first))
         self.prediction.show(figures.prediction_figure(comparison.first))
         self.progress.show(figures.progress_figure(comparison))

@@ -18,17 +18,18 @@ def tested(splits: int, sampler: str, num_reads: int, seed: int) -> Iterator[Com
 
 
 class ReportView(View):
+    main = "comparison"
     controls = ("sampler", "num_reads", "splits", "seed")
     hints: ClassVar = {"Emulate the report's QPU": {"sampler": "emulator", "splits": 10}}
 
     def build(self) -> Any:
         self.split, self.splits, self.table = Plot(height=260), Plot(height=260), Table()
+        self.results.add("comparison", self.draw, self.split, self.splits, self.table)
         return column(row(self.split, self.splits), self.table)
 
     def update(self, settings: SearchSettings) -> None:
-        self.page.describe("sampler", note="")
         chosen = settings.splits, settings.sampler, settings.num_reads, settings.seed
-        self.run(self.draw, tested, *chosen, dim=[self.split, self.splits, self.table])
+        self.results["comparison"].ask(tested, *chosen)
 
     def draw(self, result: Comparison) -> None:
         self.split.show(figures.predicted(result, "final accuracy"))

@@ -4,7 +4,8 @@ from typing import Literal
 
 from qviz.annealing import SAMPLERS
 from qviz.figures.search import METHODS
-from qviz.widgets.settings import Settings, knob
+from qviz.pages.tables import TableSettings
+from qviz.widgets.settings import knob
 
 _DATASETS = {"curves": "300 small networks (built in)", "mlpf": "MLPF (download)", "own": "Your curves"}
 _DIRECTIONS = {"auto": "As the curves move", "lower": "Lower", "higher": "Higher"}
@@ -14,11 +15,11 @@ _SAMPLERS = {name: info.label for name, info in SAMPLERS.items() if not info.pai
 MOST_FINISHED = 500
 
 
-class SearchSettings(Settings):
+class SearchSettings(TableSettings):
     dataset: Literal["curves", "mlpf", "own"] = knob(
         "curves", "Learning curves", group="Data", choices=_DATASETS
     )
-    score: str = knob("", "Score", "Which numbered columns of your table are the curves.", group="Data")
+    score: str = knob("", "Score", "Which of your table's scores to search on.", group="Data")
     better: Literal["auto", "lower", "higher"] = knob(
         "auto", "A better score is", group="Data", choices=_DIRECTIONS
     )
@@ -42,5 +43,4 @@ class SearchSettings(Settings):
     num_reads: int = knob(64, "Reads", "For each anneal.", group="Predictor", low=2, high=1000, log=True)
     seeds: int = knob(20, "Seeds", "Each tries the runs in another order.", group="Repeats", low=1, high=200)
     splits: int = knob(40, "Splits", "The report uses 40.", group="Repeats", low=1, high=100)
-    # With seed 0 the best built-in run happens to be an example, which leaves the predictor nothing to find.
-    seed: int = knob(1, "Seed", group="Repeats", low=0, high=999_999, slider=False)
+    seed: int = knob(0, "Seed", group="Repeats", low=0, high=999_999, slider=False)
