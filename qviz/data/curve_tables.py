@@ -63,9 +63,11 @@ def find_logs(frame: pd.DataFrame) -> Logs:
     clocks = [name for name in _named(frame, _TIME_COLUMN) if to_numbers(frame[name]).notna().any()]
     clocks.sort(key=lambda name: _unit(name) != "epoch")
     for clock in (name for name in clocks if _runs_one_way(to_numbers(frame[name]))):
-        # Beside loss_1, loss_2, … a column such as "iteration" may only count the runs.
-        if not by_row or trend(next(iter(by_row.values()))().scores.to_numpy().T):
-            return _column_a_run(frame.drop(columns=clocks), to_numbers(frame[clock]).rename(clock), _unit(clock))
+        # Beside loss_1, loss_2, … a column such as "iteration" counts the runs, and "epochs" is a setting.
+        if not by_row or _words(clock).endswith(("epoch", "step")):
+            return _column_a_run(
+                frame.drop(columns=clocks), to_numbers(frame[clock]).rename(clock), _unit(clock)
+            )
     if by_row:
         return by_row
     if clocks:
@@ -118,13 +120,15 @@ def _row_a_run(frame: pd.DataFrame) -> Logs:
 
 def _counts_epochs(before: str, columns: pd.DataFrame) -> bool:
     """Return whether columns that are named `before` and then a number are the epochs of a curve."""
-    word = _words(before).rpartition(" ")[2]
+    words = [word for word in _words(before).split() if not re.fullmatch(_ROWS_MEASURED, word)]
+    word = words[-1] if words else ""
     if columns.shape[1] < FEWEST_EPOCHS or re.fullmatch(_NOT_TIME, word):
         return False
     if re.fullmatch(rf"|{_TIME}|{_SCORE}", word):
         return True
-    # The name does not tell, so the numbers must: curves are long, and mostly move one way.
-    return columns.shape[1] >= 5 and trend(columns.apply(to_numbers).to_numpy()) != 0
+    # Curves are long, and unless they are named after a score they must mostly move one way.
+    is_long = columns.shape[1] >= 5
+    return is_long and (any(map(names_a_score, words)) or trend(columns.apply(to_numbers).to_numpy()) != 0)
 
 
 def _column_a_run(frame: pd.DataFrame, times: pd.Series, unit: str) -> Logs:

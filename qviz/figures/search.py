@@ -86,7 +86,7 @@ def _curves_table(search: Search) -> pd.DataFrame:
     """Return every run's outcome, hyperparameters and scores."""
     from qviz.data.curves import to_table
 
-    return to_table(search.curves).join(search.runs.iloc[:, 1:3], lsuffix=" (given)")
+    return to_table(search.curves).merge(search.runs.iloc[:, :3], on="run", suffixes=(" (given)", ""))
 
 
 def _score_axis(curves: Curves, title: str, losses: np.ndarray, quantile: float) -> dict[str, Any]:
@@ -137,12 +137,12 @@ def _steps(method: str, x: np.ndarray, y: np.ndarray) -> Figure:
 
 
 def _lines_table(lines: dict[str, Any], x_name: str, y_name: str) -> pd.DataFrame:
-    """Return a row for each point of each method's line, from when it has finished a run."""
+    """Return a row for each point of each method's line. The value is empty until it has finished a run."""
     import pandas as pd
 
     parts = [pd.DataFrame({"method": label(name), x_name: x, y_name: y}) for name, (x, y) in lines.items()]
     table = pd.concat(parts, ignore_index=True)
-    return table[np.isfinite(table[y_name])]
+    return table.replace([np.inf, -np.inf], np.nan)
 
 
 def progress_figure(comparison: SearchComparison) -> Figure:

@@ -80,7 +80,9 @@ def test_the_search_names_the_run_that_it_chose():
     search = qviz.replay_search(table)
     assert (search.name, search.score) == ("exp-53", losses[52, -1])
     assert search.hyperparameters == {"lr": 0.52, "solver": "adam"}
-    assert f"exp-53 (lr = 0.52, solver = adam). Its final loss is {losses[52, -1]:.6g}, the best" in repr(search)
+    assert f"exp-53 (lr = 0.52, solver = adam). Its final loss is {losses[52, -1]:.6g}, the best" in repr(
+        search
+    )
     assert "chooses exp-53" in figures.curves_figure(search)["layout"]["meta"]["caption"]
 
 

@@ -37,7 +37,9 @@ class SearchPage(TablePage):
     }
     uploads: ClassVar = {
         "table": FileControl(
-            "Upload curves…", TABLE_TYPES, "A row a run (loss_1, loss_2, …), a column a run, or run, step, value."
+            "Upload curves…",
+            TABLE_TYPES,
+            "A row a run (loss_1, loss_2, …), a column a run, or run, step, value.",
         )
     }
     _contents = Contents(None, [], 0)

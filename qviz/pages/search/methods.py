@@ -41,7 +41,14 @@ class MethodsView(SearchView):
             for row in standings.itertuples()
         ]
         self.table.show(
-            ["Method", "Median regret", "Mean regret", "Among the best three", "Found after", f"{unit.capitalize()}s spent"],
+            [
+                "Method",
+                "Median regret",
+                "Mean regret",
+                "Among the best three",
+                "Found after",
+                f"{unit.capitalize()}s spent",
+            ],
             [*rows, *([figures.label(name), why] for name, why in comparison.skipped.items())],
             title=f"At equal {unit}s, from the best",
             caption=f"Regret is how far the chosen run ends from the best of all. Every {unit} counts, "
