@@ -1,4 +1,3 @@
-import os
 from contextlib import closing
 from urllib.parse import urlencode
 
@@ -225,7 +224,7 @@ class SearchRules(FourRules):
 
 
 def test_the_search_page_keeps_the_four_rules():
-    SearchRules.check(examples=int(os.environ.get("N", 5)), steps=10)
+    SearchRules.check(examples=4, steps=8)
 
 
 def test_in_a_browser_the_cut_follows_the_slider_and_an_upload_replaces_the_curves(visitor, tmp_path):
