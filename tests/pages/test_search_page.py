@@ -169,7 +169,7 @@ def test_the_preview_gives_each_columns_role_and_warns_of_short_runs(open_page, 
     upload(page, "table", tmp_path / "runs.csv")
     roles = ("step", "run&#x27;s name", "score", "hyperparameter")
     assert "".join(f"<td>{role}</td>" for role in roles) in page.wait().preview.rows.value
-    assert page.preview.note.text == "30 runs, with a score after 10, 20, 30, …, 100 steps."
+    assert page.preview.note.text == "30 runs, with a score after 10, 20, …, 90, 100 steps."
     assert "1 of 30 runs stop before step 100" in page.preview.warning.text
     page.update(ended_early=True)
     assert page.wait().preview.warning.text == ""

@@ -82,7 +82,8 @@ class SearchPage(TablePage):
         curves = as_curves(frame, minimize=True, **columns)
         roles = dict.fromkeys(frame, "not used") | curves.roles
         logged = [f"{epoch:,}" for epoch in curves.epochs]
-        logged[3:-1] = ["…"] if len(logged) > 4 else []
+        if len(logged) > 5:
+            logged[2:-2] = ["…"]
         note = f"{len(curves.scores):,} runs, with a score after {', '.join(logged)} {curves.unit}s."
         return Account(roles, note, short_runs(curves))
 
