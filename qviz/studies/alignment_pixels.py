@@ -1,7 +1,7 @@
 """Real data for the alignment studies: labelled pixels of a scene, or rows of a table."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,6 +34,8 @@ class Pixels:
     """A scene's red, green and blue values."""
     positions: np.ndarray | None = None
     """Each row's flat index into `image`."""
+    roles: dict[str, str] = field(default_factory=dict)
+    """What became of each column of a table."""
 
     def __post_init__(self) -> None:
         limits.check(len(self.classes), limits.CLASSES, "classes", "Choose the column that holds the class.")
@@ -44,27 +46,18 @@ class Pixels:
 
     @classmethod
     def from_table(cls, frame: Any, label: str = "", features: Sequence[str] = ()) -> "Pixels":
-        """Take classes from the column `label`. By default every other column of numbers is a feature."""
+        """Take classes from the column `label`, and numbers from the others as `choose_columns` does."""
         from pandas.util import hash_pandas_object
 
-        from qviz.data.tables import numeric_rows
+        from qviz.data.columns import choose_columns
 
-        label = label or class_column(frame)
-        if label not in frame:
-            raise ValueError(f"The table has no column {label!r}. Choose the column that holds the class.")
-        names = [name for name in features or frame.select_dtypes("number") if name != label]
-        if not names:
-            raise ValueError("The table needs a column of numbers besides the class.")
-        rows, _ = numeric_rows(frame[frame[label].notna() & ~frame[label].isin([""])], names)
-        note = f"{len(rows):,} rows used, {len(frame) - len(rows):,} left out for a missing value."
-        unused = [str(name) for name in frame if name not in (label, *names)]
-        constant = [str(name) for name in names if rows[name].min() == rows[name].max()]
-        for why, columns in (("Not used", unused), ("Constant, so of no use", constant)):
-            note += f" {why}: {', '.join(columns[:10])}{'…' if columns[10:] else '.'}" if columns else ""
-        # A gap turns a column of integers into floats, and class 1 into "1.0".
-        codes, classes = rows[label].convert_dtypes().astype(str).factorize(sort=True)
-        X, groups = rows[names].to_numpy(), hash_pandas_object(rows[names], index=False).to_numpy()
-        return cls(X, codes, tuple(classes), tuple(map(str, names)), groups, "Your table", note)
+        rows = choose_columns(frame, label or class_column(frame), features, classes=True, numbers_only=True)
+        note = f"{rows.description} {rows.warning}".strip()
+        if constant := [str(name) for name in rows.X if rows.X[name].nunique() == 1]:
+            note += f" Constant, so of no use: {', '.join(constant[:10])}{'…' if constant[10:] else '.'}"
+        codes, classes = rows.y.factorize(sort=True)
+        bands, groups = tuple(map(str, rows.X)), hash_pandas_object(rows.X, index=False).to_numpy()
+        return cls(rows.X.to_numpy(), codes, tuple(classes), bands, groups, "Your table", note, roles=rows.roles)
 
     @classmethod
     def from_labels(cls, scene: "Scene", labels: Any) -> "Pixels":

@@ -161,6 +161,8 @@ def compare(
 
     Parameters
     ----------
+    X, y : arrays of finite numbers, or a DataFrame and its target. A DataFrame may hold categories, booleans
+        and gaps. What `choose_columns` leaves out of it, such as a row of totals, is named in a warning.
     samplers : names or dimod samplers, or a dictionary of them. The random-bits control is always added.
     baselines : any of "svr" (the matching C), "tuned-svr", "least-squares" and "printed-svr".
     groups : a label for each row; equal labels stay on one side of a split. Default: equal features do.

@@ -8,14 +8,16 @@ from statistics import fmean
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from qviz.annealing import SAMPLERS, describe
+from qviz.data.columns import cases_of
 from qviz.runtime import track
 from qviz.studies.protocols import BASELINES, PRINTED_C
 from qviz.studies.splits import Splits
 from qviz.svm import baselines as classical
-from qviz.svm.base import Scaling, rbf_width
+from qviz.svm.base import rbf_width
 from qviz.svm.combining import check_rule
 from qviz.svm.qsvr import QSVR, AnnealedRegressor
 from qviz.svm.qsvr_ensemble import QSVREnsemble, members_of, r_squared
@@ -75,6 +77,8 @@ class Experiment:
     def of(cls, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, **options: Any) -> Self:
         """Return the experiment that `qviz.compare` runs for these arguments."""
         dividing = {name: options.pop(name) for name in Splits.OPTIONS if name in options}
+        if isinstance(X, pd.DataFrame):
+            X, y, groups = cases_of(X, y, groups)
         return cls.on(Splits.of(X, y, groups, **dividing), **options)
 
     @classmethod
@@ -161,17 +165,19 @@ class Experiment:
         return memo[key][1]
 
     def _run(self, method: str, index: int, part: str) -> Fit:
-        X, y, split = self.splits.X, self.splits.y, self.splits[index]
+        splits, split = self.splits, self.splits[index]
+        X, y = splits.features(split.train), splits.y[split.train]
         start = time.perf_counter()
-        candidates = track(self._candidates(method, index, X[split.train]), "Fitting")
-        fitted = [model.fit(X[split.train], y[split.train]) for model in candidates]
+        candidates = track(self._candidates(method, index, X, y), "Fitting")
+        fitted = [model.fit(X, y) for model in candidates]
         model = fitted[0]
         if len(fitted) > 1:
-            model = max(fitted, key=lambda each: each.score(X[split.validation], y[split.validation]))
+            validation = splits.features(split.validation), splits.y[split.validation]
+            model = max(fitted, key=lambda each: each.score(*validation))
         if method == "svr" and model.regressor_.fit_status_:
             raise NotConverged(f"The SVR does not converge at C = {model.regressor_.C:.3g}. Lower K or B.")
         run = Run(index, method, seconds=time.perf_counter() - start)
-        X, y = X[getattr(split, part)], y[getattr(split, part)]
+        X, y = splits.features(getattr(split, part)), splits.y[getattr(split, part)]
         if isinstance(model, AnnealedRegressor):
             run = run._replace(**_sampling(members_of(model)))
         if isinstance(model, QSVREnsemble):
@@ -184,13 +190,16 @@ class Experiment:
             run._replace(rule=rule, r2=r_squared(y, p), mse=np.mean((y - p) ** 2), r2_swapped=r_squared(p, y))
             for rule, p in predicted.items()
         )
+        if index == 0 and splits.columns:
+            # The model that people get to keep. If the table is plain numbers, it has seen only arrays.
+            model.expect_columns(splits.first_encoder)
         return Fit(model, next(iter(predicted.values())), tuple(runs))
 
-    def _candidates(self, method: str, index: int, X: np.ndarray) -> list[Any]:
+    def _candidates(self, method: str, index: int, X: Any, y: np.ndarray) -> list[Any]:
         """Return the models among which the validation rows choose: one, unless `tune` is set."""
         if not self.tune or method in ("least-squares", "printed-svr"):
             return [self.estimator(method, index)]
-        width = rbf_width("scale", Scaling.fit(X, self.model.scale).apply(X))
+        width = rbf_width("scale", replace(self.model).learn_rows(X, y)[0])
         grid = product(EPSILON_GRID, classical.WIDTH_FACTORS)
         variants = [self.changed(epsilon=epsilon, gamma=factor * width) for epsilon, factor in grid]
         if method == "tuned-svr":

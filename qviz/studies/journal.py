@@ -22,7 +22,7 @@ class Journal:
         ours = all(line.startswith(self._start) for line in lines)
         if not ours or not self._start.startswith(unfinished[: len(self._start)]):
             raise ValueError(
-                f"{self.path} is not the journal of this data, these settings and this version of qviz. "
+                f"{self.path} is not the journal of this data and these settings. "
                 "Repeat the earlier call to resume it, delete it, or choose another name."
             )
         try:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
 from typing import Any, NamedTuple, Self
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from sklearn.preprocessing import QuantileTransformer
 from sklearn.utils import check_X_y
 
 from qviz import limits
+from qviz.svm.features import TableEncoder
 
 MOST_SPLITS = 1_000
 FEWEST_SCORED = 2
@@ -35,7 +37,8 @@ class Splits:
     all rows to quantiles together, and ignores groups.
     """
 
-    X: np.ndarray
+    X: Any
+    """An array of floats, which is quickest, or a DataFrame if there are categories or gaps."""
     y: np.ndarray
     groups: np.ndarray
     splits: int = 10
@@ -46,6 +49,8 @@ class Splits:
     random_state: int = 0
     room_for: int = 0
     """A larger `train_size` to leave room for, so that several sizes share their validation rows."""
+    columns: tuple[Any, ...] = ()
+    """The features' names, if they came as a DataFrame."""
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """The splits, and results that depend on these rows and on no setting of the annealing."""
 
@@ -53,28 +58,31 @@ class Splits:
 
     @classmethod
     def of(cls, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, **options: Any) -> Self:
-        """Validate a table. Without `groups`, rows with equal features form a group."""
-        try:
-            features, target = check_X_y(X, y, dtype=float, y_numeric=True, order="C")
-            target = target.astype(float)
-        except (ValueError, TypeError) as error:
-            cause = str(error).splitlines()[0].rstrip(".:")
-            raise ValueError(f"X and y must be rows of finite numbers, a target to each: {cause}.") from error
+        """Validate an array, or the X of `choose_columns`. By default, rows with equal features are a group."""
+        columns = tuple(X.columns) if isinstance(X, pd.DataFrame) else ()
+        features, target = _checked(X, y)
         limits.check(len(target), limits.TABLE_ROWS, "rows", "Take a sample of them.")
+        frame = pd.DataFrame(features)
         if np.ptp(target) == 0:
             raise ValueError("The target has one value in every row, so there is nothing to predict.")
-        if not np.ptp(features, axis=0).any():
+        if _row_hashes(frame).nunique() == 1:
             raise ValueError("Every feature has one value in every row. Choose features that vary.")
+        numbers = frame.select_dtypes("number").columns
         if groups is None:
-            # Adding zero gives −0 the bits of 0.
-            groups = pd.util.hash_pandas_object(pd.DataFrame(features + 0.0), index=False)
+            # Cases that share only their categories are no repeats, and a model must see each category.
+            measured = isinstance(features, np.ndarray) or (frame[numbers].nunique() > 2).any()
+            groups = _row_hashes(frame if measured else pd.concat([frame, pd.Series(target)], axis=1))
         if np.shape(groups) != target.shape:
             raise ValueError(f"groups must hold one value for each of the {len(target):,} rows.")
         if options.get("protocol") == "report":
             quantiles = QuantileTransformer(n_quantiles=min(50, len(target)), random_state=0)
-            features = quantiles.fit_transform(features)
+            if isinstance(features, np.ndarray):
+                features = quantiles.fit_transform(features)
+            elif len(numbers):
+                features[numbers] = quantiles.fit_transform(features[numbers].to_numpy())
             target = quantiles.fit_transform(target[:, None])[:, 0]
-        return cls(features, target, pd.factorize(pd.Series(groups), use_na_sentinel=False)[0], **options)
+        codes = pd.factorize(pd.Series(groups), use_na_sentinel=False)[0]
+        return cls(features, target, codes, columns=columns, **options)
 
     def __post_init__(self) -> None:
         if self.protocol not in ("fair", "report"):
@@ -118,6 +126,25 @@ class Splits:
                 )
         return (train[: self.train_size], validation[: self.test_size], test[: self.test_size])
 
+    def features(self, rows: np.ndarray) -> Any:
+        """Return some rows of `X`."""
+        return self.X.iloc[rows] if isinstance(self.X, pd.DataFrame) else self.X[rows]
+
+    @cached_property
+    def first_encoder(self) -> TableEncoder:
+        """What a model learns about the columns from the first split's training rows."""
+        return TableEncoder(pd.DataFrame(self.features(self[0].train), columns=list(self.columns)))
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """An array that differs whenever `X` does."""
+        return _row_hashes(self.X).to_numpy() if isinstance(self.X, pd.DataFrame) else self.X
+
+    @property
+    def checksum(self) -> str:
+        """Eight characters that tell one table's rows from another's."""
+        return f"{crc32(np.c_[self.values, self.y].astype('f4').tobytes()):08x}"
+
     def seed(self, index: int) -> int:
         """Return the seed that every sampler gets on a split."""
         return int(np.random.SeedSequence([self.random_state, index]).generate_state(1)[0])
@@ -135,3 +162,25 @@ class Splits:
         place = rng.permutation(self.groups.max() + 1)[self.groups[rows]]
         first = place <= np.searchsorted(np.bincount(place).cumsum(), size)
         return rows[first], rows[~first]
+
+
+def _checked(X: Any, y: ArrayLike) -> tuple[Any, np.ndarray]:
+    """Return a DataFrame with categories or gaps as it is, any other X as an array, and y as floats."""
+    mixed = isinstance(X, pd.DataFrame) and (
+        any(dtype.kind not in "biuf" for dtype in X.dtypes) or X.isna().any(axis=None)
+    )
+    try:
+        features, target = check_X_y(np.zeros((len(X), 1)) if mixed else X, y, dtype=float, order="C", y_numeric=True)
+        return X.reset_index(drop=True) if mixed else features, target.astype(float)
+    except (ValueError, TypeError) as error:
+        cause = str(error).splitlines()[0].rstrip(".:")
+        raise ValueError(
+            f"X and y must be rows of finite numbers, a target to each: {cause}. "
+            "For categories and gaps, give X as a DataFrame."
+        ) from error
+
+
+def _row_hashes(frame: pd.DataFrame) -> pd.Series:
+    # Adding zero gives −0 the bits of 0.
+    columns = (column + 0.0 if column.dtype.kind == "f" else column for _, column in frame.items())
+    return pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate(columns))), index=False)

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from qviz import __version__, limits
+from qviz import limits
 from qviz.annealing import NoReads, TooLarge, describe
 from qviz.annealing.catalogue import resolve
 from qviz.runtime import last, track
@@ -25,6 +25,14 @@ from qviz.studies.splits import Splits
 
 Cell = tuple[Any, ...]
 """A value for each swept setting."""
+SCORES_VERSION = "0.1.0"
+"""Part of a journal's digest. Change it only when the same call no longer gives the same scores."""
+_FIRST_PARAMETERS = {
+    *("B", "K", "P", "anneal_time", "beta", "block_size", "chain_factor", "chain_mult", "chain_strength"),
+    *("combine", "epsilon", "gamma", "num_reads", "percentage_used", "random_state", "sampler"),
+    *("sampler_options", "scale", "shuffle", "xi"),
+}
+"""Always in a digest. Any other parameter is in it only when set, so that adding one spoils no journal."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,9 +165,12 @@ def _score(experiment: Experiment, names: list[str], cell: Cell) -> list[Run]:
 def _digest(experiment: Experiment, names: list[str]) -> str:
     """Return a name for everything but the grid's values that a cell's scores depend on."""
     splits, samplers = experiment.splits, {name: resolve(each) for name, each in experiment.samplers.items()}
-    data = splits.X, splits.y, splits.groups, [getattr(splits, n) for n in (*Splits.OPTIONS, "room_for")]
-    settings = repr((__version__, names, experiment.model.get_params(), experiment.baselines))
+    data = splits.values, splits.y, splits.groups, [getattr(splits, n) for n in (*Splits.OPTIONS, "room_for")]
+    parameters, defaults = (model.get_params(deep=False) for model in (experiment.model, type(experiment.model)()))
+    first = {name: value for name, value in parameters.items() if name in _FIRST_PARAMETERS}
+    added = [(name, value) for name, value in parameters.items() if name not in first and value != defaults[name]]
+    settings = repr((SCORES_VERSION, names, first, experiment.baselines))
     try:
-        return joblib.hash((settings, samplers, data), "sha1")
+        return joblib.hash((settings, samplers, data, *added), "sha1")
     except (PicklingError, AttributeError) as error:
         raise ValueError("A journal cannot record a sampler that does not pickle. Leave it out.") from error

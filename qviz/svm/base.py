@@ -64,7 +64,8 @@ class AnnealedEstimator(BaseEstimator):
     num_reads : the number of samples to draw.
     chain_strength : in Ocean's absolute units, for samplers that embed; None is automatic.
     anneal_time : in microseconds, for the QPU and its emulator.
-    sampler_options : further keywords for `qviz.annealing.solve`, such as `num_sweeps`.
+    sampler_options : further keywords for `qviz.annealing.solve`, such as `num_sweeps`. They win
+        over the parameters above.
     gamma : the RBF width in exp(−γ‖x − x′‖²), on the scaled features, or "scale".
     scale : whether to standardise on the training rows.
     random_state : as in scikit-learn.
@@ -139,11 +140,19 @@ class AnnealedEstimator(BaseEstimator):
         self, problem: "annealing.Problem", rng: np.random.Generator, **options: Any
     ) -> "annealing.Reads":
         """Sample `problem`. `options` add to the estimator's own, or replace them."""
-        own = {"chain_strength": self.chain_strength, "anneal_time": self.anneal_time}
-        return annealing.solve(
-            problem,
-            self.sampler,
-            num_reads=self.num_reads,
-            seed=int(rng.integers(2**31)),
-            **own | (self.sampler_options or {}) | options,
-        )
+        own = {
+            "num_reads": self.num_reads,
+            "seed": int(rng.integers(2**31)),
+            "chain_strength": self.chain_strength,
+            "anneal_time": self.anneal_time,
+        }
+        return annealing.solve(problem, self.sampler, **own | self._options() | options)
+
+    def _options(self) -> dict[str, Any]:
+        """Return `sampler_options`, checked."""
+        options = self.sampler_options or {}
+        if not isinstance(options, dict) or options.keys() & {"problem", "sampler"}:
+            raise ValueError(
+                f'sampler_options must be a sampler\'s settings, such as {{"num_sweeps": 100}}, not {options!r}.'
+            )
+        return options

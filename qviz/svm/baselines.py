@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.linear_model import LinearRegression
 from sklearn.svm import SVR
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qviz.runtime import track
 from qviz.svm.base import Scaling, rbf_width
+from qviz.svm.features import TakesTables
 from qviz.svm.qsvr import AnnealedRegressor
 
 C_GRID = (0.3, 1.0, 10.0, 100.0)
@@ -22,23 +22,21 @@ FOLDS = 4
 
 
 @dataclass(eq=False, repr=False)
-class Standardised(RegressorMixin, BaseEstimator):
+class Standardised(TakesTables, RegressorMixin, BaseEstimator):
     """A regressor on features and a target that are scaled on the training rows, if `scale` is set."""
 
     regressor: Any
     scale: bool = True
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        features, target = validate_data(self, X, y, y_numeric=True, dtype=float)
-        self.scaling_ = Scaling.fit(features, self.scale)
+        features, target = self.learn_rows(X, y)
         self.target_scaling_ = Scaling.fit(target, self.scale)
-        features, target = self.scaling_.apply(features), self.target_scaling_.apply(target)
+        target = self.target_scaling_.apply(target)
         self.regressor_ = self._choose(features, target).fit(features, target)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        features = self.scaling_.apply(validate_data(self, X, reset=False))
+        features = self._features(X)
         return self.target_scaling_.undo(self.regressor_.predict(features))
 
     def _choose(self, X: np.ndarray, y: np.ndarray) -> Any:

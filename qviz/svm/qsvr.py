@@ -19,13 +19,14 @@ from qviz import annealing, limits
 from qviz.annealing.catalogue import pruning_offer
 from qviz.annealing.chains import chain_mult_unit
 from qviz.annealing.ising import strips
-from qviz.svm.base import AnnealedEstimator, Scaling
+from qviz.svm.base import AnnealedEstimator, Scaling, rbf_width
 from qviz.svm.combining import TrainingSet, check_rule, read_weights, reads_used
 from qviz.svm.expansion import KernelExpansion, gram
+from qviz.svm.features import TakesTables
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class AnnealedRegressor(RegressorMixin, AnnealedEstimator):
+class AnnealedRegressor(TakesTables, RegressorMixin, AnnealedEstimator):
     """The parameters, scaling and prediction that `QSVR` and `QSVREnsemble` share."""
 
     K: int = 3
@@ -60,7 +61,7 @@ class AnnealedRegressor(RegressorMixin, AnnealedEstimator):
 
     def check_size(self, rows: int, sampler: Any = "anneal") -> None:
         """Raise `TooLarge` if `sampler` cannot anneal that many rows at once."""
-        variables, prune = 2 * rows * self.K, (self.sampler_options or {}).get("prune")
+        variables, prune = 2 * rows * self.K, self._options().get("prune")
         try:
             annealing.check_size(sampler, variables, prune)
         except annealing.TooLarge as error:
@@ -76,15 +77,17 @@ class AnnealedRegressor(RegressorMixin, AnnealedEstimator):
     def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Validate everything, learn the scaling, and return the scaled rows."""
         self.check_parameters()
-        features, target = self._begin_fit(X, y, y_numeric=True)
-        target = target.astype(float)
+        # A refit that fails must not mix the old model with the new.
+        self.__dict__.pop("expansion_", None)
+        features, target = self.learn_rows(X, y)
+        self.gamma_ = rbf_width(self.gamma, features)
         self.C_ = float(self.encoding().high)
         scaling = Scaling.fit(target, self.scale)
         # A constant target has no unit, so the reads' noise would come back at an arbitrary size.
         self.target_scaling_ = (
             Scaling(target[0], np.zeros(())) if self.scale and not np.ptp(target) else scaling
         )
-        return self._fit_features(features), scaling.apply(target)
+        return features, scaling.apply(target)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         features = self._features(X)
@@ -94,6 +97,8 @@ class AnnealedRegressor(RegressorMixin, AnnealedEstimator):
 @dataclass(kw_only=True, eq=False, repr=False)
 class QSVR(AnnealedRegressor):
     """Support vector regression with an RBF kernel, trained as a QUBO of 2 × rows × K bits.
+
+    `X` is an array of finite numbers, or a DataFrame, which may also hold categories, booleans and gaps.
 
     Parameters
     ----------
@@ -110,6 +115,7 @@ class QSVR(AnnealedRegressor):
     Attributes
     ----------
     C_ : the largest α that the encoding holds.
+    feature_names_in_, encoder_ : a DataFrame's columns, which `predict` finds by name, and their encoding.
     dual_coef_, intercept_ : d and b, for the scaled rows.
     problem_, reads_ : what was annealed and what came back; `bqm_` and `sampleset_` give them to dimod.
     chain_strength_ : the absolute strength that was asked for, or None for the automatic one.
@@ -176,6 +182,7 @@ class QSVR(AnnealedRegressor):
         return self.chain_strength
 
     def _coefficients_used(self) -> np.ndarray:
-        count = reads_used(self.combine, self.percentage_used, self.num_reads)
+        num_reads = self._options().get("num_reads", self.num_reads)
+        count = reads_used(self.combine, self.percentage_used, num_reads)
         alpha, alpha_hat = np.hsplit(self.reads_.lowest(count).values, 2)
         return alpha - alpha_hat

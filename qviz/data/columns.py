@@ -1,0 +1,305 @@
+"""From a table to X and y: the one way for every page, command and notebook."""
+
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from qviz.data import kinds
+from qviz.data.datasets import NamedTable
+from qviz.data.kinds import CATEGORY, DATES, EMPTY, NUMBER, ODD, TEXT
+from qviz.data.summaries import other_rows
+
+LABELS, COPY = "row numbers or ids", "the target in another form"
+CONSTANT, NOT_NUMERIC, NOT_CHOSEN = "one value throughout", "not numeric", "not chosen"
+MOST_SENTINEL_ROWS = 0.1
+"""Rows with a sentinel in a feature are left out up to this share. Beyond it, those cells are filled."""
+_ID = re.compile(r"(?i:index|row|column 1|unnamed.*|(.*[\W_])?id)|.*[a-z]I[Dd]")
+_SERIAL = re.compile(r"(?i)#|№|(.*[\W_])?(no|nr)\.?|obs|case|record|serial|[fo]id|objectid|row.?num(ber)?")
+
+
+class Rows(NamedTuple):
+    """A table's cases, ready for a model. The index of `X` and `y` counts the table's rows from 0.
+
+    Attributes
+    ----------
+    X : DataFrame
+        The features: floats, and pandas categories. Either may have gaps.
+    y : Series
+        The target: floats, or the names of classes.
+    groups : ndarray or None
+        Equal for rows that belong on one side of a split.
+    description : str
+        What was used and what was left out.
+    warning : str
+        What may make the scores wrong.
+    roles : dict
+        For each column, "target", "number", "category", "group", or "left out: " and the reason.
+    """
+
+    X: pd.DataFrame
+    y: pd.Series
+    groups: np.ndarray | None
+    description: str
+    warning: str
+    roles: dict[str, str]
+
+
+def choose_columns(
+    table: NamedTable | pd.DataFrame,
+    target: str | None = None,
+    features: Sequence[str] | None = None,
+    group: Sequence[str] | None = None,
+    *,
+    classes: bool = False,
+    numbers_only: bool = False,
+) -> Rows:
+    """Return a table's cases as X and y, with an account of every row and column that is left out.
+
+    Parameters
+    ----------
+    table : DataFrame or NamedTable
+        As `qviz.read_table` or `load_table` returns it.
+    target : str
+        The column to predict. A built-in table brings its own.
+    features : list of str, optional
+        By default, a built-in table's own, or else every other column of numbers or categories that is not
+        an id, mostly empty, or the target in another form.
+    group : list of str, optional
+        Rows that agree in these columns form a group. An empty list makes each row its own.
+    classes : bool
+        Whether the target names classes. Otherwise it is read as numbers.
+    numbers_only : bool
+        For a model that takes neither: leave out categories, and rows with a gap.
+
+    Returns
+    -------
+    Rows
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"plot": ["A", "B", "C", "Total"], "rain": [3, 9, 4, 16], "cost": [2, 7, 5, 14]})
+    >>> rows = choose_columns(table, "cost")
+    >>> rows.y.tolist()
+    [2.0, 7.0, 5.0]
+    >>> rows.roles
+    {'plot': 'left out: names or free text', 'rain': 'number', 'cost': 'target'}
+    """
+    usual, groups = None, None
+    if isinstance(table, NamedTable):
+        usual, groups, target = table.features, table.groups, target or table.target
+    frame = (table.frame if isinstance(table, NamedTable) else table).reset_index(drop=True)
+    features = [] if features is None else _names(features)
+    group = None if group is None else _names(group)
+    _check_names(frame, [target, *features, *(group or ())])
+    if group is not None:
+        groups = frame.groupby(group, dropna=False).ngroup() if group else np.arange(len(frame))
+    others = [name for name in usual or frame if name != target and name not in (group or ())]
+
+    cases, remarks, doubts = (frame, [], []) if usual else _cases(frame)
+    y = _target(cases[target], classes)
+    found = {name: kinds.kind_of(cases[name]) for name in dict.fromkeys([*others, *features])}
+    reasons = {} if usual else _reasons(cases, {name: found[name] for name in others}, y, numbers_only)
+    # Where every number is in doubt, as for y = x², the table can mean nothing else.
+    sound = [name for name in others if name not in reasons] or [n for n in others if found[n] == NUMBER]
+    features = features or sound
+    if not features or target in features:
+        hint = "" if features else "".join(_columns_left_out(reasons))
+        raise ValueError(f"The features must be columns of numbers or categories other than the target.{hint}")
+    X = pd.DataFrame({name: _feature(cases[name], found[name], numbers_only) for name in features})
+    X, y, gaps = _usable_rows(X, y, numbers_only)
+
+    left_out = {n: reasons.get(n, NOT_CHOSEN) for n in others if n not in features}
+    roles = {name: f"left out: {left_out.get(name, NOT_CHOSEN)}" for name in frame}
+    roles |= dict.fromkeys(group or (), "group") | {target: "target"}
+    for name in features:
+        roles[name] = CATEGORY if X[name].dtype == "category" or kinds.is_boolean(cases[name]) else NUMBER
+    description = f"Predicting {target} from {len(features):,} features in {len(y):,} rows."
+    description += "".join([*remarks, *gaps, *_columns_left_out(left_out)])
+    leaks = [f"{name} looks like {reasons[name]}" for name in features if reasons.get(name) in (LABELS, COPY)]
+    if group is None:
+        ids = (name for name in others if _ID.fullmatch(str(name)) and not cases[name].dropna().is_unique)
+        leaks += [f"rows of one {name} can fall on both sides of a split, so group by it" for name in ids]
+    flattered = [f"The scores may be flattered: {'; '.join(leaks[:3])}."] if leaks else []
+    groups = None if groups is None else np.asarray(groups)[y.index]
+    return Rows(X, y, groups, description, " ".join(flattered + doubts), roles)
+
+
+def cases_of(X: pd.DataFrame, y: Any, groups: Any = None) -> tuple[pd.DataFrame, pd.Series, Any]:
+    """Return `choose_columns` of X and y that came apart, and warn if it leaves anything out.
+
+    All of `X` is meant, so only what no model can use goes: dates, free text and empty columns.
+    """
+    y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) and y.shape[1] == 1 else y
+    y = np.asarray(y)[:, 0] if np.shape(y) == (len(X), 1) else y
+    for name, values in (("y", y), ("groups", groups)):
+        if (name == "y" or values is not None) and np.shape(values) != (len(X),):
+            raise ValueError(f"{name} must hold one value for each of the {len(X):,} rows.")
+    _check_names(X, [])
+    target = "y"
+    while target in X:
+        target += "_"
+    features = [name for name in X if kinds.kind_of(X[name]) not in (DATES, TEXT, EMPTY)]
+    rows = choose_columns(X.assign(**{target: pd.Series(y).array}), target, features)
+    if rows.X.shape != X.shape:
+        warnings.warn(rows.description, stacklevel=4)
+    return rows.X, rows.y, None if groups is None else pd.Series(groups).iloc[rows.y.index]
+
+
+def numeric_columns(frame: pd.DataFrame) -> list[str]:
+    """Return the columns in which most filled cells are numbers: those that could be a target."""
+    return [name for name, column in _loose_numbers(frame).items() if column.notna().any()]
+
+
+def default_target(frame: pd.DataFrame) -> str:
+    """Return the likeliest column to predict: the last one of numbers that vary and are no ids."""
+    cases = _cases(frame.reset_index(drop=True))[0]
+    found = {name: kinds.kind_of(cases[name]) for name in numeric_columns(cases)}
+    if not found:
+        raise ValueError("The table has no column of numbers to predict. Check how it was read.")
+    reasons = _reasons(cases, found, None, numbers_only=True)
+
+    def merit(name: str) -> tuple[bool, ...]:
+        return cases[name].nunique() > 1, name not in reasons, not kinds.is_boolean(cases[name])
+
+    return max(reversed(found), key=merit)
+
+
+def _names(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+
+
+def _check_names(frame: pd.DataFrame, names: list[Any]) -> None:
+    if frame.columns.has_duplicates:
+        raise ValueError(f"Two columns are named {frame.columns[frame.columns.duplicated()][0]!r}. Rename one.")
+    if missing := [name for name in names if name not in frame]:
+        problem = "Name the target column" if missing[0] is None else f"The table has no column {missing[0]!r}"
+        raise ValueError(f"{problem}. Its columns are: {_listed(frame.columns, 30)}.")
+
+
+def _loose_numbers(frame: pd.DataFrame) -> pd.DataFrame:
+    numbers = {name: kinds.loose_numbers(column) for name, column in frame.items()}
+    return pd.DataFrame({name: each for name, each in numbers.items() if each is not None}, frame.index)
+
+
+def _cases(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str], list[str]]:
+    """Return the rows that are cases, sentences on those that are not, and warnings on doubtful ones."""
+    notes, summaries, doubtful = other_rows(frame, _loose_numbers(frame))
+    remarks = []
+    if summaries:
+        labels = dict.fromkeys(label or f"row {row + 1}" for row, label in summaries.items())
+        remarks.append(f" Rows left out as summaries of other rows: {len(summaries):,} ({_listed(labels)}).")
+    if notes:
+        remarks.append(f" Rows left out as notes, units or names, with no numbers: {len(notes):,}.")
+    doubts = [
+        f"Row {row + 1} is named {label!r}, but its numbers are no summary of the others, so it is a case."
+        for row, label in list(doubtful.items())[:3]
+    ]
+    return frame.drop([*notes, *summaries]), remarks, doubts
+
+
+def _target(column: pd.Series, classes: bool) -> pd.Series:
+    if classes:
+        return kinds.as_labels(column)
+    if column.name not in numeric_columns(column.to_frame()):
+        example = "".join(f", but cells such as {cell[:40]!r}" for cell in kinds.as_labels(column).dropna()[:1])
+        raise ValueError(f"Column {column.name!r} holds no numbers to predict{example}. Choose another column.")
+    return kinds.as_numbers(column)
+
+
+def _feature(column: pd.Series, kind: str, numbers_only: bool) -> pd.Series:
+    if kind in (CATEGORY, TEXT) and not numbers_only:
+        return kinds.as_labels(column).astype("category")
+    if kind in (DATES, EMPTY) or (numbers := kinds.as_numbers(column)).isna().all():
+        raise ValueError(f"Column {column.name!r} holds no numbers. Choose another column.")
+    return numbers
+
+
+def _reasons(
+    cases: pd.DataFrame, found: dict[str, str], y: pd.Series | None, numbers_only: bool
+) -> dict[str, str]:
+    """Return the columns that are no features unless someone names them, each with the reason.
+
+    An id makes repeats look like different rows, and in a sorted table it gives the target's rank away.
+    """
+    reasons = {}
+    numbers = _loose_numbers(cases[list(found)])
+    copies = set() if y is None else _copies(numbers, y)
+    for name, kind in found.items():
+        values = (numbers[name] if kind == NUMBER and name in numbers else cases[name]).dropna()
+        if kind == ODD:
+            reasons[name] = f"numbers mixed with {kinds.odd_cells(cases[name], numbers[name]).iloc[0][:40]!r}"
+        elif kind in (DATES, TEXT, EMPTY):
+            reasons[name] = kind
+        elif 2 * len(values) < len(cases):
+            reasons[name] = EMPTY
+        elif _is_id(str(name), values):
+            reasons[name] = LABELS
+        elif name in copies:
+            reasons[name] = COPY
+        elif kind == CATEGORY and (numbers_only or values.nunique() == 1):
+            reasons[name] = NOT_NUMERIC if numbers_only else CONSTANT
+    return reasons
+
+
+def _is_id(name: str, values: pd.Series) -> bool:
+    if values.dtype.kind != "f":
+        return bool(_ID.fullmatch(name)) and name != "column 1"
+    counts_rows = values.max() - values.min() + 1 == len(values) or _SERIAL.fullmatch(name)
+    return bool((counts_rows and values.is_unique) or _ID.fullmatch(name)) and values.equals(values.round())
+
+
+def _copies(numbers: pd.DataFrame, y: pd.Series) -> set[str]:
+    """Return the columns that rank the rows as the target does, or are codes for its classes."""
+    step = len(y) // 2_000 + 1
+    numbers, y = numbers.iloc[::step], y.iloc[::step]
+    if y.count() < 20 or y.nunique() < 2:
+        return set()
+    if y.dtype.kind != "f":
+        codes = (numbers.groupby(y).nunique().max() == 1) & (numbers.nunique() == y.nunique())
+        return set(numbers.columns[codes])
+    pairs = {name: pd.DataFrame(np.c_[column, y]) for name, column in numbers.items()}
+    return {name for name, pair in pairs.items() if abs(pair.corr("spearman", 20).iat[0, 1]) > 0.9999}
+
+
+def _usable_rows(X: pd.DataFrame, y: pd.Series, complete: bool) -> tuple[pd.DataFrame, pd.Series, list[str]]:
+    """Return the rows that a model can learn from, and sentences on their missing values."""
+    marked, marked_y = X.apply(_is_sentinel), _is_sentinel(y)
+    remarks = []
+    if names := [*X.columns[marked.any()], *([y.name] if marked_y.any() else [])]:
+        codes = [f"{code:g}" for code in np.unique([*X.to_numpy()[marked.to_numpy()], *y[marked_y]])]
+        remarks.append(f" In {_listed(names)}, {' or '.join(codes)} is taken as a missing value.")
+        X, y = X.mask(marked), y.mask(marked_y)
+    lost = y.isna() | (X.isna().any(axis=1) & complete)
+    if marked.any(axis=1).mean() <= MOST_SENTINEL_ROWS:
+        lost |= marked.any(axis=1)
+    if lost.all():
+        raise ValueError("No row has a value in every chosen column. Choose fewer features.")
+    if lost.any():
+        remarks.append(f" Rows left out for a missing or non-numeric value: {lost.sum():,}.")
+    gaps = X[~lost].isna().sum()
+    if gaps.any():
+        remarks.append(f" Gaps filled from the training rows: {gaps.sum():,}, in {_listed(X.columns[gaps > 0])}.")
+    return X[~lost], y[~lost], remarks
+
+
+def _is_sentinel(column: pd.Series) -> pd.Series:
+    if column.dtype.kind != "f":
+        return pd.Series(False, column.index)
+    return column.isin(kinds.sentinels_outside(column.to_numpy()))
+
+
+def _columns_left_out(reasons: dict[str, str]) -> list[str]:
+    return [
+        f" Columns left out as {reason}: {_listed(name for name in reasons if reasons[name] == reason)}."
+        for reason in dict.fromkeys(reasons.values())
+    ]
+
+
+def _listed(names: Iterable[object], most: int = 10) -> str:
+    texts = [str(name) for name in names]
+    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
