@@ -18,13 +18,14 @@ from qviz.runtime import last
 if TYPE_CHECKING:
     import pandas as pd
 
+    from qviz.data.datasets import NamedTable
     from qviz.studies.experiment import Experiment
 
 TableName = Annotated[
     str, Argument(metavar="TABLE", help="A CSV, TSV or xlsx file, or one of curves, mlpf and chlorophyll.")
 ]
 Target = Annotated[str | None, Option(help="The column to predict.")]
-Output = Annotated[Path | None, Option("--output", "-o", help="A CSV file for every split's scores.")]
+Output = Annotated[Path | None, Option("--output", "-o", help="A CSV or xlsx file for every split's scores.")]
 Features = Annotated[list[str] | None, Option(help="A column to predict from; repeat it. Default: all.")]
 Groups = Annotated[list[str] | None, Option(help="Keep rows that agree in this column on one side.")]
 Ungrouped = Annotated[bool, Option("--ungrouped", help="Let repeated rows fall on both sides of a split.")]
@@ -38,6 +39,15 @@ SplitCount = Annotated[int, Option(help="How many splits to score on.")]
 TrainSize = Annotated[int, Option(help="Training rows in each split.")]
 Seed = Annotated[int, Option(help="Decides the splits and the reads.")]
 PaidSeconds = Annotated[float, Option(help="Seconds of Leap time that paid samplers may spend.")]
+_READING = "How to read the table (found from the file by default)"
+Header = Annotated[int | None, Option(help="The line that names the columns.", rich_help_panel=_READING)]
+Separator = Annotated[str | None, Option(help='Between cells, such as ";" or tab.', rich_help_panel=_READING)]
+Decimal = Annotated[str | None, Option(help='The decimal mark: "." or ",".', rich_help_panel=_READING)]
+Encoding = Annotated[str | None, Option(help="Such as utf-8 or cp1251.", rich_help_panel=_READING)]
+Sheet = Annotated[str | None, Option(help="The name of a workbook's sheet.", rich_help_panel=_READING)]
+Missing = Annotated[
+    list[str] | None, Option(help="A cell that means no value; repeat it.", rich_help_panel=_READING)
+]
 _SWITCHES = dict.fromkeys(("true", "yes", "on"), "True") | dict.fromkeys(("false", "no", "off"), "False")
 
 
@@ -55,14 +65,23 @@ def compare(
     train_size: TrainSize = 20,
     seed: Seed = 0,
     budget: PaidSeconds = 0.0,
+    header: Header = None,
+    sep: Separator = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    missing: Missing = None,
 ) -> None:
     """Compare Q-SVR's R² across samplers, beside random bits and classical baselines."""
     from qviz.studies.comparison import comparisons
 
     if output:
-        check_output(output, inputs=[table])
+        _check_output(output, table)
     options = _options(samplers, baselines, settings, splits=splits, train_size=train_size, random_state=seed)
-    experiment = _experiment(table, target, feature, [] if ungrouped else group, options)
+    source = _table(
+        table, header=header, sep=sep, decimal=decimal, encoding=encoding, sheet=sheet, missing=missing
+    )
+    experiment = _experiment(source, target, feature, [] if ungrouped else group, options)
     with _running(budget):
         result = last(comparisons(experiment))
     reasons = [result.failures.get(name, "") for name in list(experiment.samplers)[:-1]]
@@ -74,7 +93,7 @@ def compare(
 def sweep(
     table: TableName,
     grid: Annotated[list[str], Option(metavar="NAME=A,B,…", help="A setting and its values; repeat it.")],
-    output: Annotated[Path, Option("--output", "-o", help="The CSV file to write.")],
+    output: Annotated[Path, Option("--output", "-o", help="The CSV or xlsx file to write.")],
     target: Target = None,
     feature: Features = None,
     group: Groups = None,
@@ -88,13 +107,22 @@ def sweep(
     budget: PaidSeconds = 0.0,
     jobs: Annotated[int, Option(help="Local worker processes; -1 is one a core.")] = 1,
     scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler to run on.")] = None,
+    header: Header = None,
+    sep: Separator = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    missing: Missing = None,
 ) -> None:
     """Score a grid of Q-SVR settings on validation rows. Run it again to resume after an interruption."""
     from qviz.studies.sweeps import sweeps
 
-    check_output(output, inputs=[table])
+    _check_output(output, table)
     options = _options(samplers, baselines, settings, splits=splits, train_size=train_size, random_state=seed)
-    experiment = _experiment(table, target, feature, [] if ungrouped else group, options)
+    source = _table(
+        table, header=header, sep=sep, decimal=decimal, encoding=encoding, sheet=sheet, missing=missing
+    )
+    experiment = _experiment(source, target, feature, [] if ungrouped else group, options)
     axes = {name: [_value(each) for each in _listed(text)] for name, text in _pairs(grid).items()}
     journal = output.with_name(output.name + ".journal")
     with _running(budget):
@@ -115,22 +143,37 @@ def sweep(
             print(f"Best for {method}: " + " ".join(f"{name}={value}" for name, value in best.items()))
 
 
+def _check_output(output: Path, table: str) -> None:
+    check_output(output, inputs=[table])
+
+
+def _table(source: str, **choices: Any) -> "NamedTable | pd.DataFrame":
+    from qviz.data.datasets import TABLES, load_table
+    from qviz.data.tables import read_table
+
+    given = {name: value for name, value in choices.items() if value is not None}
+    if source not in TABLES or Path(source).is_file():
+        return read_table(source, **given)
+    if given:
+        raise ValueError(f"--{min(given)} is for a file, and {source} is a built-in table. Leave it out.")
+    return load_table(source)
+
+
 def _experiment(
-    source: str,
+    table: "NamedTable | pd.DataFrame",
     target: str | None,
     features: list[str] | None,
     group: list[str] | None,
     options: dict[str, Any],
 ) -> "Experiment":
-    from qviz.data.datasets import TABLES, load_table
-    from qviz.data.tables import read_table
-    from qviz.studies.columns import choose_columns
+    from qviz.data.columns import choose_columns
     from qviz.studies.experiment import Experiment
+    from qviz.studies.splits import Splits
 
-    built_in = source in TABLES and not Path(source).is_file()
-    rows = choose_columns(load_table(source) if built_in else read_table(source), target, features, group)
+    rows = choose_columns(table, target, features, group)
     print(rows.description, rows.warning, file=sys.stderr)
-    return Experiment.of(rows.X, rows.y, rows.groups, **options)
+    dividing = {name: options.pop(name) for name in Splits.OPTIONS if name in options}
+    return Experiment.on(Splits.of(rows.X, rows.y, rows.groups, **dividing), **options)
 
 
 def _options(samplers: str, baselines: str, settings: list[str] | None, **others: int) -> dict[str, Any]:
@@ -171,7 +214,7 @@ def _running(seconds: float) -> Iterator[None]:
 
 
 def _report(summary: "pd.DataFrame", frame: "pd.DataFrame", output: Path | None) -> None:
-    from qviz.data.tables import to_csv
+    from qviz.data.tables import write_table
 
     print(summary.to_string(index=False, na_rep="", float_format="{:.4g}".format))
     for note in frame["note"].unique():
@@ -179,4 +222,4 @@ def _report(summary: "pd.DataFrame", frame: "pd.DataFrame", output: Path | None)
             print(note, file=sys.stderr)
     if output:
         with drafting(output.resolve()) as draft:
-            draft.write_bytes(to_csv(frame))
+            write_table(frame, draft)

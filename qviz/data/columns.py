@@ -101,14 +101,17 @@ def choose_columns(
 
     cases, remarks, doubts = (frame, [], []) if usual else _cases(frame)
     y = _target(cases[target], classes)
-    found = {name: kinds.kind_of(cases[name]) for name in dict.fromkeys([*others, *features])}
+    known = cases[y.notna()]
+    found = {name: kinds.kind_of(known[name]) for name in dict.fromkeys([*others, *features])}
     reasons = {} if usual else _reasons(cases, {name: found[name] for name in others}, y, numbers_only)
     # Where every number is in doubt, as for y = x², the table can mean nothing else.
     sound = [name for name in others if name not in reasons] or [n for n in others if found[n] == NUMBER]
     features = features or sound
-    if not features or target in features:
-        hint = "" if features else "".join(_columns_left_out(reasons))
-        raise ValueError(f"The features must be columns of numbers or categories other than the target.{hint}")
+    if target in features:
+        raise ValueError("The features must be columns other than the target.")
+    if not features:
+        why = "".join(_columns_left_out(reasons))
+        raise ValueError(f"The table has no numbers to predict {target} from. Add a column of them.{why}")
     X = pd.DataFrame({name: _feature(cases[name], found[name], numbers_only) for name in features})
     X, y, gaps = _usable_rows(X, y, numbers_only)
 
@@ -131,7 +134,7 @@ def choose_columns(
 def cases_of(X: pd.DataFrame, y: Any, groups: Any = None) -> tuple[pd.DataFrame, pd.Series, Any]:
     """Return `choose_columns` of X and y that came apart, and warn if it leaves anything out.
 
-    All of `X` is meant, so only what no model can use goes: dates, free text and empty columns.
+    All of `X` is meant, so every one of its `usable_columns` is a feature.
     """
     y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) and y.shape[1] == 1 else y
     y = np.asarray(y)[:, 0] if np.shape(y) == (len(X), 1) else y
@@ -142,11 +145,15 @@ def cases_of(X: pd.DataFrame, y: Any, groups: Any = None) -> tuple[pd.DataFrame,
     target = "y"
     while target in X:
         target += "_"
-    features = [name for name in X if kinds.kind_of(X[name]) not in (DATES, TEXT, EMPTY)]
-    rows = choose_columns(X.assign(**{target: pd.Series(y).array}), target, features)
+    rows = choose_columns(X.assign(**{target: pd.Series(y).array}), target, usable_columns(X))
     if rows.X.shape != X.shape:
         warnings.warn(rows.description, stacklevel=4)
     return rows.X, rows.y, None if groups is None else pd.Series(groups).iloc[rows.y.index]
+
+
+def usable_columns(frame: pd.DataFrame) -> list[str]:
+    """Return the columns that could be features: all but dates, free text and empty ones."""
+    return [name for name, column in frame.items() if kinds.kind_of(column) not in (DATES, TEXT, EMPTY)]
 
 
 def numeric_columns(frame: pd.DataFrame) -> list[str]:
@@ -174,9 +181,13 @@ def _names(names: Sequence[str]) -> list[str]:
 
 def _check_names(frame: pd.DataFrame, names: list[Any]) -> None:
     if frame.columns.has_duplicates:
-        raise ValueError(f"Two columns are named {frame.columns[frame.columns.duplicated()][0]!r}. Rename one.")
+        raise ValueError(
+            f"Two columns are named {frame.columns[frame.columns.duplicated()][0]!r}. Rename one."
+        )
     if missing := [name for name in names if name not in frame]:
-        problem = "Name the target column" if missing[0] is None else f"The table has no column {missing[0]!r}"
+        problem = (
+            "Name the target column" if missing[0] is None else f"The table has no column {missing[0]!r}"
+        )
         raise ValueError(f"{problem}. Its columns are: {_listed(frame.columns, 30)}.")
 
 
@@ -205,8 +216,12 @@ def _target(column: pd.Series, classes: bool) -> pd.Series:
     if classes:
         return kinds.as_labels(column)
     if column.name not in numeric_columns(column.to_frame()):
-        example = "".join(f", but cells such as {cell[:40]!r}" for cell in kinds.as_labels(column).dropna()[:1])
-        raise ValueError(f"Column {column.name!r} holds no numbers to predict{example}. Choose another column.")
+        example = "".join(
+            f", but cells such as {cell[:40]!r}" for cell in kinds.as_labels(column).dropna()[:1]
+        )
+        raise ValueError(
+            f"Column {column.name!r} holds no numbers to predict{example}. Choose another column."
+        )
     return kinds.as_numbers(column)
 
 
@@ -230,9 +245,9 @@ def _reasons(
     copies = set() if y is None else _copies(numbers, y)
     for name, kind in found.items():
         values = (numbers[name] if kind == NUMBER and name in numbers else cases[name]).dropna()
-        if kind == ODD:
+        if kind == ODD and name in numbers:
             reasons[name] = f"numbers mixed with {kinds.odd_cells(cases[name], numbers[name]).iloc[0][:40]!r}"
-        elif kind in (DATES, TEXT, EMPTY):
+        elif kind in (ODD, DATES, TEXT, EMPTY):
             reasons[name] = kind
         elif 2 * len(values) < len(cases):
             reasons[name] = EMPTY
@@ -240,9 +255,13 @@ def _reasons(
             reasons[name] = LABELS
         elif name in copies:
             reasons[name] = COPY
-        elif kind == CATEGORY and (numbers_only or values.nunique() == 1):
+        elif kind == CATEGORY and (numbers_only or _is_constant(cases[name], y)):
             reasons[name] = NOT_NUMERIC if numbers_only else CONSTANT
     return reasons
+
+
+def _is_constant(column: pd.Series, y: pd.Series | None) -> bool:
+    return (column if y is None else column[y.notna()]).nunique(dropna=False) == 1
 
 
 def _is_id(name: str, values: pd.Series) -> bool:
@@ -282,7 +301,9 @@ def _usable_rows(X: pd.DataFrame, y: pd.Series, complete: bool) -> tuple[pd.Data
         remarks.append(f" Rows left out for a missing or non-numeric value: {lost.sum():,}.")
     gaps = X[~lost].isna().sum()
     if gaps.any():
-        remarks.append(f" Gaps filled from the training rows: {gaps.sum():,}, in {_listed(X.columns[gaps > 0])}.")
+        remarks.append(
+            f" Gaps filled from the training rows: {gaps.sum():,}, in {_listed(X.columns[gaps > 0])}."
+        )
     return X[~lost], y[~lost], remarks
 
 

@@ -15,7 +15,8 @@ import pandas as pd
 from qviz.data.kinds import as_labels
 
 _LABELS = {
-    "sum": r"(sub-?)?total\w{0,2}|totaux|sum|summe|somme|suma|(ins)?gesamt|all|overall|итого|всего|合計|合计|小計",
+    "sum": r"(sub-?)?total\w{0,2}|totaux|sum|summe|somme|suma|(ins)?gesamt|all|overall"
+    "|итого|всего|合計|合计|小計",
     "mean": r"means?|averages?|avg|mittel(wert)?|durchschnitt|moyenne|m[eé]dia|promedio|среднее|平均値?",
     "std": r"s\.?d|std?\.? ?dev\w*|std|standard deviation|standardabweichung|[eé]cart[- ]type",
     "sem": r"s\.?e\.?m?|std?\.? ?err\w*|standard error",
@@ -23,7 +24,7 @@ _LABELS = {
     "median": r"median",
     "min": r"min|minimum",
     "max": r"max|maximum",
-    "count": r"n|count",
+    "count": r"^n$|count",
 }
 _LABEL = re.compile("|".join(rf"\b(?P<{name}>{words})\b" for name, words in _LABELS.items()), re.I)
 _LONGEST_LABEL = 40

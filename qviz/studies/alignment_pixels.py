@@ -57,7 +57,9 @@ class Pixels:
             note += f" Constant, so of no use: {', '.join(constant[:10])}{'…' if constant[10:] else '.'}"
         codes, classes = rows.y.factorize(sort=True)
         bands, groups = tuple(map(str, rows.X)), hash_pandas_object(rows.X, index=False).to_numpy()
-        return cls(rows.X.to_numpy(), codes, tuple(classes), bands, groups, "Your table", note, roles=rows.roles)
+        return cls(
+            rows.X.to_numpy(), codes, tuple(classes), bands, groups, "Your table", note, roles=rows.roles
+        )
 
     @classmethod
     def from_labels(cls, scene: "Scene", labels: Any) -> "Pixels":

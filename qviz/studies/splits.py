@@ -58,7 +58,7 @@ class Splits:
 
     @classmethod
     def of(cls, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, **options: Any) -> Self:
-        """Validate an array, or the X of `choose_columns`. By default, rows with equal features are a group."""
+        """Validate an array or the X of `choose_columns`. By default, equal features make a group."""
         columns = tuple(X.columns) if isinstance(X, pd.DataFrame) else ()
         features, target = _checked(X, y)
         limits.check(len(target), limits.TABLE_ROWS, "rows", "Take a sample of them.")
@@ -170,7 +170,9 @@ def _checked(X: Any, y: ArrayLike) -> tuple[Any, np.ndarray]:
         any(dtype.kind not in "biuf" for dtype in X.dtypes) or X.isna().any(axis=None)
     )
     try:
-        features, target = check_X_y(np.zeros((len(X), 1)) if mixed else X, y, dtype=float, order="C", y_numeric=True)
+        features, target = check_X_y(
+            np.zeros((len(X), 1)) if mixed else X, y, dtype=float, order="C", y_numeric=True
+        )
         return X.reset_index(drop=True) if mixed else features, target.astype(float)
     except (ValueError, TypeError) as error:
         cause = str(error).splitlines()[0].rstrip(".:")

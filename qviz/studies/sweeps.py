@@ -166,9 +166,13 @@ def _digest(experiment: Experiment, names: list[str]) -> str:
     """Return a name for everything but the grid's values that a cell's scores depend on."""
     splits, samplers = experiment.splits, {name: resolve(each) for name, each in experiment.samplers.items()}
     data = splits.values, splits.y, splits.groups, [getattr(splits, n) for n in (*Splits.OPTIONS, "room_for")]
-    parameters, defaults = (model.get_params(deep=False) for model in (experiment.model, type(experiment.model)()))
+    parameters, defaults = (
+        model.get_params(deep=False) for model in (experiment.model, type(experiment.model)())
+    )
     first = {name: value for name, value in parameters.items() if name in _FIRST_PARAMETERS}
-    added = [(name, value) for name, value in parameters.items() if name not in first and value != defaults[name]]
+    added = [
+        (name, value) for name, value in parameters.items() if name not in first and value != defaults[name]
+    ]
     settings = repr((SCORES_VERSION, names, first, experiment.baselines))
     try:
         return joblib.hash((settings, samplers, data, *added), "sha1")

@@ -153,6 +153,6 @@ class AnnealedEstimator(BaseEstimator):
         options = self.sampler_options or {}
         if not isinstance(options, dict) or options.keys() & {"problem", "sampler"}:
             raise ValueError(
-                f'sampler_options must be a sampler\'s settings, such as {{"num_sweeps": 100}}, not {options!r}.'
+                f'sampler_options must be settings such as {{"num_sweeps": 100}}, not {options!r}.'
             )
         return options

@@ -33,7 +33,9 @@ class TableEncoder:
         numeric = (kinds.NUMBER, kinds.ODD, kinds.EMPTY)
         self.numbers = [name for name in self.names if kinds.kind_of(frame[name]) in numeric]
         self.categories = [name for name in self.names if name not in self.numbers]
-        self._sentinels = {n: kinds.sentinels_outside(kinds.as_numbers(frame[n]).to_numpy()) for n in self.numbers}
+        self._sentinels = {
+            n: kinds.sentinels_outside(kinds.as_numbers(frame[n]).to_numpy()) for n in self.numbers
+        }
         self.imputer = SimpleImputer(strategy="median", keep_empty_features=True)
         self.one_hot = OneHotEncoder(
             min_frequency=2,
@@ -61,7 +63,9 @@ class TableEncoder:
             if not missing:
                 return frame
             if any(isinstance(name, str) for name in X.columns):
-                raise ValueError(f"The model was fitted with a column {missing[0]!r}, which this table lacks.")
+                raise ValueError(
+                    f"The model was fitted with a column {missing[0]!r}, which this table lacks."
+                )
         values = check_array(X, dtype=object if self.categories else None, ensure_all_finite=False)
         if values.shape[1] != len(self.names):
             raise ValueError(f"X has {values.shape[1]} features, but the model expects {len(self.names)}.")

@@ -17,7 +17,7 @@ SMALL = ["--target", "y", "--splits", "2", "--train-size", "10", "--samplers", "
 def table(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     frame = pd.DataFrame(X, columns=list("abcde")).assign(y=Y, remark="fine")
-    frame.loc[60] = [1, 1, None, 1, 1, 1, "gap"]
+    frame.loc[60] = [1, 1, 1, 1, 1, None, "gap"]
     frame.to_csv("table.csv", sep=";", decimal=",", index=False)
 
 
@@ -31,7 +31,7 @@ def test_compare_writes_what_python_computes_and_counts_what_it_left_out():
     ).output
     expected = qviz.compare(X, Y, "anneal", K=2, combine="best", scale=False, splits=2, train_size=10)
     assert pd.read_csv("out.csv").r2.tolist() == pytest.approx(expected.r2.tolist())
-    for text in ("value: 1.", "not numeric: remark", "Random bits", f"{expected.r2[::5].mean():.3f}"):
+    for text in ("value: 1.", "throughout: remark", "Random bits", f"{expected.r2[::5].mean():.3f}"):
         assert text in output
 
 

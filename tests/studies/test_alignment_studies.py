@@ -132,7 +132,7 @@ def test_a_table_counts_what_it_leaves_out_and_keeps_equal_rows_together():
     pixels = Pixels.from_table(frame, "kind")
     assert (pixels.bands, pixels.classes) == (("a",), ("p", "q"))
     assert (pixels.groups == pixels.groups[0]).tolist() == [True, False, True]
-    assert pixels.note == "3 rows used, 3 left out for a missing value. Not used: site."
+    assert "non-numeric value: 3. Columns left out as names or free text: site." in pixels.note
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ from sklearn.datasets import make_friedman1
 from sklearn.metrics import r2_score
 
 import qviz
+from qviz.data.columns import choose_columns
 from qviz.runtime import last
-from qviz.studies.columns import choose_columns
 from qviz.studies.comparison import comparisons, reproduce
 from qviz.studies.experiment import Experiment
 from qviz.studies.splits import Splits
@@ -156,6 +156,6 @@ def test_bad_input_names_its_cause(features, target, options, message):
 def test_left_out_rows_and_columns_are_counted_and_groups_stay_aligned():
     frame = pd.DataFrame({"site": list("aabbc"), "who": list("vwxyz"), "x": ["1", "2", "n/a", "4", "5"]})
     rows = choose_columns(frame.assign(y=[1, None, 3, 4, 5]).set_axis([7] * 5), "y", group=["site"])
-    assert (rows.X["x"].tolist(), rows.groups.tolist()) == ([1, 4, 5], [0, 1, 2])
-    assert "value: 2." in rows.description
-    assert "not numeric: who." in rows.description
+    assert (rows.X["x"].fillna(0).tolist(), rows.groups.tolist()) == ([1, 0, 4, 5], [0, 1, 1, 2])
+    assert "value: 1." in rows.description
+    assert "free text: who." in rows.description

@@ -1,9 +1,13 @@
 import os
+import shutil
 import signal
+from dataclasses import dataclass, replace
 from itertools import islice
+from pathlib import Path
 
 import dimod
 import numpy as np
+import pandas as pd
 import pytest
 from joblib.externals.loky import get_reusable_executor
 from pandas.testing import assert_frame_equal
@@ -63,6 +67,40 @@ def test_another_sweeps_journal_is_refused_and_left_alone(tmp_path, target, chan
     with pytest.raises(ValueError, match="not the journal of this"):
         qviz.sweep(X, target, {"K": [1]}, journal=journal, **SMALL | change)
     assert journal.read_bytes() == content
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LaterQSVR(qviz.QSVR):
+    added: float | None = None
+
+
+def resume_first_release(folder, **added):
+    """Return the start of a sweep whose journal, with K = 1 and 2, was written by release 0.1.0."""
+    row = np.arange(40)
+    frame = pd.DataFrame({"a": row * 7 % 11 / 4, "b": row * 5 % 13 / 2})
+    options = {"splits": 2, "train_size": 10, "xi": 0.5, "num_sweeps": 50, "baselines": ("svr",)}
+    experiment = Experiment.of(frame, frame.a * 2 + frame.b + row % 3 / 8, **options)
+    if added:
+        experiment = replace(experiment, model=LaterQSVR(**experiment.model.get_params(), **added))
+    journal = shutil.copy(Path(__file__).with_name("stored") / "sweep-1.journal", folder)
+    return next(sweeps(experiment, {"K": [1, 2, 3]}, journal=journal))
+
+
+@pytest.mark.parametrize("added", [{}, {"added": None}])
+def test_the_first_releases_journal_resumes_even_once_there_are_more_parameters(tmp_path, added):
+    cells = resume_first_release(tmp_path, **added).cells
+    assert {cell: runs[0].r2 for cell, runs in cells.items()} == {(1,): 0.9483346310968102, (2,): 0.9660998384535646}
+
+
+def test_a_new_parameter_that_is_set_makes_another_sweep(tmp_path):
+    with pytest.raises(ValueError, match="not the journal of this"):
+        resume_first_release(tmp_path, added=1.0)
+
+
+def test_a_sweep_of_a_frame_with_categories_and_gaps_resumes(tmp_path):
+    frame = pd.DataFrame({"a": np.where(X[:, 0] > 0.9, np.nan, X[:, 0]), "soil": list("abc") * 30})
+    first, second = (qviz.sweep(frame.copy(), Y, {"K": [1]}, journal=tmp_path / "j", **SMALL) for _ in range(2))
+    assert_frame_equal(first, second)
 
 
 def test_a_journal_tells_two_samplers_of_one_class_apart(tmp_path):
