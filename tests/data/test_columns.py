@@ -158,7 +158,9 @@ def test_an_odd_cell_is_named_when_its_column_is_used_as_numbers(saved, argument
 
 
 def test_a_few_numbers_with_an_open_end_are_a_category():
-    assert choose_columns(CLEAN.assign(children=["0", "1", "2", "3+"] * 10), "y").roles["children"] == "category"
+    assert (
+        choose_columns(CLEAN.assign(children=["0", "1", "2", "3+"] * 10), "y").roles["children"] == "category"
+    )
 
 
 def test_every_column_has_a_role():
@@ -201,7 +203,9 @@ def test_the_command_learns_from_categories_and_booleans(saved):
 
 def test_cloud_detection_learns_nothing_from_row_numbers_or_class_codes(tmp_path):
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)), columns=["red", "blue"])
-    noise.assign(code=np.repeat([0, 1], 100), sky=np.repeat(["clear", "cloud"], 100)).to_csv(tmp_path / "t.csv")
+    noise.assign(code=np.repeat([0, 1], 100), sky=np.repeat(["clear", "cloud"], 100)).to_csv(
+        tmp_path / "t.csv"
+    )
     pixels = Pixels.from_table(qviz.read_table(tmp_path / "t.csv"), "sky")
     assert pixels.bands == ("red", "blue")
-    assert last(detections(pixels, steps=5)).accuracy < 0.65
+    assert max(last(detections(pixels, steps=5)).accuracy.values()) < 0.65

@@ -89,7 +89,10 @@ def resume_first_release(folder, **added):
 @pytest.mark.parametrize("added", [{}, {"added": None}])
 def test_the_first_releases_journal_resumes_even_once_there_are_more_parameters(tmp_path, added):
     cells = resume_first_release(tmp_path, **added).cells
-    assert {cell: runs[0].r2 for cell, runs in cells.items()} == {(1,): 0.9483346310968102, (2,): 0.9660998384535646}
+    assert {cell: runs[0].r2 for cell, runs in cells.items()} == {
+        (1,): 0.9483346310968102,
+        (2,): 0.9660998384535646,
+    }
 
 
 def test_a_new_parameter_that_is_set_makes_another_sweep(tmp_path):
@@ -99,7 +102,9 @@ def test_a_new_parameter_that_is_set_makes_another_sweep(tmp_path):
 
 def test_a_sweep_of_a_frame_with_categories_and_gaps_resumes(tmp_path):
     frame = pd.DataFrame({"a": np.where(X[:, 0] > 0.9, np.nan, X[:, 0]), "soil": list("abc") * 30})
-    first, second = (qviz.sweep(frame.copy(), Y, {"K": [1]}, journal=tmp_path / "j", **SMALL) for _ in range(2))
+    first, second = (
+        qviz.sweep(frame.copy(), Y, {"K": [1]}, journal=tmp_path / "j", **SMALL) for _ in range(2)
+    )
     assert_frame_equal(first, second)
 
 

@@ -24,7 +24,9 @@ def kept_model(features, **options):
 
 
 def test_gaps_and_categories_are_treated_as_by_a_scikit_learn_pipeline():
-    steps = make_column_transformer((SimpleImputer(strategy="median"), ["a", "b"]), (OneHotEncoder(), ["soil"]))
+    steps = make_column_transformer(
+        (SimpleImputer(strategy="median"), ["a", "b"]), (OneHotEncoder(), ["soil"])
+    )
     theirs = make_pipeline(steps, LinearRegression()).fit(GAPS[:30], Y[:30]).predict(GAPS[30:])
     np.testing.assert_allclose(least_squares().fit(GAPS[:30], Y[:30]).predict(GAPS[30:]), theirs, atol=1e-8)
 
@@ -39,7 +41,9 @@ def test_a_comparisons_model_finds_its_columns_by_name(features):
     model = kept_model(features)
     assert isinstance(model, qviz.QSVR)
     assert list(model.feature_names_in_) == list(features)
-    np.testing.assert_allclose(model.predict(features.iloc[:, ::-1].assign(y=Y)), model.predict(features.values))
+    np.testing.assert_allclose(
+        model.predict(features.iloc[:, ::-1].assign(y=Y)), model.predict(features.values)
+    )
 
 
 def test_a_missing_column_is_named():
@@ -68,7 +72,9 @@ def test_ids_and_free_text_change_no_prediction():
 def test_truth_is_the_same_as_text_and_as_a_boolean():
     wet = X.a > 0
     model = qviz.QSVR(random_state=0).fit(X.assign(wet=wet.map({True: "TRUE", False: "FALSE"}))[:20], Y[:20])
-    expected = qviz.QSVR(random_state=0).fit(X.assign(wet=1.0 * wet)[:20], Y[:20]).predict(X.assign(wet=1.0 * wet))
+    expected = (
+        qviz.QSVR(random_state=0).fit(X.assign(wet=1.0 * wet)[:20], Y[:20]).predict(X.assign(wet=1.0 * wet))
+    )
     np.testing.assert_allclose(model.predict(X.assign(wet=wet)), expected)
 
 

@@ -63,13 +63,13 @@ def regression_page(X: Any = None, y: Any = None, groups: Any = None, **settings
         settings["samplers"] = tuple(map(sampler_name, given if isinstance(given, list | tuple) else [given]))
     if X is None:
         return RegressionPage(**OPENING | settings)
-    from qviz.data.columns import usable_columns
     from qviz.data.tables import read_table
     from qviz.pages.regression.source import joined, opening_settings
+    from qviz.studies.columns import numeric_columns
 
     frame, named = joined(read_table(X) if isinstance(X, str | PathLike) else X, y, groups)
     if y is not None:
         # As in `qviz.compare`, all of X is meant.
         taken = (*named.values(), settings.get("group"))
-        settings.setdefault("features", [name for name in usable_columns(frame) if name not in taken])
+        settings.setdefault("features", [name for name in numeric_columns(frame) if name not in taken])
     return RegressionPage({"table": frame}, **opening_settings(frame, **named | settings))

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
+from zlib import crc32
 
 import ipywidgets as widgets
+import numpy as np
 
 from qviz.data.catalogue import DATASETS
 from qviz.data.tables import to_csv
@@ -112,7 +114,7 @@ class Comparing(LabView):
         summary, splits = result.summary(), result.experiment.splits
         records = tuple(summary.astype(object).where(summary.notna(), None).to_dict("records"))
         # Single precision, because a table can come back from saved work a last digit off.
-        rows = splits.checksum if settings.data == "own" else ""
+        rows = f"{crc32(np.c_[splits.X, splits.y].astype('f4').tobytes()):08x}" * (settings.data == "own")
         pins = (*self.page.work.pins, Pin(settings=settings, rows=rows, summary=records))
         self.page.work = self.page.work.replace(pins=pins)
         self.line.show(f"{self.line.text.partition(' · Pinned')[0]} · Pinned as run {len(pins)}")

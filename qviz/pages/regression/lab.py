@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qviz.annealing import SAMPLERS, TooLarge, chain_markers, describe, qubits_needed
-from qviz.data.columns import numeric_columns
 from qviz.pages.regression.settings import CHIP, RegressionSettings, is_present
 from qviz.pages.regression.source import UNGROUPED
 from qviz.pages.view import View
+from qviz.studies.columns import numeric_columns
 from qviz.studies.experiment import CONTROL
 from qviz.svm.qsvr_ensemble import members_of
 

@@ -39,7 +39,7 @@ def script(page: RegressionPage, settings: RegressionSettings, options: dict[str
     """Return code that leaves in `results` the rows of a comparison or, with a "grid" option, of a sweep."""
     function, options = "sweep" if "grid" in options else "compare", settings.dividing() | options
     keys = [*options.get("grid", ()), "sampler", *["rule"] * bool(options.get("rules"))]
-    imports = "import qviz\nfrom qviz.data.columns import choose_columns\n"
+    imports = "import qviz\nfrom qviz.studies.columns import choose_columns\n"
     if settings.data != "own":
         imports += "from qviz.data.datasets import load_table\n"
         table = f"load_table({settings.data!r})"

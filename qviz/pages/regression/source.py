@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qviz.data.columns import Rows, choose_columns, default_target, numeric_columns
 from qviz.data.datasets import load_table
 from qviz.pages.regression.settings import RegressionSettings
+from qviz.studies.columns import Rows, choose_columns, doubtful_columns, numeric_columns
 from qviz.studies.splits import Splits
 
 UNGROUPED = "(nothing)"
@@ -77,7 +77,11 @@ def opening_settings(frame: pd.DataFrame, **given: Any) -> dict[str, Any]:
 
     What suited other data may not suit this table, so the model starts from `QSVR`'s defaults.
     """
-    target = given.get("target") or default_target(frame)
+    numeric = numeric_columns(frame)
+    if len(numeric) < 2:
+        raise ValueError(f"A table needs two numeric columns or more, and this one has {len(numeric)}.")
+    doubts = doubtful_columns(frame)
+    target = max(reversed(numeric), key=lambda name: (frame[name].nunique() > 1, name not in doubts))
     settings = RegressionSettings().replace(**{"data": "own", "target": target} | given)
     rows = choose_columns(frame, **columns(settings))
     size = min(settings.train_size, max(len(rows.y) // 2, 4))
