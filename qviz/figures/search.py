@@ -48,7 +48,7 @@ def curves_figure(search: Search) -> Figure:
     cut_at = curves.column(search.seen)
     steps = np.union1d(np.linspace(0, len(curves.epochs) - 1, _MOST_EPOCHS).round().astype(int), cut_at)
 
-    def lines(name: str, rows: Any, span: np.ndarray, colour: str, width: float, **options: Any) -> Figure:
+    def lines(name: str, rows: Any, span: np.ndarray, colour: str, width: float, **options: Any) -> Any:
         x, y = style.strands(curves.epochs[span], curves.scores[np.ix_(rows[:_MOST_CURVES], span)])
         keep = np.isfinite(y) | np.isnan(x)
         return style.line(x[keep], y[keep], name, colour, width=width, hoverinfo="skip", **options)
@@ -129,7 +129,7 @@ def prediction_figure(search: Search) -> Figure:
     )
 
 
-def _steps(method: str, x: np.ndarray, y: np.ndarray) -> Figure:
+def _steps(method: str, x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
     look = _RIVAL_DASHES.get(method, "solid"), _WIDTHS.get(method, 2)
     trace = style.line(x, np.where(np.isfinite(y), y, np.nan), *METHODS[method], *look)
     trace["line"]["shape"] = "hv"
