@@ -32,9 +32,12 @@ def chip(result: Inspection, rank: int = 0) -> Figure:
     x, y = _positions()
     traces = [dots(x, y, "Qubit", GREY, 1.5, opacity=0.5, hoverinfo="skip")]
     caption = result.failures.get("emulator", "")
+    chains: dict[str, Any] = {"variable": [], "qubits": [], "broken": []}
     if reads := result.reads.get("emulator"):
         row = np.argsort(reads.energies, kind="stable")[rank % len(reads)]
         broken = reads.info["broken_chains"][row]
+        lengths = np.bincount(reads.info["embedding"].owners)
+        chains = {"variable": np.arange(len(broken)), "qubits": lengths, "broken": broken}
         traces += [
             _chains(reads, ~broken, "Whole chain", BLUE, 0.8),
             _chains(reads, broken, "Broken chain", RED, 1.4),
@@ -53,6 +56,7 @@ def chip(result: Inspection, rank: int = 0) -> Figure:
         traces,
         "Chains on the Pegasus chip (simulated)",
         caption.strip(),
+        table=lambda: chains,
         xaxis=axis("Across the chip", range=across, **bare),
         yaxis=axis("Along the chip", range=along, scaleanchor="x", **bare),
         legend={"itemsizing": "constant", "orientation": "v", "x": 1, "y": 1, "yanchor": "top"},
@@ -74,10 +78,21 @@ def histograms(result: Inspection) -> Figure:
     # Random bits have a tail so long that it would squeeze every other sampler into one bin.
     top = max(np.quantile(each.energies, 0.25 if name == CONTROL else 0.8) for name, each in reads.items())
     edges = np.linspace(result.bound, result.bound + 1.05 * (top - result.bound or 1), _BINS + 1)
-    traces, hidden = [], 0
+    traces, hidden, bins = [], 0, []
     for row, (name, each) in enumerate(reversed(reads.items())):
         counts = np.histogram(each.energies.clip(result.bound), edges, weights=each.counts)[0]
-        hidden += each.counts.sum() - counts.sum()
+        beyond = each.counts.sum() - counts.sum()
+        hidden += beyond
+        bins += [
+            {
+                "sampler": name,
+                "energy": (low + high) / 2,
+                "energy_from": low,
+                "energy_to": high,
+                "reads": count,
+            }
+            for low, high, count in zip(edges, [*edges[1:], np.nan], [*counts, beyond], strict=True)
+        ]
         traces.append(
             {"type": "bar", "name": plain(result.experiment.label(name)), "marker": {"color": colour(name)}}
             | {"x": (edges[1:] + edges[:-1]) / 2, "y": 0.85 * counts / max(counts.max(), 1), "base": row}
@@ -95,6 +110,7 @@ def histograms(result: Inspection) -> Figure:
         traces,
         "Energies of the reads",
         caption,
+        table=lambda: bins,
         xaxis=axis("Energy", range=[edges[0] - 2 * (edges[1] - edges[0]), edges[-1]], zeroline=False),
         yaxis=axis("Reads", range=[0, len(traces) + 0.25], showgrid=False, **names),
         shapes=[_marker(result.bound, "Lower bound", INK)],
@@ -104,25 +120,29 @@ def histograms(result: Inspection) -> Figure:
     )
 
 
-def sweep_breaks(result: ChainSweep, current: float | None = None) -> Figure:
-    """Return the share of broken chains. Each sweep figure marks the `current` absolute strength."""
+def sweep_breaks(result: ChainSweep, current: float | None = None, whole: bool = True) -> Figure:
+    """Return the share of broken chains.
+
+    Each sweep figure marks the `current` absolute strength, and draws conclusions only from a `whole` sweep.
+    """
     holding = [point.factor for point in result.points if point.chain_breaks < 0.05]
-    caption = f"Under 5% break from {holding[0]:.2g}×. " if holding else ""
+    caption = f"Under 5% break from {holding[0]:.2g}×. " if holding and whole else ""
     splits = f"Means over {result.splits} splits" if result.splits > 1 else "One split"
-    caption += f"{splits}; 1× is {result.automatic:,.4g}."
+    caption += f"{splits}; 1× is {result.automatic:,.4g}." + ("" if whole else " Unfinished.")
     return _sweep(result, current, "chain_breaks", caption, tickformat=".0%", range=[-0.04, 1.1])
 
 
-def sweep_energy(result: ChainSweep, current: float | None = None) -> Figure:
+def sweep_energy(result: ChainSweep, current: float | None = None, whole: bool = True) -> Figure:
     found = [(point.mean_energy, point.factor) for point in result.points if np.isfinite(point.mean_energy)]
-    caption = f"Lowest at {min(found)[1]:.2g}×. " if found else ""
+    caption = f"Lowest at {min(found)[1]:.2g}×. " if found and whole else ""
     caption += "Stronger chains shrink the problem into the chip's noise."
     return _sweep(result, current, "mean_energy", caption)
 
 
-def sweep_scores(result: ChainSweep, current: float | None = None) -> Figure:
+def sweep_scores(result: ChainSweep, current: float | None = None, whole: bool = True) -> Figure:
     caption = f"Random bits score {result.control.r2:.2g} with the same post-processing"
-    if scores := [point.r2 for point in result.points if np.isfinite(point.r2)]:
+    scores = [point.r2 for point in result.points if np.isfinite(point.r2)]
+    if scores and whole:
         caption += f"; the emulator, {min(scores):.2g} to {max(scores):.2g}"
     low = max(min([*scores, result.control.r2]), LOWEST_R2)
     return _sweep(result, current, "r2", f"{caption}.", range=[low - 0.05, 1.1])
@@ -145,6 +165,10 @@ def _sweep(result: ChainSweep, current: float | None, measure: str, caption: str
         traces,
         _TITLES[measure],
         caption,
+        table=lambda: (
+            {"chain_factor": factors, measure: values}
+            | ({f"random_bits_{measure}": level} if np.isfinite(level) else {})
+        ),
         xaxis=axis("Chain strength ÷ automatic", type="log", range=[-1.5, 1.5], **ticks),
         yaxis=axis(_TITLES[measure], **y_options),
         shapes=[

@@ -1,5 +1,6 @@
 """Figures of a comparison of regressors, and of a sweep."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,7 @@ def scores(result: Comparison) -> Figure:
         caption,
         xaxis=axis(MEASURES["r2"], range=[low - margin, high + margin]),
         yaxis=_rows(experiment, experiment.methods),
+        table=lambda: _by_split(result, experiment.methods, "r2"),
         showlegend=False,
     )
 
@@ -59,6 +61,7 @@ def energies(result: Comparison) -> Figure:
         caption,
         xaxis=axis("Energy of the best read"),
         yaxis=_rows(experiment, list(values)),
+        table=lambda: _by_split(result, list(values), "energy"),
         showlegend=False,
     )
 
@@ -82,6 +85,7 @@ def predicted(result: Comparison, target: str = "target") -> Figure:
         f"The {len(truth):,} test rows of the first split; perfect predictions lie on the line. R²: {found}.",
         xaxis=axis(f"True {name}"),
         yaxis=axis("Predicted"),
+        table=lambda: {"true": truth} | {f"predicted_{m}": result.first[m].predicted for m in methods},
     )
 
 
@@ -117,11 +121,23 @@ def rules(result: Comparison, measure: str = "r2") -> Figure:
         caption,
         xaxis=axis(MEASURES[measure], **span),
         yaxis=axis("Rule for combining reads", type="category", range=[len(labels) - 0.5, -0.5]),
+        table=lambda: [
+            {"sampler": method, "rule": rule, f"mean_{measure}": np.mean(found)}
+            | {f"least_{measure}": min(found), f"greatest_{measure}": max(found)}
+            for method, rule in [
+                *product(experiment.samplers, names),
+                *product(experiment.baselines[:1], [""]),
+            ]
+            if (found := list(result.values(method, measure, rule).values()))
+        ],
     )
 
 
-def swept(result: Sweep, labels: dict[str, str] | None = None) -> Figure:
-    """Return a curve for each method over one setting, or the first sampler's heat map over two."""
+def swept(result: Sweep, labels: dict[str, str] | None = None, name_best: bool = True) -> Figure:
+    """Return a curve for each method over one setting, or the first sampler's heat map over two.
+
+    The caption names the best cell only if all cells are in, and `name_best` is set.
+    """
     experiment, (across, *up) = result.experiment, result.grid
     if len(up) > 1:
         raise ValueError("A figure shows one or two settings. Group the sweep's frame to see more.")
@@ -134,11 +150,22 @@ def swept(result: Sweep, labels: dict[str, str] | None = None) -> Figure:
     caption = f"{measure}, over {len(experiment.splits)} splits. "
     fair = experiment.splits.protocol == "fair"
     caption += "No split tests on these rows." if fair else "This protocol leaks: other splits test on them."
-    if best := result.best(main):
+    best, cells = result.best(main), list(product(*result.grid.values()))
+    if (done := sum(cell in result.cells for cell in cells)) < len(cells):
+        caption += f" Unfinished: {done:,} of {len(cells):,} cells."
+    elif best and name_best:
         where = ", ".join(f"{name} = {_short(value)}" for name, value in best.items())
         caption += f" Best for {experiment.label(main)}: {np.nanmax(result.means(main)):.3f} at {where}."
     notes = [run.note for runs in result.cells.values() for run in runs if run.note]
     caption += f" Gaps: {notes[0]}" if notes else ""
+
+    def table() -> list[dict[str, Any]]:
+        return [
+            dict(zip(result.grid, cell, strict=True)) | {"sampler": method, "mean_validation_r2": mean}
+            for method in ([main] if up else experiment.methods)
+            for cell, mean in zip(cells, result.means(method).ravel(), strict=True)
+        ]
+
     if up:
         means = result.means(main).T
         heat: dict[str, Any] = {"type": "heatmap", "z": means, "colorscale": _HEAT}
@@ -148,7 +175,7 @@ def swept(result: Sweep, labels: dict[str, str] | None = None) -> Figure:
             heat |= {"zmin": top - 0.3, "zmax": top}
         heat |= {"x": axes[across]["tickvals"], "y": axes[up[0]]["tickvals"], "hoverongaps": False}
         heat |= {"hovertemplate": "R² %{z:.4f}<extra></extra>", "colorbar": {"title": {"text": "R²"}}}
-        return figure([heat], "Sweep", caption, xaxis=axes[across], yaxis=axes[up[0]])
+        return figure([heat], "Sweep", caption, table=table, xaxis=axes[across], yaxis=axes[up[0]])
     traces = [
         dots(axes[across]["tickvals"], result.means(m), plain(experiment.label(m)), method_colour(m), 9)
         | {"mode": "lines+markers"}
@@ -158,7 +185,15 @@ def swept(result: Sweep, labels: dict[str, str] | None = None) -> Figure:
     cut = (found < LOWEST_R2).any() and (found > LOWEST_R2).any()
     span = {"range": [LOWEST_R2, 1]} if cut else {}
     caption += f" The axis stops at {LOWEST_R2}." * bool(cut)
-    return figure(traces, "Sweep", caption, xaxis=axes[across], yaxis=axis(measure, **span))
+    return figure(traces, "Sweep", caption, table=table, xaxis=axes[across], yaxis=axis(measure, **span))
+
+
+def _by_split(result: Comparison, methods: list[str], measure: str) -> list[dict[str, Any]]:
+    return [
+        {"sampler": method, "split": split, measure: value}
+        for method in methods
+        for split, value in result.values(method, measure).items()
+    ]
 
 
 def _short(value: Any) -> str:

@@ -5,7 +5,20 @@ from typing import Any
 import numpy as np
 
 from qviz.annealing import Problem, describe
-from qviz.figures.style import BLUE, GREY, RED, Figure, axis, colour, dots, figure, line, plain, strands
+from qviz.figures.style import (
+    BLUE,
+    GREY,
+    RED,
+    Figure,
+    axis,
+    colour,
+    dots,
+    figure,
+    line,
+    plain,
+    points,
+    strands,
+)
 from qviz.studies.regression_toy import ToyFit, wave
 from qviz.svm.qsvr import QSVR
 
@@ -30,6 +43,11 @@ def qubo(problem: Problem) -> Figure:
         f"{couplers.min():.2g} to {couplers.max():.2g} in size, and a chip must resolve them all."
         + f" One bit in {stride} is drawn."
         * (stride > 1),
+        table=lambda: {
+            "row_bit": np.repeat(bits, len(bits)),
+            "column_bit": np.tile(bits, len(bits)),
+            "Q": Q[::stride, ::stride].ravel(),
+        },
         xaxis=axis("Bit: those of α, then those of α̂", showgrid=False, zeroline=False),
         yaxis=axis("Bit", range=[count - 0.5, -0.5], showgrid=False, zeroline=False),
     )
@@ -53,6 +71,12 @@ def levels(model: QSVR) -> Figure:
         f"K = {model.K} and B = {model.B:g} give {len(steps)} values up to C = {model.C_:.3g}, which miss "
         f"the continuous α by up to {miss:.2g}. No read can go under an energy of {bound:.3f}; "
         f"{describe(model.sampler).label} reached {best.energies[0]:.3f}.",
+        table=lambda: points(
+            [{"name": "Can be encoded", "x": drawn * np.nan, "y": drawn}, *traces[1:]],
+            "series",
+            "place",
+            "value",
+        ),
         xaxis=axis("Each α and α̂, in order of the continuous value", showgrid=False, zeroline=False),
         yaxis=axis("Value", showgrid=False, zeroline=False),
     )
@@ -73,6 +97,13 @@ def toy(fit: ToyFit) -> Figure:
     ]
     if not fit.svr.regressor_.fit_status_:
         traces.insert(3, line(x, fit.svr.predict(x[:, None]), "SVR, matching C", colour("classical"), "dash"))
+
+    def table() -> dict[str, np.ndarray]:
+        curves = {"Top of the ε tube": curve + tube, "Bottom of the ε tube": curve - tube}
+        curves |= {f"Read {number}": read for number, read in enumerate(reads[:MOST_READS_SHOWN], 1)}
+        apart = [{"name": name, "x": x, "y": y} for name, y in curves.items()]
+        return points([*traces[2:], *apart], "series", "x", "y")
+
     outside = np.sum(np.abs(model.predict(fit.x[:, None]) - fit.y) > tube)
     return figure(
         traces,
@@ -80,6 +111,7 @@ def toy(fit: ToyFit) -> Figure:
         f"The thick curve combines {len(reads)} distinct reads (thin), which differ from each other by "
         f"{reads.std(axis=0).mean():.2g} on average. {outside} of {len(fit.x)} points lie outside the ε "
         "tube; errors inside it cost nothing.",
+        table=table,
         xaxis=axis("x"),
         yaxis=axis("y"),
     )

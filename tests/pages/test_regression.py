@@ -130,11 +130,11 @@ def test_an_upload_leaves_out_what_would_leak_and_warns_if_it_is_ticked(opened, 
     page.attach("table", [tmp_path / "table.csv"])
     assert (page.settings.target, page.settings.protocol) == ("log_y", "fair")
     assert page.wait().settings.features == tuple(TABLE.columns[:5])
-    for text in ("numeric: who.", "empty: rare.", "ids: column 1, sample_id.", "another form: y."):
-        assert text in page.view.about.text
-    assert not page.view.remark.text
+    for text in (": who.", "empty: rare.", "ids: column 1, sample_id.", "another form: y."):
+        assert text in page.preview.note.text
+    assert not page.preview.warning.text
     page.update(features=("a", "y"))
-    assert "y looks like the target" in page.wait().view.remark.text
+    assert "y looks like the target" in page.wait().preview.warning.text
 
 
 def test_pins_of_two_uploads_with_equal_settings_are_told_apart(opened, tmp_path):
@@ -144,8 +144,9 @@ def test_pins_of_two_uploads_with_equal_settings_are_told_apart(opened, tmp_path
         page.attach("table", [tmp_path / name])
         page.wait().view.pin()
     first, second = (row[1] for row in page.view.history.rows if row[1])
-    assert first.startswith("rows = ")
-    assert first != second
+    assert first.startswith("one.csv (")
+    assert second.startswith("two.csv (")
+    assert first[-10:] != second[-10:]
 
 
 def test_a_paid_sampler_is_not_submitted_by_choosing_it(opened):
@@ -160,7 +161,9 @@ def test_a_sweep_outlives_a_slider_and_a_click_adopts_its_cell(opened):
     assert "changed" in page.view.note.text
     page.view.begin()
     page.update(epsilon=0.3)
-    result = page.wait().result
+    assert page.wait().result is None
+    page.update(epsilon=0.2)
+    result = page.result
     assert result.experiment.model.epsilon == 0.2
     heat = go.Figure(page.view.plot.figure).data[0]
     assert heat.z[0][1] == pytest.approx(
@@ -192,7 +195,7 @@ def test_pins_and_the_table_survive_saving(opened, tmp_path):
     other.update(view="history")
     history = history_frame(other.work.pins).query("sampler == 'anneal'")
     assert (history.setting_K.tolist(), history.r2.tolist()) == ([1, 4], scores)
-    assert other.view.history.rows[0][1] == "K = 1"
+    assert other.view.history.rows[0][2] == "K = 1"
     other.view.back.value = 1
     assert other.wait().result.mean("anneal") == pytest.approx(scores[0])
 
@@ -229,7 +232,7 @@ def test_a_preset_asks_for_what_its_protocol_does(name):
     ("table", "message"),
     [
         (TABLE[:6], "too few"),
-        (TABLE[["y"]].assign(name="x"), "two numeric"),
+        (TABLE[["y"]].assign(name="x"), "features must be"),
         (TABLE * 0, "nothing to predict"),
     ],
 )
@@ -250,4 +253,4 @@ def test_a_link_to_an_own_table_asks_for_it_and_then_keeps_its_settings(opened, 
     TABLE.mask(TABLE.y.nlargest(4).min() < TABLE).to_csv(tmp_path / "table.csv", index=False)
     page.attach("table", [tmp_path / "table.csv"])
     assert (page.wait().model.K, page.model.n_features_in_) == (2, 2)
-    assert "value: 3." in page.view.about.text
+    assert "Gaps filled from the training rows: 3" in page.preview.note.text

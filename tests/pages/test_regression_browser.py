@@ -43,3 +43,31 @@ def test_the_four_sliders_move_the_results_as_the_mathematics_says(visitor, tmp_
     assert fitted["y"] == pytest.approx(fitted["x"], abs=20)
     assert "True <img src=x>" in visitor.plot("Predicted").locator(".xtitle").text_content()
     assert not visitor.error()
+
+
+def test_a_double_click_pins_once_and_pins_outlive_a_reload(visitor):
+    page = visitor.open("regression", view="history", samplers='["anneal"]', splits=2).page
+    runs = page.locator("td:visible", has_text="qviz").filter(has_text="Run ")
+    page.get_by_role("button", name="Pin this run").dblclick()
+    visitor.settle().enter("K", 2).click("Pin this run")
+    pinned = row(visitor, "Run 2:")
+    assert runs.count() == 2
+    page.reload()
+    runs.nth(1).wait_for()
+    assert row(visitor.settle(), "Run 2:") == pinned
+    visitor.click("Unpin the last").page.reload()
+    runs.first.wait_for()
+    visitor.settle()
+    assert runs.count() == 1
+
+
+def test_a_reading_choice_settles_an_ambiguous_upload(visitor, tmp_path):
+    lines = [f"1,{100 + 7 * row}\t2,{100 + 21 * row + row % 3}" for row in range(40)]
+    (tmp_path / "marks.csv").write_text("\n".join(["x\ty", *lines]))
+    visitor.open("regression", samplers='["anneal"]', splits=2).upload("table", tmp_path / "marks.csv")
+    assert "decimal" in visitor.error()
+    assert visitor.page.get_by_role("button", name="Copy as Python").is_disabled()
+    visitor.control("decimal").locator("select").select_option(label="comma, as in 1,5")
+    assert not visitor.settle().error()
+    assert all(2 < true < 3 for true in visitor.traces("Predicted")[-1]["x"])
+    assert "'marks.csv', decimal=','" in visitor.click("Copy as Python").page.locator(".qviz-code").inner_text()

@@ -1,25 +1,20 @@
 """The regression lab: Q-SVR across samplers, beside random bits and classical baselines."""
 
-from __future__ import annotations
-
-from os import PathLike
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Mapping
+from os import PathLike, fspath
+from typing import Any, ClassVar
 
 from qviz.annealing import sampler_name
-from qviz.pages.page import Page
-from qviz.pages.regression.settings import PRESETS, RegressionSettings, RegressionWork
-from qviz.pages.state import TABLE_TYPES, FileControl
-
-if TYPE_CHECKING:
-    from qviz.studies.experiment import Experiment
-
-OPENING = {"B": 2.0, "P": 0.0}
-"""The built-in curves have little noise, and suit a larger C than `QSVR`'s default."""
+from qviz.pages.regression.pins import RegressionWork
+from qviz.pages.regression.settings import OPENING, PRESETS, RegressionSettings
+from qviz.pages.state import FileControl
+from qviz.pages.tables import TABLE_TYPES, Account, TablePage
 
 
-class RegressionPage(Page):
+class RegressionPage(TablePage):
     name = "regression"
     settings_type, work_type, presets = RegressionSettings, RegressionWork, PRESETS
+    own: ClassVar = {"data": "own"}
     views: ClassVar = {
         "compare": ("Samplers", "qviz.pages.regression.compare:SamplersView"),
         "rules": ("Rules", "qviz.pages.regression.compare:RulesView"),
@@ -31,45 +26,85 @@ class RegressionPage(Page):
     }
     uploads: ClassVar = {"table": FileControl("Upload a table…", TABLE_TYPES, "CSV, TSV or xlsx.")}
 
-    def __init__(self, data: dict[str, Any] | None = None, work: Any = None, /, **settings: Any) -> None:
-        from qviz.pages.regression.source import SplitCache
+    def __init__(self, given: Any = None, path: str = "", /, **settings: Any) -> None:
+        from qviz.pages.regression.source import Source
 
-        self.source = SplitCache()
-        self.given = (data or {}).get("table")
+        self.source = Source()
+        self.given, self._given_path = given, path
         """The table that came from Python, if any."""
-        super().__init__(data, work, **settings)
+        self.offered: tuple[str, ...] | None = None
+        """The features that the page itself ticked, which the next table does not inherit."""
+        super().__init__(None if given is None else {"table": given}, **settings)
 
-    def experiment(self, settings: RegressionSettings) -> Experiment:
-        """Return what `settings` ask for on this page's data. It may download, so call it in a study."""
-        from qviz.studies.experiment import Experiment
+    @property
+    def table_file(self) -> str:
+        """What the user calls the file of their table. Empty for a DataFrame or arrays."""
+        return self.file_names.get("table", [self._given_path])[0]
 
-        return Experiment.on(self.source.splits(self.data.get("table"), settings), **settings.options())
+    def suit(self, frame: Any) -> dict[str, Any]:
+        from qviz.pages.regression.source import fitting_settings, opening_settings
 
-    def adopt(self, role: str) -> None:
-        from qviz.pages.regression.source import settings_for_upload
+        kept = fitting_settings(frame, self.settings, self.offered)
+        decided = opening_settings(frame, **kept)
+        self.offered = None if "features" in kept else decided["features"]
+        return decided
 
-        self.update(**settings_for_upload(self.data[role], self.settings))
+    def columns(self) -> dict[str, Any]:
+        return self.settings.columns()
+
+    def account(self, frame: Any, **columns: Any) -> Account:
+        rows = self.source.rows(frame, columns)
+        return Account(rows.roles, rows.description, rows.warning)
+
+    def slots(self, work: RegressionWork) -> dict[str, str]:
+        return work.slots()
+
+    def restored(self, slots: Mapping[str, str | None]) -> RegressionWork:
+        return self.work.with_slots(slots)
+
+    def joined(self, opened: RegressionWork, replace: bool) -> RegressionWork:
+        return opened if replace and opened.pins else self.work.with_pins(*opened.pins)
 
 
 def regression_page(X: Any = None, y: Any = None, groups: Any = None, **settings: Any) -> RegressionPage:
     """Return the regression page, on built-in data or on your own.
 
-    `X` is a path or a DataFrame, with the settings `target`, `features` and `group` naming its columns; or
-    `X`, `y` and `groups` are as for `qviz.compare`. The other settings are the fields of `page.settings`.
+    Parameters
+    ----------
+    X : path, DataFrame or array, optional
+        A table whose columns the settings `target`, `features` and `group` name, or with `y` the features.
+        It may hold categories and gaps.
+    y, groups : array-like, optional
+        As for `qviz.compare`.
+    **settings
+        The fields of `page.settings`.
+
+    Returns
+    -------
+    RegressionPage
+
+    Examples
+    --------
+    >>> page = regression_page(samplers=("anneal",), splits=1, K=2)
+    >>> page.wait().model.K
+    2
+    >>> page.close()
     """
     if "samplers" in settings:
         # Settings take any name, so that a link outlives a missing sampler. A typing slip is caught here.
         given = settings["samplers"]
         settings["samplers"] = tuple(map(sampler_name, given if isinstance(given, list | tuple) else [given]))
     if X is None:
+        if y is not None or groups is not None:
+            raise ValueError("y or groups came without X. Give the features first: regression_page(X, y).")
         return RegressionPage(**OPENING | settings)
     from qviz.data.tables import read_table
-    from qviz.pages.regression.source import joined, opening_settings
-    from qviz.studies.columns import numeric_columns
+    from qviz.pages.regression.source import all_features, one_table, opening_settings
 
-    frame, named = joined(read_table(X) if isinstance(X, str | PathLike) else X, y, groups)
+    path = fspath(X) if isinstance(X, str | PathLike) else ""
+    table = read_table(path, **RegressionSettings.of(settings).reading()) if path else X
+    frame, named = one_table(table, y, groups)
     if y is not None:
-        # As in `qviz.compare`, all of X is meant.
-        taken = (*named.values(), settings.get("group"))
-        settings.setdefault("features", [name for name in numeric_columns(frame) if name not in taken])
-    return RegressionPage({"table": frame}, **opening_settings(frame, **named | settings))
+        settings.setdefault("features", all_features(frame, but=(*named.values(), settings.get("group"))))
+    # With y or groups, the file alone is not the table.
+    return RegressionPage(frame, "" if named else path, **opening_settings(frame, **named | settings))

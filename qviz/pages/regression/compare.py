@@ -1,22 +1,23 @@
 """Samplers side by side, and combination rules side by side."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import PurePath
 from typing import Any, ClassVar
-from zlib import crc32
 
 import ipywidgets as widgets
-import numpy as np
 
 from qviz.data.catalogue import DATASETS
 from qviz.data.tables import to_csv
 from qviz.figures import regression as figures
 from qviz.pages.hardware import HardwarePanel
-from qviz.pages.regression import RegressionPage
-from qviz.pages.regression.lab import Facts, LabView, facts
+from qviz.pages.regression.lab import LabView
+from qviz.pages.regression.pins import Pin
 from qviz.pages.regression.script import CopyButton, script
-from qviz.pages.regression.settings import PRESETS, Pin, RegressionSettings
+from qviz.pages.regression.settings import PRESETS, RegressionSettings
+from qviz.pages.regression.source import Source
 from qviz.studies.comparison import Comparison, comparisons
 from qviz.studies.experiment import CONTROL, TUNING_CANDIDATES, Experiment
 from qviz.studies.protocols import PROTOCOLS
@@ -25,11 +26,9 @@ from qviz.widgets.plot import Plot
 from qviz.widgets.text import Table, Text, column, row, toolbar
 
 
-def compared(
-    page: RegressionPage, table: Any, settings: RegressionSettings, rules: tuple
-) -> Iterator[Comparison]:
+def compared(source: Source, table: Any, settings: RegressionSettings, rules: tuple) -> Iterator[Comparison]:
     """Yield from the moment at which the first split has its samplers, control and SVR to compare."""
-    for result in comparisons(replace(page.experiment(settings), rules=rules)):
+    for result in comparisons(replace(source.experiment(table, settings), rules=rules)):
         if "svr" in result.first | result.failures:
             yield result
 
@@ -37,30 +36,28 @@ def compared(
 class Comparing(LabView):
     """A view with a comparison, its table, and the buttons that keep it."""
 
+    main = "comparison"
     rules: tuple[str, ...] = ()
     table: Table
     plots: Sequence[Plot] = ()
 
     def around(self, *middle: widgets.Widget) -> widgets.Widget:
         """Return the view's own widgets between those that all comparisons share."""
-        self.facts: Facts | None = None
-        self.shown: RegressionSettings | None = None
         self.line, self.remark, self.about = Text(kind="lead"), Text(kind="warning"), Text()
-        self.copy, self.hardware = CopyButton(), HardwarePanel(self)
+        self.pinned, self.copy, self.hardware = Text(), CopyButton(), HardwarePanel(self)
         self.introduced: Experiment | None = None
-        self.own: Any = None
         pin = self.button("Pin this run", self.pin, "Keep these numbers under History.")
         scores = self.button("Scores as CSV", self.download, "A row for each split and method.")
-        return column(
-            toolbar(self.line, pin, scores, self.copy), self.hardware, self.remark, *middle, self.about
+        bar = self.line, self.pinned, pin, scores, self.copy
+        self.comparison = self.results.add(
+            "comparison", self.draw, *bar, self.remark, self.table, *self.plots, self.about
         )
+        return column(toolbar(*bar), self.hardware, self.remark, *middle, self.about)
 
     def update(self, settings: RegressionSettings) -> None:
-        self.annotate(settings.samplers, self.facts)
-        if self.own is not (own := self.page.data.get("table")):
-            self.own, self.shown = own, None
-        request = self.page, own, settings.essence(), self.rules
-        blocks = -(-settings.train_size // (settings.block_size or settings.train_size))
+        self.annotate(settings.samplers)
+        request = self.page.source, self.chosen_table(), settings.essence(), self.rules
+        blocks = math.ceil(settings.train_size / (settings.block_size or settings.train_size))
         self.hardware.offer(
             settings.present,
             partial(compared, *request),
@@ -68,12 +65,15 @@ class Comparing(LabView):
             num_reads=settings.num_reads,
             anneal_time=settings.anneal_time,
         )
-        self.run(self.draw, compared, *request, dim=[self.table, *self.plots])
+        self.copy.code = script(self.page, settings, settings.options() | {"rules": self.rules or None})
+        self.comparison.ask(compared, *request)
+        self.show_pinned()
 
     def draw(self, result: Comparison) -> None:
         if result.experiment is not self.introduced:
-            self.shown, self.introduced = self.page.settings.essence(), result.experiment
-            self.introduce(result, self.shown)
+            self.introduced = result.experiment
+            self.introduce(result, self.page.settings.essence())
+        self.show_pinned()
         text, methods = result.readable(), result.experiment.methods
         rows = [
             [cells[0], result.failures[method]] if method in result.failures else cells
@@ -87,13 +87,13 @@ class Comparing(LabView):
 
     def introduce(self, result: Comparison, settings: RegressionSettings) -> None:
         """Show what stays the same while a comparison fills in."""
-        self.facts = facts(result.first[CONTROL].model, settings)
-        self.line.show(self.facts.line)
-        self.annotate(settings.samplers, self.facts)
-        self.rows = self.page.source.rows(self.page.data.get("table"), settings)
+        self.show_facts(self.line, result.first[CONTROL].model)
+        rows = self.page.source.rows(self.chosen_table(), settings.columns())
+        self.target = str(rows.y.name)
+        # The user's own table has its account under the preview.
         source = DATASETS.get("nomad" if settings.data == "chlorophyll" else settings.data)
-        self.about.show(self.rows.description + (f" {source.title}. {source.credit}" if source else ""))
-        self.page.describe("data", note="" if source else self.rows.description)
+        credit = f" {source.title}. {source.credit}" if source else ""
+        self.about.show("" if self.page.uses_own else rows.description + credit)
         remarks = [
             p.remark for p in PROTOCOLS.values() if settings.replace(**PRESETS[p.title]).essence() == settings
         ]
@@ -101,26 +101,37 @@ class Comparing(LabView):
             remarks.append("This protocol leaks: scaling sees the test rows, and repeats straddle a split.")
         if missing := [name for name in settings.samplers if name not in settings.present]:
             remarks.append(f"Not run: {', '.join(missing)}. A sampler given from Python must be given again.")
-        self.remark.show(" ".join([*remarks, self.rows.warning]).strip())
-        self.copy.code = script(self.page, settings, settings.options() | {"rules": self.rules or None})
+        self.remark.show(" ".join(remarks))
 
-    def finished(self) -> Comparison:
-        if self.shown != self.page.settings.essence():
-            raise ValueError("There is no result for these settings yet.")
-        return self.results[self.draw]
+    def as_pin(self, result: Comparison) -> Pin:
+        page, summary = self.page, result.summary().replace([math.inf, -math.inf], math.nan)
+        return Pin(
+            key=page.work.next_key(),
+            settings=page.settings.essence(),
+            file=PurePath(page.table_file).name if page.uses_own else "",
+            rows=result.experiment.splits.checksum if page.uses_own else "",
+            summary=tuple(summary.astype(object).where(summary.notna(), None).to_dict("records")),
+        )
+
+    def pin_number(self) -> int | None:
+        """Return the place of the run on show among the pins, if it is there."""
+        result, settings, pins = self.comparison.value, self.page.settings.essence(), self.page.work.pins
+        if result is None or all(pin.settings != settings for pin in pins):
+            return None
+        present = self.as_pin(result)
+        return next((number for number, pin in enumerate(pins, 1) if pin.repeats(present)), None)
+
+    def show_pinned(self) -> None:
+        number = self.pin_number()
+        self.pinned.show(f"Pinned as run {number}" if number else "")
 
     def pin(self) -> None:
-        result, settings = self.finished(), self.page.settings.essence()
-        summary, splits = result.summary(), result.experiment.splits
-        records = tuple(summary.astype(object).where(summary.notna(), None).to_dict("records"))
-        # Single precision, because a table can come back from saved work a last digit off.
-        rows = f"{crc32(np.c_[splits.X, splits.y].astype('f4').tobytes()):08x}" * (settings.data == "own")
-        pins = (*self.page.work.pins, Pin(settings=settings, rows=rows, summary=records))
-        self.page.work = self.page.work.replace(pins=pins)
-        self.line.show(f"{self.line.text.partition(' · Pinned')[0]} · Pinned as run {len(pins)}")
+        result = self.comparison.finished()
+        if not self.pin_number():
+            self.page.work = self.page.work.with_pins(self.as_pin(result))
 
     def download(self) -> None:
-        self.export("scores.csv", to_csv, self.finished().frame)
+        self.page.export("scores.csv", to_csv, self.comparison.finished().frame)
 
 
 class SamplersView(Comparing):
@@ -137,7 +148,7 @@ class SamplersView(Comparing):
     def draw(self, result: Comparison) -> None:
         super().draw(result)
         self.plots[0].show(figures.scores(result))
-        self.plots[1].show(figures.predicted(result, str(self.rows.y.name)))
+        self.plots[1].show(figures.predicted(result, self.target))
         self.plots[2].show(figures.energies(result))
 
 
@@ -154,8 +165,8 @@ class RulesView(Comparing):
 
     def update(self, settings: RegressionSettings) -> None:
         super().update(settings)
-        if self.shown == settings.essence():
-            self.plots[0].show(figures.rules(self.finished(), settings.measure))
+        if result := self.comparison.value:
+            self.plots[0].show(figures.rules(result, settings.measure))
 
     def draw(self, result: Comparison) -> None:
         super().draw(result)

@@ -9,7 +9,10 @@ from qviz.annealing import SAMPLERS
 from qviz.data.tables import to_csv
 from qviz.figures.regression import method_colour
 from qviz.pages.regression.compare import Comparing
-from qviz.pages.regression.settings import Pin, RegressionSettings
+from qviz.pages.regression.pins import Pin
+from qviz.pages.regression.settings import COLUMNS, RegressionSettings
+from qviz.pages.regression.source import Source
+from qviz.pages.tables import READING
 from qviz.studies.comparison import shown, shown_gap
 from qviz.studies.protocols import BASELINES
 from qviz.widgets.text import Table, toolbar
@@ -18,11 +21,18 @@ from qviz.widgets.text import Table, toolbar
 def history_frame(pins: tuple[Pin, ...]) -> pd.DataFrame:
     """Return a row for each pinned run and method, with all of the run's settings."""
     rows = [
-        {"run": number, "rows": pin.rows} | row | {f"setting_{name}": value for name, value in pin.settings}
+        {"run": number, "table": pin.table, "rows": pin.rows}
+        | row
+        | {f"setting_{name}": value for name, value in pin.settings}
         for number, pin in enumerate(pins, 1)
         for row in pin.summary
     ]
     return pd.DataFrame(rows)
+
+
+def _has(pin: Pin, setting: str) -> bool:
+    """A run on built-in data says nothing about how to read the user's table, or which columns to use."""
+    return pin.settings.data == "own" or setting not in (*COLUMNS, *READING)
 
 
 class HistoryView(Comparing):
@@ -32,7 +42,8 @@ class HistoryView(Comparing):
     }
 
     def build(self) -> widgets.Widget:
-        self.table, self.history, self.pins = Table(), Table(), None
+        self.table, self.history = Table(), Table()
+        self.pins: tuple[Pin, ...] | None = None
         self.back = widgets.Dropdown()
         self.back.observe(self.guard(self.restore), "value")
         export = self.button("History as CSV", self.export_pins)
@@ -40,26 +51,34 @@ class HistoryView(Comparing):
         return self.around(self.table, self.history, toolbar(self.back, export, forget))
 
     def update(self, settings: RegressionSettings) -> None:
+        if self.pins is not self.page.work.pins:
+            self.show_pins(self.page.work.pins)
         super().update(settings)
-        if self.pins is self.page.work.pins:
-            return
-        self.pins = pins = self.page.work.pins
-        self.back.options = [("Go back to…", 0), *((f"Run {n}", n) for n in range(1, len(pins) + 1))]
+
+    def show_pins(self, pins: tuple[Pin, ...]) -> None:
+        self.pins = pins
+        runs = [(f"Run {number}: {pin.table}", number) for number, pin in enumerate(pins, 1)]
+        self.back.options = [("Go back to…", 0), *runs]
         self.back.value = 0
-        facts = [dict(pin.settings, rows=pin.rows) for pin in pins]
-        varied = [name for name in (*dict(settings), "rows") if len({each[name] for each in facts}) > 1]
+        varied = [
+            name
+            for name in RegressionSettings.model_fields
+            if name != "data" and len({getattr(pin.settings, name) for pin in pins if _has(pin, name)}) > 1
+        ]
         rows, colours = [], []
-        for number, (pin, values) in enumerate(zip(pins, facts, strict=True), 1):
-            differing = ", ".join(f"{name} = {values[name]}" for name in varied)
+        for number, pin in enumerate(pins, 1):
+            differing = (f"{name} = {getattr(pin.settings, name)}" for name in varied if _has(pin, name))
+            about = [pin.table, ", ".join(differing)]
             for row in pin.summary:
                 if (method := str(row.get("sampler"))) not in BASELINES:
                     name = f"Run {number}: {SAMPLERS[method].label if method in SAMPLERS else method}"
                     scores = shown(row.get("r2")), shown_gap(row, "svr"), shown_gap(row, "random")
                     splits, energy = shown(row.get("splits"), "{:.0f}"), shown(row.get("energy"), "{:.2f}")
-                    rows.append([name, differing, splits, *scores, energy])
+                    rows.append([name, *about, splits, *scores, energy])
                     colours.append(method_colour(method))
-                    differing = ""
-        header = ["Run", "Settings that differ", "Splits", "R²", "vs SVR", "vs Random bits", "Lowest energy"]
+                    about = ["", ""]
+        header = ["Run", "Table", "Settings that differ", "Splits", "R²", "vs SVR", "vs Random bits"]
+        header.append("Lowest energy")
         caption = "These are test scores: picking the best of many flatters it. Sweep chooses on other rows."
         caption = caption if pins else "Nothing is pinned yet. Pin this run, turn a knob, and pin again."
         self.history.show(header, rows, title="Pinned runs", caption=caption, colours=colours)
@@ -67,7 +86,26 @@ class HistoryView(Comparing):
     def restore(self, change: dict) -> None:
         if change["new"]:
             self.back.value = 0
-            self.page.settings = self.page.work.pins[change["new"] - 1].settings.replace(view="history")
+            self.go_back(change["new"])
+
+    def go_back(self, number: int) -> None:
+        page, pin = self.page, self.page.work.pins[number - 1]
+        if pin.settings.data == "own" and not self.holds_the_rows_of(pin):
+            raise ValueError(
+                f"Run {number} was made on {pin.table}, and the page does not hold those rows. "
+                "Upload that table under Data, then go back."
+            )
+        page.offered = None
+        page.update(**{name: value for name, value in pin.settings if _has(pin, name)} | {"view": "history"})
+
+    def holds_the_rows_of(self, pin: Pin) -> bool:
+        page, table = self.page, self.page.data.get("table")
+        try:
+            if "table" in page.files and pin.settings.reading() != page.settings.reading():
+                table = page.read("table", page.files["table"], page.data, pin.settings)
+            return hasattr(table, "columns") and Source().splits(table, pin.settings).checksum == pin.rows
+        except ValueError:
+            return False
 
     def unpin(self) -> None:
         self.page.work = self.page.work.replace(pins=self.page.work.pins[:-1])
@@ -75,4 +113,4 @@ class HistoryView(Comparing):
     def export_pins(self) -> None:
         if not self.page.work.pins:
             raise ValueError("Nothing is pinned yet.")
-        self.export("history.csv", to_csv, history_frame(self.page.work.pins))
+        self.page.export("history.csv", to_csv, history_frame(self.page.work.pins))

@@ -7,9 +7,9 @@ import ipywidgets as widgets
 
 from qviz.figures import regression_model as figures
 from qviz.figures.style import Figure
-from qviz.pages.regression import RegressionPage
-from qviz.pages.regression.lab import MODEL, QUBO, Facts, LabView, facts
+from qviz.pages.regression.lab import MODEL, QUBO, LabView
 from qviz.pages.regression.settings import CHIP, RegressionSettings
+from qviz.pages.regression.source import Source
 from qviz.studies.regression_toy import fit_toy
 from qviz.svm.qsvr_ensemble import members_of
 from qviz.widgets.plot import Plot
@@ -18,34 +18,33 @@ from qviz.widgets.text import Text, column, row
 
 class Drawn(NamedTuple):
     model: Any
-    facts: Facts
     figures: list[Figure]
 
 
-def first_split(page: RegressionPage, table: Any, settings: RegressionSettings, sampler: str) -> Drawn:
-    model = replace(page.experiment(settings), samplers={sampler: sampler}).run(sampler, 0).model
+def first_split(source: Source, table: Any, settings: RegressionSettings, sampler: str) -> Drawn:
+    model = replace(source.experiment(table, settings), samplers={sampler: sampler}).run(sampler, 0).model
     member = members_of(model)[0]
-    return Drawn(model, facts(model, settings), [figures.qubo(member.problem_), figures.levels(member)])
+    return Drawn(model, [figures.qubo(member.problem_), figures.levels(member)])
 
 
 def toy(settings: RegressionSettings, sampler: str) -> Drawn:
     rows = min(settings.train_size, settings.block_size or settings.train_size)
     fit = fit_toy(rows, settings.seed, sampler=sampler, **settings.parameters())
-    return Drawn(fit.model, facts(fit.model, settings), [figures.toy(fit)])
+    return Drawn(fit.model, [figures.toy(fit)])
 
 
 class _OneModel(LabView):
+    main = "model"
     front = ("shown_sampler",)
     plot_count: ClassVar[int]
 
     def build(self) -> widgets.Widget:
-        self.annotate((self.page.settings.shown_sampler,))
         self.line, self.plots = Text(kind="lead"), [Plot(height=440) for _ in range(self.plot_count)]
+        self.drawn = self.results.add("model", self.draw, self.line, *self.plots)
         return column(self.line, row(*self.plots))
 
     def draw(self, result: Drawn) -> None:
-        self.line.show(result.facts.line)
-        self.annotate((self.page.settings.shown_sampler,), result.facts)
+        self.show_facts(self.line, result.model)
         for plot, figure in zip(self.plots, result.figures, strict=True):
             plot.show(figure)
 
@@ -59,12 +58,14 @@ class QuboView(_OneModel):
     }
 
     def update(self, settings: RegressionSettings) -> None:
-        request = self.page, self.page.data.get("table"), settings.essence(), settings.shown_sampler
-        self.run(self.draw, first_split, *request, dim=self.plots)
+        self.annotate((settings.shown_sampler,))
+        request = self.page.source, self.chosen_table(), settings.essence(), settings.shown_sampler
+        self.drawn.ask(first_split, *request)
 
 
 class WaveView(_OneModel):
     plot_count = 1
+    tunes = False
     controls = ("shown_sampler", *QUBO, *MODEL, "scale", *CHIP[1:], "seed")
     hints: ClassVar = {
         "See what random bits manage": {"shown_sampler": "random"},
@@ -73,4 +74,5 @@ class WaveView(_OneModel):
     }
 
     def update(self, settings: RegressionSettings) -> None:
-        self.run(self.draw, toy, settings.essence(), settings.shown_sampler, dim=self.plots)
+        self.annotate((settings.shown_sampler,))
+        self.drawn.ask(toy, settings.essence(), settings.shown_sampler)

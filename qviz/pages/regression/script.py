@@ -7,7 +7,6 @@ from traitlets import Unicode
 from qviz.annealing import SAMPLERS
 from qviz.pages.regression import RegressionPage
 from qviz.pages.regression.settings import RegressionSettings
-from qviz.pages.regression.source import columns
 from qviz.widgets import thin
 
 
@@ -26,8 +25,12 @@ export default {
     });
     copy.className = "jupyter-button";
     const show = () => (shown.textContent = model.get("code"));
+    const lock = () => (copy.disabled = model.get("_dom_classes").includes("qviz-stale"));
     model.on("change:code", show);
+    model.on("change:_dom_classes", lock);
     show();
+    lock();
+    followStatus(model, el);
     el.append(copy, shown);
   },
 };"""
@@ -39,20 +42,25 @@ def script(page: RegressionPage, settings: RegressionSettings, options: dict[str
     """Return code that leaves in `results` the rows of a comparison or, with a "grid" option, of a sweep."""
     function, options = "sweep" if "grid" in options else "compare", settings.dividing() | options
     keys = [*options.get("grid", ()), "sampler", *["rule"] * bool(options.get("rules"))]
-    imports = "import qviz\nfrom qviz.studies.columns import choose_columns\n"
+    imports = "import qviz\nfrom qviz.data.columns import choose_columns\n"
     if settings.data != "own":
         imports += "from qviz.data.datasets import load_table\n"
         table = f"load_table({settings.data!r})"
-    elif page.data["table"] is page.given:
-        table = "page.given  # page is what qviz.regression_page returned"
+    elif page.table_file:
+        table = f"qviz.read_table({page.table_file!r}{_keywords(settings.reading())})"
+        table += "  # saved work is a ZIP that holds it too" if "table" in page.files else ""
     else:
-        table = f"qviz.read_table({page.files['table'][0].name!r})  # saved work is a ZIP that holds it too"
+        table = "page.given  # page is what qviz.regression_page returned"
     if any(name not in SAMPLERS for name in options["samplers"]):
         imports += "# Your own samplers go by these names only in the kernel that shows the page.\n"
-    chosen = "".join(f", {name}={value!r}" for name, value in columns(settings).items())
+    chosen = _keywords(settings.columns())
     arguments = "".join(f"    {name}={value!r},\n" for name, value in options.items() if value is not None)
     return (
         f"{imports}\ntable = {table}\nrows = choose_columns(table{chosen})\n"
         f"results = qviz.{function}(\n    rows.X,\n    rows.y,\n    groups=rows.groups,\n{arguments})\n"
         f"print(results.groupby({keys!r}).r2.mean())\n"
     )
+
+
+def _keywords(arguments: dict[str, Any]) -> str:
+    return "".join(f", {name}={value!r}" for name, value in arguments.items())

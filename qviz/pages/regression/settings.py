@@ -2,13 +2,14 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, Field
 
 from qviz import limits
 from qviz.annealing import describe, sampler_name
+from qviz.pages.tables import READING, TableSettings
 from qviz.studies.protocols import PRINTED_C, PROTOCOLS
 from qviz.svm.rules import RULES
-from qviz.widgets.settings import Frozen, Settings, knob
+from qviz.widgets.settings import knob
 
 Sampler = Annotated[
     str, Field(max_length=80), BeforeValidator(lambda it: it if isinstance(it, str) else sampler_name(it))
@@ -22,6 +23,10 @@ CHAIN_UNITS = {"chain_factor": "the automatic strength", "chain_mult": "⌈max |
 CHAIN_UNITS |= {"chain_strength": "1 (absolute)"}
 CHIP = ("chain", "chain_unit", "anneal_time", "noise", "temperature", "chain_break", "prune")
 SWEEP = ("across", "across_from", "across_to", "up", "up_from", "up_to", "steps", "swept_sampler")
+COLUMNS = ("target", "group", "features")
+UNGROUPED = "(nothing)"
+OPENING = {"B": 2.0, "P": 0.0}
+"""The built-in curves have little noise, and suit a larger C than `QSVR`'s default."""
 DATA = {"curves": "Learning curves (built in)", "mlpf": "MLPF curves (download)"}
 DATA |= {"chlorophyll": "Chlorophyll (download)", "own": "Your own table"}
 
@@ -40,9 +45,7 @@ def is_present(sampler: str) -> bool:
         return False
 
 
-class RegressionSettings(Settings):
-    model_config = ConfigDict(str_strip_whitespace=True)  # as a saved table's column names will be
-
+class RegressionSettings(TableSettings):
     K: int = knob(3, "Bits per α, K", "Each α is written in K bits.", **_QUBO, low=1, high=8)
     B: float = knob(0.5, "Base, B", "Bit k is worth B^(k − P).", **_QUBO, low=0.1, high=10, log=True)
     xi: float = knob(
@@ -132,8 +135,17 @@ class RegressionSettings(Settings):
 
     def essence(self) -> Self:
         """Return these settings without those that no comparison depends on."""
-        unused = ("view", "measure", "shown_sampler", *SWEEP)
+        unused: tuple[str, ...] = ("view", "measure", "shown_sampler", *SWEEP)
+        if self.data != "own":
+            unused = (*unused, *COLUMNS, *READING)
         return self.model_copy(update={name: type(self).model_fields[name].default for name in unused})
+
+    def columns(self) -> dict[str, Any]:
+        """Return the arguments of `choose_columns`. A built-in table brings its own."""
+        if self.data != "own":
+            return {}
+        group = {"": None, UNGROUPED: []}.get(self.group, [self.group])
+        return {"target": self.target or None, "features": list(self.features), "group": group}
 
     def parameters(self) -> dict[str, Any]:
         """Return the arguments of `QSVR`."""
@@ -158,19 +170,6 @@ class RegressionSettings(Settings):
         return methods | self.parameters() | {"block_size": self.block_size, "tune": self.tune}
 
 
-class Pin(Frozen):
-    """A comparison kept in the history."""
-
-    settings: RegressionSettings
-    rows: str = ""
-    """A checksum of the user's own rows, which tells two uploads apart."""
-    summary: tuple[dict[str, float | str | None], ...]
-
-
-class RegressionWork(Frozen):
-    pins: tuple[Pin, ...] = Field((), max_length=200)
-
-
 def _preset(name: str) -> dict[str, Any]:
     """Return every setting that decides the numbers of one of the report's experiments."""
     options = dict(PROTOCOLS[name].options)
@@ -178,7 +177,7 @@ def _preset(name: str) -> dict[str, Any]:
     for unit in CHAIN_UNITS.keys() & options.keys():
         options |= {"chain": options.pop(unit), "chain_unit": unit}
     options |= {"seed": options.pop("random_state", 0), "printed_c": "printed-svr" in baselines}
-    kept = (*SWEEP, "target", "features", "group", "shown_sampler")
+    kept = (*SWEEP, *COLUMNS, *READING, "shown_sampler")
     defaults = {key: value for key, value in RegressionSettings() if key not in kept}
     look = {"view": "rules" if rules else "compare", "measure": "mse" if name == "table1" else "r2"}
     return defaults | options | look | {"data": PROTOCOLS[name].data}

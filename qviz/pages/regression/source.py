@@ -1,97 +1,122 @@
-"""From the page's table and settings to rows and splits."""
+"""From the page's table and settings to rows and splits, and from a new table to its settings."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from qviz.data import kinds
+from qviz.data.columns import Rows, choose_columns, default_target
 from qviz.data.datasets import load_table
-from qviz.pages.regression.settings import RegressionSettings
-from qviz.studies.columns import Rows, choose_columns, doubtful_columns, numeric_columns
+from qviz.pages.regression.settings import COLUMNS, OPENING, RegressionSettings
+from qviz.studies.experiment import Experiment
 from qviz.studies.splits import Splits
 
-UNGROUPED = "(nothing)"
-_COLUMNS = ("data", "target", "features", "group")
-FRESH = (*_COLUMNS, "train_size", "protocol", "scale", "K", "B", "P", "epsilon", "gamma")
-"""The settings that a new table decides."""
+_MAY_NOT_FIT = (*COLUMNS, "protocol", "train_size")
+_MODEL = ("scale", "K", "B", "P", "epsilon", "gamma")
 
 
-class SplitCache:
-    """Remembers the last rows and splits, since most knobs change neither."""
+class Source:
+    """Remembers the last rows and splits, since most knobs change neither.
+
+    A `table` is the user's DataFrame or the name of a built-in one, which may have to be downloaded.
+    """
 
     def __init__(self) -> None:
         self._rows: tuple[Any, ...] = (None, None, None)
         self._splits: tuple[Any, ...] = (None, None, None)
 
-    def rows(self, table: pd.DataFrame | None, settings: RegressionSettings) -> Rows:
-        own = settings.data == "own"
-        if own and table is None:
-            raise ValueError("These settings use your own table. Upload it under Data, or choose another.")
-        key = settings.data, columns(settings)
-        kept_table, kept_key, rows = self._rows
-        if kept_table is not table or kept_key != key:
-            rows = choose_columns(table if own else load_table(settings.data), **key[1])
-            self._rows = table, key, rows
+    def rows(self, table: pd.DataFrame | str, columns: dict[str, Any]) -> Rows:
+        key = table if isinstance(table, str) else id(table), columns
+        _, kept_key, rows = self._rows
+        if kept_key != key:
+            rows = choose_columns(load_table(table) if isinstance(table, str) else table, **columns)
+            self._rows = table, key, rows  # Holding the table keeps another from getting its id.
         return rows
 
-    def splits(self, table: pd.DataFrame | None, settings: RegressionSettings) -> Splits:
-        rows, dividing = self.rows(table, settings), settings.dividing()
+    def splits(self, table: pd.DataFrame | str, settings: RegressionSettings) -> Splits:
+        rows, dividing = self.rows(table, settings.columns()), settings.dividing()
         kept_rows, kept_dividing, splits = self._splits
         if kept_rows is not rows or kept_dividing != dividing:
             splits = Splits.of(rows.X, rows.y, rows.groups, **dividing)
             self._splits = rows, dividing, splits
         return splits
 
-
-def columns(settings: RegressionSettings) -> dict[str, Any]:
-    """Return the arguments of `choose_columns`. A built-in table brings its own."""
-    if settings.data != "own":
-        return {}
-    group = {"": None, UNGROUPED: []}.get(settings.group, [settings.group])
-    return {"target": settings.target or None, "features": list(settings.features), "group": group}
+    def experiment(self, table: pd.DataFrame | str, settings: RegressionSettings) -> Experiment:
+        return Experiment.on(self.splits(table, settings), **settings.options())
 
 
-def joined(X: Any, y: Any, groups: Any) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Return one table, and the names of `y` and `groups`."""
-    frame = pd.DataFrame(X).rename(columns=lambda name: name.strip() if isinstance(name, str) else f"x{name}")
+def one_table(X: Any, y: Any, groups: Any) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Return X with `y` and `groups` as columns, and the names of those two."""
+    frame = pd.DataFrame(X).rename(columns=lambda name: name if isinstance(name, str) else f"x{name}")
     if not frame.columns.is_unique:
         raise ValueError("Two columns have the same name. Rename one.")
-    named = {}
+    frame, named = frame.reset_index(drop=True), {}
     for setting, values in (("target", y), ("group", groups)):
-        if values is not None:
-            if np.shape(values) != (len(frame),):
-                raise ValueError(f"The {setting} must hold one value for each of the {len(frame):,} rows.")
-            name = str(getattr(values, "name", None) or setting).strip()
-            while name in frame:
-                name += "_"
-            codes = pd.factorize(pd.Series(values))[0] if setting == "group" else np.asarray(values)
-            frame[name], named[setting] = codes, name
-    for name in numeric_columns(frame):
-        if frame[name].dtype.kind not in "iu":
-            frame[name] = pd.to_numeric(frame[name], errors="coerce").astype(float)
+        if values is None:
+            continue
+        if np.shape(values) != (len(frame),):
+            raise ValueError(f"The {setting} must hold one value for each of the {len(frame):,} rows.")
+        column = pd.Series(values).reset_index(drop=True)
+        name = str(column.name or setting)
+        # A target that is a column of X keeps that column's name, and so is no feature.
+        while name in frame and not (setting == "target" and frame[name].equals(column)):
+            name += "_"
+        frame[name], named[setting] = pd.factorize(column)[0] if setting == "group" else column, name
     return frame, named
 
 
+def all_features(frame: pd.DataFrame, but: Collection[Any]) -> list[str]:
+    """Return every column that a model can use, since all of an X that comes with its y is meant."""
+    unusable = (kinds.DATES, kinds.TEXT, kinds.EMPTY)
+    return [name for name in frame if name not in but and kinds.kind_of(frame[name]) not in unusable]
+
+
 def opening_settings(frame: pd.DataFrame, **given: Any) -> dict[str, Any]:
-    """Return the settings that open a new table, `given` among them, or raise if it cannot be used.
+    """Return the settings that open a table, `given` among them, or raise if it cannot be used.
 
     What suited other data may not suit this table, so the model starts from `QSVR`'s defaults.
     """
-    numeric = numeric_columns(frame)
-    if len(numeric) < 2:
-        raise ValueError(f"A table needs two numeric columns or more, and this one has {len(numeric)}.")
-    doubts = doubtful_columns(frame)
-    target = max(reversed(numeric), key=lambda name: (frame[name].nunique() > 1, name not in doubts))
-    settings = RegressionSettings().replace(**{"data": "own", "target": target} | given)
-    rows = choose_columns(frame, **columns(settings))
-    size = min(settings.train_size, max(len(rows.y) // 2, 4))
-    settings = settings.replace(features=tuple(rows.X), train_size=given.get("train_size", size))
-    Splits.of(rows.X, rows.y, rows.groups, **settings.dividing())
-    return given | {name: getattr(settings, name) for name in FRESH}
+    settings = _opened(frame, given)[0]
+    return given | {name: getattr(settings, name) for name in ("data", *_MAY_NOT_FIT, *_MODEL)}
 
 
-def settings_for_upload(frame: pd.DataFrame, settings: RegressionSettings) -> dict[str, Any]:
-    """Keep the present settings if they name this table's columns, as those of a link do."""
-    named = {settings.target, *settings.features, *{settings.group} - {"", UNGROUPED}}
-    same = settings.data == "own" and named <= set(frame)
-    return opening_settings(frame, **{name: getattr(settings, name) for name in FRESH if same})
+def _opened(frame: pd.DataFrame, given: dict[str, Any]) -> tuple[RegressionSettings, Splits]:
+    target = given.get("target") or default_target(frame)
+    settings = RegressionSettings().replace(**{"data": "own"} | given | {"target": target})
+    rows = choose_columns(frame, **settings.columns())
+    usual = {"features": tuple(rows.X), "train_size": min(settings.train_size, max(len(rows.y) // 2, 4))}
+    settings = settings.replace(**{name: value for name, value in usual.items() if name not in given})
+    return settings, Splits.of(rows.X, rows.y, rows.groups, **settings.dividing())
+
+
+def fitting_settings(
+    frame: pd.DataFrame, present: RegressionSettings, offered: tuple[str, ...] | None
+) -> dict[str, Any]:
+    """Return those of the present settings that an upload keeps: all that fit, unless made for built-in data.
+
+    Features that equal `offered` are chosen afresh.
+    """
+    if present.data != "own":
+        return {}
+    kept = {name: getattr(present, name) for name in _MODEL}
+    doubtful = {name: getattr(present, name) for name in _MAY_NOT_FIT}
+    if not present.target:  # No table has been named yet, so the opening values are the built-in one's.
+        kept = {name: value for name, value in kept.items() if (name, value) not in OPENING.items()}
+    if present.features == offered or not (present.target or present.features):
+        del doubtful["features"]
+    if _fits(frame, kept | doubtful):
+        return kept | doubtful
+    for name, value in doubtful.items():
+        if value and _fits(frame, kept | {name: value}):
+            kept[name] = value
+    return kept
+
+
+def _fits(frame: pd.DataFrame, given: dict[str, Any]) -> bool:
+    try:
+        _opened(frame, given)[1][0]
+    except ValueError:
+        return False
+    return True

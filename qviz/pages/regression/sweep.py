@@ -1,7 +1,6 @@
 """A sweep of one or two settings, from which a click adopts a cell."""
 
 from collections.abc import Iterator
-from operator import attrgetter
 from typing import Any, ClassVar, get_args
 
 import ipywidgets as widgets
@@ -11,17 +10,20 @@ from qviz.data.tables import to_csv
 from qviz.figures.regression import swept
 from qviz.pages.regression.lab import LabView
 from qviz.pages.regression.script import CopyButton, script
-from qviz.pages.regression.settings import SWEEP, RegressionSettings, Swept
-from qviz.studies.experiment import Experiment
+from qviz.pages.regression.settings import CHAIN_UNITS, SWEEP, RegressionSettings, Swept
+from qviz.pages.regression.source import Source
+from qviz.studies.experiment import CONTROL, Experiment
 from qviz.studies.sweeps import Sweep, sweeps
 from qviz.widgets.plot import Plot
-from qviz.widgets.text import Text, column, dim, toolbar
+from qviz.widgets.text import Text, column, toolbar
 
 USUAL_RANGES: dict[str, Any] = {"K": (1, 5), "B": (0.25, 4), "xi": (0.001, 10), "chain": (0.04, 25)}
 USUAL_RANGES |= {"P": (-2, 2), "epsilon": (0, 0.4), "gamma": (0.001, 10)}
 USUAL_RANGES |= {"num_reads": (4, 1024), "train_size": (10, 40)}
 """Where a sweep runs unless told otherwise, if that is not the slider's whole range."""
 INVITATION = "Click a cell or a point to adopt its settings. Their test score is under Samplers."
+STALE = "The table or the settings have changed since this sweep. Press Sweep to run it again."
+UNFINISHED = "A cell can be adopted once the sweep is complete."
 
 
 def axis_values(settings: RegressionSettings, side: str) -> list[Any]:
@@ -39,7 +41,17 @@ def axis_values(settings: RegressionSettings, side: str) -> list[Any]:
     return list(dict.fromkeys(round(v) if control["whole"] else float(f"{v:.3g}") for v in values))
 
 
+def sweep_options(settings: RegressionSettings) -> dict[str, Any]:
+    return settings.options() | {"samplers": settings.samplers, "baselines": ("svr",)}
+
+
+def swept_cells(source: Source, table: Any, settings: RegressionSettings, grid: dict) -> Iterator[Sweep]:
+    return sweeps(Experiment.on(source.splits(table, settings), **sweep_options(settings)), grid)
+
+
 class SweepView(LabView):
+    main = "sweep"
+    tunes = False
     front = SWEEP
     hints: ClassVar = {
         "Find the best tube and RBF width": {"across": "gamma", "up": "epsilon", "swept_sampler": "anneal"},
@@ -48,68 +60,86 @@ class SweepView(LabView):
     }
 
     def build(self) -> widgets.Widget:
-        self.asked: RegressionSettings | None = None
+        self.menus: tuple[str, ...] = ()
+        self.drawn: tuple[Any, bool] = (None, False)
         self.plot = Plot(height=440, on_click=self.guard(self.adopt))
         self.note, self.copy = Text(kind="lead"), CopyButton()
         self.choices = {n: self.page.settings.control(n)["label"] for n in get_args(Swept)}
         self.page.describe("across", choices=self.choices)
         self.page.describe("up", choices={"": "Nothing: draw a curve"} | self.choices)
         again = self.button("Sweep", self.begin, "Sweep with the present settings.", primary=True)
-        return column(
-            toolbar(again, self.button("Sweep as CSV", self.download), self.copy), self.note, self.plot
-        )
+        download = self.button("Sweep as CSV", self.download, "A row for each cell, split and method.")
+        self.sweep = self.results.add("sweep", None, self.plot, download, self.copy)
+        return column(toolbar(again, download, self.copy), self.note, self.plot)
 
     def update(self, settings: RegressionSettings) -> None:
         self.annotate((settings.swept_sampler,))
-        menus = attrgetter("across", "up", "swept_sampler")
-        if self.asked is None or menus(settings) != menus(self.asked):
-            self.begin()
-        elif self.table is not self.page.data.get("table"):
-            self.note.show("The table has changed since this sweep. Press Sweep to run it again.")
-        elif settings.replace(**{name: getattr(self.asked, name) for name in self.axes}) != self.asked:
-            self.note.show("The settings have changed since this sweep. Press Sweep to run it with them.")
-        else:
-            self.note.show(INVITATION)
+        try:
+            self.plan(settings)
+        finally:
+            self.draw()
+
+    def plan(self, settings: RegressionSettings) -> None:
+        """Say which sweep the settings ask for. A menu starts it; a slider only outdates the last."""
+        sides = ("across", "up") if settings.up not in ("", settings.across) else ("across",)
+        self.axes = {getattr(settings, side): axis_values(settings, side) for side in sides}
+        if "combine" in self.axes and settings.block_size:
+            raise ValueError(
+                "An ensemble's members pick their own rules. Empty the block size to sweep them."
+            )
+        grid = {settings.chain_unit if name == "chain" else name: each for name, each in self.axes.items()}
+        # What the sweep does not depend on is fixed here, so that adopting a cell leaves it current.
+        fixed = {name: values[0] for name, values in self.axes.items()}
+        fixed |= {"samplers": (settings.swept_sampler,), "tune": False, "printed_c": False}
+        base = settings.essence().replace(**fixed)
+        self.sweep.want(swept_cells, self.page.source, self.chosen_table(), base, grid)
+        self.copy.code = script(self.page, base, {"grid": grid} | sweep_options(base))
+        if self.menus != (menus := (settings.across, settings.up, settings.swept_sampler)):
+            self.menus = menus
+            self.sweep.start()
 
     def begin(self) -> None:
         """Start a sweep. No slider stops it; Cancel does, and so does a later sweep."""
-        settings = self.page.settings.model_copy()
-        sides = ("across", "up") if settings.up not in ("", settings.across) else ("across",)
-        axes = {getattr(settings, side): axis_values(settings, side) for side in sides}
-        grid = {settings.chain_unit if name == "chain" else name: values for name, values in axes.items()}
-        methods = {"samplers": (settings.swept_sampler,), "baselines": ("svr",), "tune": False}
-        self.asked, self.axes, self.results[self.draw] = settings, axes, None
-        self.table: Any = self.page.data.get("table")
-        self.note.show(INVITATION)
-        dim(True, self.plot)
-        self.start(self.draw, self.sweep, settings, grid, settings.options() | methods)
+        self.sweep.start()
+        self.page.refresh()
 
-    def sweep(self, settings: RegressionSettings, grid: dict, options: dict) -> Iterator[tuple[Any, Sweep]]:
-        splits = self.page.source.splits(self.table, settings)
-        self.copy.code = script(self.page, settings, {"grid": grid} | options)
-        for result in sweeps(Experiment.on(splits, **options), grid):
-            if self.asked is not settings:
-                return
-            yield settings, result
+    def draw(self) -> None:
+        result, complete = self.sweep.last, self.sweep.complete
+        self.note.show(self.advice())
+        if result is not None and self.drawn != (result, complete):
+            self.drawn = result, complete
+            labels = self.choices | dict.fromkeys(CHAIN_UNITS, self.choices["chain"])
+            self.plot.show(swept(result, labels, name_best=complete))
 
-    def draw(self, step: tuple[RegressionSettings, Sweep]) -> None:
-        settings, result = step
-        if settings is self.asked:
-            self.results[self.draw] = result
-            dim(False, self.plot)
-            labels = dict(zip(result.grid, map(self.choices.__getitem__, self.axes), strict=True))
-            self.plot.show(swept(result, labels))
+    def advice(self) -> str:
+        if not self.sweep.current:
+            return STALE if self.sweep.last else ""
+        if not self.sweep.complete:
+            return UNFINISHED
+        settings = self.page.settings
+        cell = {name: getattr(settings, name) for name in self.axes}
+        on_the_grid = all(cell[name] in values for name, values in self.axes.items())
+        if on_the_grid and settings.replace(**self.adopting(cell)) == settings:
+            chosen = " and ".join(f"{name} = {value}" for name, value in cell.items())
+            return f"Adopted {chosen}. See the test score under Samplers, or click another cell."
+        if settings.tune and "tune" in self.adopting(cell):
+            return f"{INVITATION} Validation rows then no longer pick ε and γ."
+        return INVITATION
+
+    def adopting(self, cell: dict[str, Any]) -> dict[str, Any]:
+        """Return a cell's settings, and whatever else it takes for them to have an effect under Samplers."""
+        settings, changes = self.page.settings, dict(cell)
+        if cell.keys() & {"epsilon", "gamma"}:
+            changes["tune"] = False
+        if settings.swept_sampler not in (*settings.samplers, CONTROL):
+            changes["samplers"] = (*settings.samplers, settings.swept_sampler)
+        return changes
 
     def adopt(self, point: dict[str, Any]) -> None:
-        if self.results[self.draw] is None:
-            return
+        if not self.sweep.complete:
+            raise ValueError(self.advice() or UNFINISHED)
         axes = zip(self.axes.items(), "xy", strict=False)
-        cell = {name: values[round(point[key])] for (name, values), key in axes}
-        self.page.update(**cell)
-        chosen = " and ".join(f"{name} = {value}" for name, value in cell.items())
-        self.note.show(f"Adopted {chosen}. See the test score under Samplers.")
+        self.page.update(**self.adopting({name: values[round(point[key])] for (name, values), key in axes}))
 
     def download(self) -> None:
-        if self.results[self.draw] is None:
-            raise ValueError("There is no sweep to download yet.")
-        self.export("sweep.csv", to_csv, self.results[self.draw].frame)
+        self.page.export("sweep.csv", to_csv, self.sweep.finished().frame)
