@@ -232,7 +232,7 @@ def test_a_preset_asks_for_what_its_protocol_does(name):
     ("table", "message"),
     [
         (TABLE[:6], "too few"),
-        (TABLE[["y"]].assign(name="x"), "features must be"),
+        (TABLE[["y"]].assign(name="x"), "no numbers to predict y from"),
         (TABLE * 0, "nothing to predict"),
     ],
 )
