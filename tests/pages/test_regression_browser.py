@@ -70,4 +70,6 @@ def test_a_reading_choice_settles_an_ambiguous_upload(visitor, tmp_path):
     visitor.control("decimal").locator("select").select_option(label="comma, as in 1,5")
     assert not visitor.settle().error()
     assert all(2 < true < 3 for true in visitor.traces("Predicted")[-1]["x"])
-    assert "'marks.csv', decimal=','" in visitor.click("Copy as Python").page.locator(".qviz-code").inner_text()
+    assert (
+        "'marks.csv', decimal=','" in visitor.click("Copy as Python").page.locator(".qviz-code").inner_text()
+    )

@@ -271,7 +271,9 @@ def test_the_sweeps_exports_hold_the_settings_values_and_the_means_on_screen(ope
     page = opened(**SWEEP, up=up)
     table, trace = exported(page.view.plot).query("sampler == 'anneal'"), page.view.plot.figure["data"][0]
     axes = ["B", "K"] if up else ["B"]
-    assert table[axes].to_numpy().tolist() == ([[0.25, 1], [0.25, 2], [4, 1], [4, 2]] if up else [[0.25], [4]])
+    assert table[axes].to_numpy().tolist() == (
+        [[0.25, 1], [0.25, 2], [4, 1], [4, 2]] if up else [[0.25], [4]]
+    )
     drawn = trace["z"].T.ravel() if up else trace["y"]
     assert table.mean_validation_r2.tolist() == pytest.approx(drawn)
     runs = downloaded(page, page.view.download).query("sampler == 'anneal'")
@@ -311,7 +313,7 @@ def test_the_model_picks_columns_by_name_and_the_target_is_no_feature(opened):
     frame = TABLE.rename(columns={"d": "d "}).assign(soil=["clay", "sand", None] * 20)
     model = opened(frame, frame.y).model
     features = frame.drop(columns="y")
-    assert list(model.feature_names_in_) == list(features)
+    assert list(model.feature_names_in_) == ["a", "it's", "<b>c</b>", "d", "e", "soil"]
     assert np.array_equal(model.predict(features.iloc[:, ::-1]), model.predict(features))
 
 

@@ -1,6 +1,6 @@
 """Pinned runs beside the present one."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import ipywidgets as widgets
 import pandas as pd
@@ -10,9 +10,8 @@ from qviz.data.tables import to_csv
 from qviz.figures.regression import method_colour
 from qviz.pages.regression.compare import Comparing
 from qviz.pages.regression.pins import Pin
-from qviz.pages.regression.settings import COLUMNS, RegressionSettings
+from qviz.pages.regression.settings import RegressionSettings
 from qviz.pages.regression.source import Source
-from qviz.pages.tables import READING
 from qviz.studies.comparison import shown, shown_gap
 from qviz.studies.protocols import BASELINES
 from qviz.widgets.text import Table, toolbar
@@ -30,9 +29,9 @@ def history_frame(pins: tuple[Pin, ...]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _has(pin: Pin, setting: str) -> bool:
-    """A run on built-in data says nothing about how to read the user's table, or which columns to use."""
-    return pin.settings.data == "own" or setting not in (*COLUMNS, *READING)
+def _deciding(pin: Pin) -> dict[str, Any]:
+    unused = pin.settings.unused()
+    return {name: value for name, value in pin.settings if name not in unused}
 
 
 class HistoryView(Comparing):
@@ -60,15 +59,15 @@ class HistoryView(Comparing):
         runs = [(f"Run {number}: {pin.table}", number) for number, pin in enumerate(pins, 1)]
         self.back.options = [("Go back to…", 0), *runs]
         self.back.value = 0
+        deciding = list(map(_deciding, pins))
         varied = [
             name
             for name in RegressionSettings.model_fields
-            if name != "data" and len({getattr(pin.settings, name) for pin in pins if _has(pin, name)}) > 1
+            if name != "data" and len({each[name] for each in deciding if name in each}) > 1
         ]
         rows, colours = [], []
-        for number, pin in enumerate(pins, 1):
-            differing = (f"{name} = {getattr(pin.settings, name)}" for name in varied if _has(pin, name))
-            about = [pin.table, ", ".join(differing)]
+        for number, (pin, values) in enumerate(zip(pins, deciding, strict=True), 1):
+            about = [pin.table, ", ".join(f"{name} = {values[name]}" for name in varied if name in values)]
             for row in pin.summary:
                 if (method := str(row.get("sampler"))) not in BASELINES:
                     name = f"Run {number}: {SAMPLERS[method].label if method in SAMPLERS else method}"
@@ -96,7 +95,7 @@ class HistoryView(Comparing):
                 "Upload that table under Data, then go back."
             )
         page.offered = None
-        page.update(**{name: value for name, value in pin.settings if _has(pin, name)} | {"view": "history"})
+        page.update(**_deciding(pin))
 
     def holds_the_rows_of(self, pin: Pin) -> bool:
         page, table = self.page, self.page.data.get("table")

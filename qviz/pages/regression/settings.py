@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from qviz import limits
 from qviz.annealing import describe, sampler_name
@@ -46,6 +46,8 @@ def is_present(sampler: str) -> bool:
 
 
 class RegressionSettings(TableSettings):
+    model_config = ConfigDict(str_strip_whitespace=True)  # as a table's column names are
+
     K: int = knob(3, "Bits per α, K", "Each α is written in K bits.", **_QUBO, low=1, high=8)
     B: float = knob(0.5, "Base, B", "Bit k is worth B^(k − P).", **_QUBO, low=0.1, high=10, log=True)
     xi: float = knob(
@@ -133,12 +135,14 @@ class RegressionSettings(TableSettings):
         """The chosen samplers that this process has."""
         return tuple(filter(is_present, self.samplers))
 
+    def unused(self) -> tuple[str, ...]:
+        """Return the names of the settings that no comparison of this data depends on."""
+        for_own_table = () if self.data == "own" else (*COLUMNS, *READING)
+        return ("view", "measure", "shown_sampler", *SWEEP, *for_own_table)
+
     def essence(self) -> Self:
-        """Return these settings without those that no comparison depends on."""
-        unused: tuple[str, ...] = ("view", "measure", "shown_sampler", *SWEEP)
-        if self.data != "own":
-            unused = (*unused, *COLUMNS, *READING)
-        return self.model_copy(update={name: type(self).model_fields[name].default for name in unused})
+        """Return these settings with the `unused` ones at their defaults."""
+        return self.model_copy(update={name: type(self).model_fields[name].default for name in self.unused()})
 
     def columns(self) -> dict[str, Any]:
         """Return the arguments of `choose_columns`. A built-in table brings its own."""

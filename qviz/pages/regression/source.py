@@ -49,7 +49,7 @@ class Source:
 
 def one_table(X: Any, y: Any, groups: Any) -> tuple[pd.DataFrame, dict[str, str]]:
     """Return X with `y` and `groups` as columns, and the names of those two."""
-    frame = pd.DataFrame(X).rename(columns=lambda name: name if isinstance(name, str) else f"x{name}")
+    frame = pd.DataFrame(X).rename(columns=lambda name: name.strip() if isinstance(name, str) else f"x{name}")
     if not frame.columns.is_unique:
         raise ValueError("Two columns have the same name. Rename one.")
     frame, named = frame.reset_index(drop=True), {}
@@ -59,7 +59,7 @@ def one_table(X: Any, y: Any, groups: Any) -> tuple[pd.DataFrame, dict[str, str]
         if np.shape(values) != (len(frame),):
             raise ValueError(f"The {setting} must hold one value for each of the {len(frame):,} rows.")
         column = pd.Series(values).reset_index(drop=True)
-        name = str(column.name or setting)
+        name = str(column.name or setting).strip()
         # A target that is a column of X keeps that column's name, and so is no feature.
         while name in frame and not (setting == "target" and frame[name].equals(column)):
             name += "_"
