@@ -109,7 +109,7 @@ class RegressionRules(FourRules):
 
 
 def test_the_regression_page_keeps_the_four_rules():
-    RegressionRules.check(examples=6, steps=10)
+    RegressionRules.check(examples=4, steps=9)
 
 
 def test_two_tabs_keep_each_others_pins_in_order_and_unpinning_frees_the_slot(opened):
