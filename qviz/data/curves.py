@@ -11,6 +11,8 @@ import pandas as pd
 
 from qviz import limits
 from qviz.data.curve_tables import FEWEST_EPOCHS, FEWEST_RUNS, find_logs, names_a_score, row_names, trend
+from qviz.data.kinds import sentinels_outside
+from qviz.data.summaries import other_rows
 from qviz.data.tables import read_table
 
 SHORT_RUNS = 'If they ended early by design, tick "Short runs are complete", or pass ended_early=True.'
@@ -34,6 +36,8 @@ class Curves:
     """What the source counts: "epoch" or "step". The code says epoch for both."""
     roles: dict[str, str] = field(default_factory=dict)
     """For curves from a table, what each column that was used holds."""
+    left_out: tuple[str, ...] = ()
+    """The labels of the table's rows that summarise the runs, such as "mean"."""
 
     @property
     def sign(self) -> int:
@@ -166,6 +170,10 @@ def _from_table(frame: pd.DataFrame, score: str | None) -> Curves:
     if score not in logs:
         raise ValueError(f"The table has curves of {' and '.join(logs)}. Choose one as the score.")
     table, hyperparameters, unit, roles = logs[score]()
+    scores = table.reset_index(drop=True).replace(sentinels_outside(table.to_numpy(float).ravel()), np.nan)
+    # A row without a label stays, since one of many smooth curves may well be their mean.
+    summaries = other_rows(scores.assign(run=table.index), scores).summaries
+    left_out = {row: label for row, label in summaries.items() if label}
     numbers = table.columns.to_numpy(float)
     if ((numbers % 1 != 0) | (numbers < 0) | (numbers > 1e13)).any():
         raise ValueError(f"The {unit}s must be whole numbers from 0 to 10¹³. Number them so.")
@@ -173,13 +181,14 @@ def _from_table(frame: pd.DataFrame, score: str | None) -> Curves:
     if np.array_equal(numbers, np.arange(len(numbers))):
         numbers = numbers + 1
     return Curves(
-        table.to_numpy(float)[:, numbers > 0],
-        hyperparameters.reset_index(drop=True),
+        scores.drop(list(left_out)).to_numpy(float)[:, numbers > 0],
+        hyperparameters.reset_index(drop=True).drop(list(left_out), errors="ignore").reset_index(drop=True),
         score_name=score,
         logged_at=numbers[numbers > 0].astype(np.int64),
-        run_names=table.index,
+        run_names=table.index.delete(list(left_out)),
         unit=unit,
         roles=roles,
+        left_out=tuple(left_out.values()),
     )
 
 

@@ -116,6 +116,15 @@ def test_scores_written_as_percentages_are_numbers(saved):
     np.testing.assert_array_equal(as_curves(saved(written)).scores, losses(range(1, 5)))
 
 
+def test_neither_a_missing_value_code_nor_a_summary_row_passes_for_the_best_run(saved):
+    table = row_a_run(range(1, 11))
+    summaries = table.drop(columns="run").agg(["min", "mean"]).reset_index(names="run")
+    table.loc[3, "loss_10"] = -9999
+    search = qviz.replay_search(saved(pd.concat([summaries, table])), train=28)
+    assert (search.curves.names, search.curves.left_out) == (NAMES, ("min", "mean"))
+    assert (search.name, search.hyperparameters) == ("exp-11", {"lr": RATES[11]})
+
+
 def test_a_resumed_run_keeps_its_later_score():
     long = row_a_measurement(range(5))
     assert as_curves(pd.concat([long, long[4:5].assign(value=0.01)])).scores[0, -1] == 0.01

@@ -85,6 +85,8 @@ class SearchPage(TablePage):
         if len(logged) > 5:
             logged[2:-2] = ["…"]
         note = f"{len(curves.scores):,} runs, with a score after {', '.join(logged)} {curves.unit}s."
+        if curves.left_out:
+            note += f" Left out as summaries of the runs: {', '.join(curves.left_out)}."
         return Account(roles, note, short_runs(curves))
 
     def preset(self, name: str) -> dict[str, Any]:
