@@ -1,6 +1,5 @@
 """From a table to X and y: the one way for every page, command and notebook."""
 
-import re
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -10,15 +9,13 @@ import pandas as pd
 
 from qviz.data import kinds
 from qviz.data.datasets import NamedTable
-from qviz.data.kinds import CATEGORY, DATES, EMPTY, NUMBER, ODD, TEXT
+from qviz.data.kinds import CATEGORY, DATES, EMPTY, NUMBER, TEXT
 from qviz.data.summaries import other_rows
+from qviz.data.unfit import COPY, ID_NAME, LABELS, unfit_columns
 
-LABELS, COPY = "row numbers or ids", "the target in another form"
-CONSTANT, NOT_NUMERIC, NOT_CHOSEN = "one value throughout", "not numeric", "not chosen"
+NOT_CHOSEN = "not chosen"
 MOST_SENTINEL_ROWS = 0.1
 """Rows with a sentinel in a feature are left out up to this share. Beyond it, those cells are filled."""
-_ID = re.compile(r"(?i:index|row|column 1|unnamed.*|(.*[\W_])?id)|.*[a-z]I[Dd]")
-_SERIAL = re.compile(r"(?i)#|№|(.*[\W_])?(no|nr)\.?|obs|case|record|serial|[fo]id|objectid|row.?num(ber)?")
 
 
 class Rows(NamedTuple):
@@ -103,7 +100,7 @@ def choose_columns(
     y = _target(cases[target], classes)
     known = cases[y.notna()]
     found = {name: kinds.kind_of(known[name]) for name in dict.fromkeys([*others, *features])}
-    reasons = {} if usual else _reasons(cases, {name: found[name] for name in others}, y, numbers_only)
+    reasons = {} if usual else unfit_columns(cases, {name: found[name] for name in others}, y, numbers_only)
     # Where every number is in doubt, as for y = x², the table can mean nothing else.
     sound = [name for name in others if name not in reasons] or [n for n in others if found[n] == NUMBER]
     features = features or sound
@@ -124,7 +121,7 @@ def choose_columns(
     description += "".join([*remarks, *gaps, *_columns_left_out(left_out)])
     leaks = [f"{name} looks like {reasons[name]}" for name in features if reasons.get(name) in (LABELS, COPY)]
     if group is None:
-        ids = (name for name in others if _ID.fullmatch(str(name)) and not cases[name].dropna().is_unique)
+        ids = (name for name in others if ID_NAME.fullmatch(str(name)) and not cases[name].dropna().is_unique)
         leaks += [f"rows of one {name} can fall on both sides of a split, so group by it" for name in ids]
     flattered = [f"The scores may be flattered: {'; '.join(leaks[:3])}."] if leaks else []
     groups = None if groups is None else np.asarray(groups)[y.index]
@@ -158,7 +155,7 @@ def usable_columns(frame: pd.DataFrame) -> list[str]:
 
 def numeric_columns(frame: pd.DataFrame) -> list[str]:
     """Return the columns in which most filled cells are numbers: those that could be a target."""
-    return [name for name, column in _loose_numbers(frame).items() if column.notna().any()]
+    return [name for name, column in kinds.numbers_in(frame).items() if column.notna().any()]
 
 
 def default_target(frame: pd.DataFrame) -> str:
@@ -167,7 +164,7 @@ def default_target(frame: pd.DataFrame) -> str:
     found = {name: kinds.kind_of(cases[name]) for name in numeric_columns(cases)}
     if not found:
         raise ValueError("The table has no column of numbers to predict. Check how it was read.")
-    reasons = _reasons(cases, found, None, numbers_only=True)
+    reasons = unfit_columns(cases, found, None, numbers_only=True)
 
     def merit(name: str) -> tuple[bool, ...]:
         return cases[name].nunique() > 1, name not in reasons, not kinds.is_boolean(cases[name])
@@ -191,14 +188,9 @@ def _check_names(frame: pd.DataFrame, names: list[Any]) -> None:
         raise ValueError(f"{problem}. Its columns are: {_listed(frame.columns, 30)}.")
 
 
-def _loose_numbers(frame: pd.DataFrame) -> pd.DataFrame:
-    numbers = {name: kinds.loose_numbers(column) for name, column in frame.items()}
-    return pd.DataFrame({name: each for name, each in numbers.items() if each is not None}, frame.index)
-
-
 def _cases(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str], list[str]]:
     """Return the rows that are cases, sentences on those that are not, and warnings on doubtful ones."""
-    notes, summaries, doubtful = other_rows(frame, _loose_numbers(frame))
+    notes, summaries, doubtful = other_rows(frame, kinds.numbers_in(frame))
     remarks = []
     if summaries:
         labels = dict.fromkeys(label or f"row {row + 1}" for row, label in summaries.items())
@@ -233,60 +225,9 @@ def _feature(column: pd.Series, kind: str, numbers_only: bool) -> pd.Series:
     return numbers
 
 
-def _reasons(
-    cases: pd.DataFrame, found: dict[str, str], y: pd.Series | None, numbers_only: bool
-) -> dict[str, str]:
-    """Return the columns that are no features unless someone names them, each with the reason.
-
-    An id makes repeats look like different rows, and in a sorted table it gives the target's rank away.
-    """
-    reasons = {}
-    numbers = _loose_numbers(cases[list(found)])
-    copies = set() if y is None else _copies(numbers, y)
-    for name, kind in found.items():
-        values = (numbers[name] if kind == NUMBER and name in numbers else cases[name]).dropna()
-        if kind == ODD and name in numbers:
-            reasons[name] = f"numbers mixed with {kinds.odd_cells(cases[name], numbers[name]).iloc[0][:40]!r}"
-        elif kind in (ODD, DATES, TEXT, EMPTY):
-            reasons[name] = kind
-        elif 2 * len(values) < len(cases):
-            reasons[name] = EMPTY
-        elif _is_id(str(name), values):
-            reasons[name] = LABELS
-        elif name in copies:
-            reasons[name] = COPY
-        elif kind == CATEGORY and (numbers_only or _is_constant(cases[name], y)):
-            reasons[name] = NOT_NUMERIC if numbers_only else CONSTANT
-    return reasons
-
-
-def _is_constant(column: pd.Series, y: pd.Series | None) -> bool:
-    return (column if y is None else column[y.notna()]).nunique(dropna=False) == 1
-
-
-def _is_id(name: str, values: pd.Series) -> bool:
-    if values.dtype.kind != "f":
-        return bool(_ID.fullmatch(name)) and name != "column 1"
-    counts_rows = values.max() - values.min() + 1 == len(values) or _SERIAL.fullmatch(name)
-    return bool((counts_rows and values.is_unique) or _ID.fullmatch(name)) and values.equals(values.round())
-
-
-def _copies(numbers: pd.DataFrame, y: pd.Series) -> set[str]:
-    """Return the columns that rank the rows as the target does, or are codes for its classes."""
-    step = len(y) // 2_000 + 1
-    numbers, y = numbers.iloc[::step], y.iloc[::step]
-    if y.count() < 20 or y.nunique() < 2:
-        return set()
-    if y.dtype.kind != "f":
-        codes = (numbers.groupby(y).nunique().max() == 1) & (numbers.nunique() == y.nunique())
-        return set(numbers.columns[codes])
-    pairs = {name: pd.DataFrame(np.c_[column, y]) for name, column in numbers.items()}
-    return {name for name, pair in pairs.items() if abs(pair.corr("spearman", 20).iat[0, 1]) > 0.9999}
-
-
 def _usable_rows(X: pd.DataFrame, y: pd.Series, complete: bool) -> tuple[pd.DataFrame, pd.Series, list[str]]:
     """Return the rows that a model can learn from, and sentences on their missing values."""
-    marked, marked_y = X.apply(_is_sentinel), _is_sentinel(y)
+    marked, marked_y = _sentinels(X), _sentinels(y.to_frame())[y.name]
     remarks = []
     if names := [*X.columns[marked.any()], *([y.name] if marked_y.any() else [])]:
         codes = [f"{code:g}" for code in np.unique([*X.to_numpy()[marked.to_numpy()], *y[marked_y]])]
@@ -307,10 +248,11 @@ def _usable_rows(X: pd.DataFrame, y: pd.Series, complete: bool) -> tuple[pd.Data
     return X[~lost], y[~lost], remarks
 
 
-def _is_sentinel(column: pd.Series) -> pd.Series:
-    if column.dtype.kind != "f":
-        return pd.Series(False, column.index)
-    return column.isin(kinds.sentinels_outside(column.to_numpy()))
+def _sentinels(frame: pd.DataFrame) -> pd.DataFrame:
+    numbers = frame.select_dtypes(float)
+    values = numbers.to_numpy(float)
+    marked = pd.DataFrame(kinds.is_sentinel(values, *kinds.span(values)), frame.index, numbers.columns)
+    return marked.reindex(columns=frame.columns, fill_value=False)
 
 
 def _columns_left_out(reasons: dict[str, str]) -> list[str]:

@@ -21,13 +21,15 @@ def kind_of(column: pd.Series) -> str:
         return NUMBER if column.notna().any() else EMPTY
     if isinstance(column.dtype, pd.CategoricalDtype):
         return CATEGORY
-    labels = as_labels(column).dropna()
-    if cells.is_missing(_sample(labels)).all():
+    filled = column.dropna()
+    sample = as_labels(_sample(filled))
+    sample = sample[~cells.is_missing(sample)]
+    if sample.empty:
         return EMPTY
-    if column.dtype.kind in "mM" or _sample(labels).str.fullmatch(_DATE).mean() > 0.5:
+    if column.dtype.kind in "mM" or sample.str.fullmatch(_DATE).mean() > 0.5:
         return DATES
-    levels = labels.nunique()
-    repeats = 2 * levels <= len(labels)
+    levels = filled.nunique()
+    repeats = 2 * levels <= len(filled)
     numbers = loose_numbers(column)
     if numbers is None:
         return CATEGORY if repeats else TEXT
@@ -54,6 +56,12 @@ def loose_numbers(column: pd.Series) -> pd.Series | None:
         return _read(column, ".")
 
 
+def numbers_in(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return the `loose_numbers` of the columns that have them."""
+    numbers = {name: loose_numbers(column) for name, column in frame.items()}
+    return pd.DataFrame({name: each for name, each in numbers.items() if each is not None}, frame.index)
+
+
 def as_numbers(column: pd.Series) -> pd.Series:
     """Return a column that is in use as floats. A gap, a word or an infinity is NaN.
 
@@ -62,7 +70,7 @@ def as_numbers(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "mM":
         raise ValueError(f"Column {column.name!r} holds dates, not numbers. Choose another column.")
     numbers = _read(column)
-    if len(odd := odd_cells(column, numbers)):
+    if column.dtype.kind == "O" and len(odd := odd_cells(column, numbers)):
         raise ValueError(
             f"Column {column.name!r} is used as numbers, but holds {odd.iloc[0][:40]!r}. Correct or empty "
             "such cells, name them as missing when the table is read, or leave the column out."
@@ -96,16 +104,25 @@ def odd_cells(column: pd.Series, numbers: pd.Series) -> pd.Series:
     return words[words.str.contains(r"\d")]
 
 
-def sentinels_outside(values: np.ndarray) -> list[float]:
-    """Return those of `SENTINELS` that would lie far outside these values, and so mean "missing".
+def span(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each column's least and greatest value, leaving gaps and `SENTINELS` aside."""
+    ordinary = np.isfinite(values) & ~np.isin(values, SENTINELS)
+    return values.min(0, where=ordinary, initial=np.inf), values.max(0, where=ordinary, initial=-np.inf)
 
-    Far is further from them than they are wide, or four times as far below zero as they ever go.
+
+def is_sentinel(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Return which values are among `SENTINELS` and lie far outside their column's `span`.
+
+    Far is further from the span than it is wide, or four times as far below zero as it goes.
     """
-    others = values[np.isfinite(values) & ~np.isin(values, SENTINELS)]
-    if not len(others):
-        return list(SENTINELS)
-    low, high = others.min(), others.max()
-    return [code for code in SENTINELS if low > code / 4 or max(low - code, code - high) > high - low]
+    distance = np.maximum(low - values, values - high)
+    return np.isin(values, SENTINELS) & ((distance > high - low) | (low > values / 4))
+
+
+def sentinels_outside(values: np.ndarray) -> list[float]:
+    """Return those of `SENTINELS` that would mean "missing" among these values."""
+    codes = np.array(SENTINELS)
+    return codes[is_sentinel(codes, *span(values))].tolist()
 
 
 def _read(column: pd.Series, decimal: str | None = None) -> pd.Series:

@@ -12,8 +12,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from qviz.data.kinds import as_labels
-
 _LABELS = {
     "sum": r"(sub-?)?total\w{0,2}|totaux|sum|summe|somme|suma|(ins)?gesamt|all|overall"
     "|итого|всего|合計|合计|小計",
@@ -48,7 +46,8 @@ class OtherRows(NamedTuple):
 def other_rows(frame: pd.DataFrame, numbers: pd.DataFrame) -> OtherRows:
     """Find the rows that are no cases. `numbers` has the columns of `frame` that are mostly numbers."""
     words = pd.DataFrame(
-        {name: as_labels(column) for name, column in frame.items() if column.dtype.kind == "O"}, frame.index
+        {name: column.astype("str") for name, column in frame.items() if column.dtype.kind == "O"},
+        frame.index,
     )
     notes = _notes(frame, words, numbers)
     numbers = numbers.drop(notes).replace([np.inf, -np.inf], np.nan)
@@ -60,7 +59,7 @@ def other_rows(frame: pd.DataFrame, numbers: pd.DataFrame) -> OtherRows:
         # Among years or row numbers, such a word can be no case's name.
         if np.mean(fits) > 0.5 or (column in numbers and statistic in ("sum", "mean", "std")):
             summaries |= dict.fromkeys(rows, label)
-        elif len(rows) == 1 and statistic in ("sum", "mean") and _LABEL.fullmatch(label.rstrip(":")):
+        elif len(rows) == 1 and statistic in ("sum", "mean") and _LABEL.fullmatch(label.strip(": ")):
             doubtful[rows[0]] = label
     summaries |= dict.fromkeys(_unlabelled(numbers.drop(list(summaries))), "")
     return OtherRows(notes, summaries, {row: doubtful[row] for row in doubtful.keys() - summaries.keys()})

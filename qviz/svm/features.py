@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from qviz.data import kinds
 from qviz.svm.base import Scaling
 
+_NUMERIC = (kinds.NUMBER, kinds.ODD, kinds.EMPTY)
 MOST_CATEGORIES = 50
 INDICATOR_SPREAD = 0.5**0.5
 """Puts two categories as far apart as the two values of a standardised yes-or-no column. Standardising each
@@ -19,7 +20,7 @@ indicator instead would let a column of many categories, or a rare one, drown th
 
 
 class TableEncoder:
-    """Fills the gaps in columns of numbers with their medians, and gives each category a column of 0 and 1.
+    """Fills the gaps in columns of numbers with their means, and gives each category a column of 0 and 1.
 
     Categories that occur once among the training rows share a column with those that never do, so that names,
     ids and free text have no effect. An empty cell is a category.
@@ -30,13 +31,11 @@ class TableEncoder:
         if len(set(self.names)) < len(self.names):
             raise ValueError("Two columns have the same name. Rename one.")
         frame = frame.set_axis(self.names, axis=1)
-        numeric = (kinds.NUMBER, kinds.ODD, kinds.EMPTY)
-        self.numbers = [name for name in self.names if kinds.kind_of(frame[name]) in numeric]
-        self.categories = [name for name in self.names if name not in self.numbers]
-        self._sentinels = {
-            n: kinds.sentinels_outside(kinds.as_numbers(frame[n]).to_numpy()) for n in self.numbers
-        }
-        self.imputer = SimpleImputer(strategy="median", keep_empty_features=True)
+        text = frame.select_dtypes(exclude=["number", "bool"])
+        self.categories = [name for name in text if kinds.kind_of(text[name]) not in _NUMERIC]
+        self.numbers = [name for name in self.names if name not in self.categories]
+        self._span = kinds.span(_floats(frame[self.numbers]))
+        self.imputer = SimpleImputer(keep_empty_features=True)
         self.one_hot = OneHotEncoder(
             min_frequency=2,
             max_categories=MOST_CATEGORIES,
@@ -72,11 +71,8 @@ class TableEncoder:
         return pd.DataFrame(values, columns=self.names)
 
     def _numbers(self, frame: pd.DataFrame) -> np.ndarray:
-        columns = []
-        for name in self.numbers:
-            values = kinds.as_numbers(frame[name]).to_numpy()
-            columns.append(np.where(np.isin(values, self._sentinels[name]), np.nan, values))
-        return np.column_stack(columns)
+        values = _floats(frame[self.numbers])
+        return np.where(kinds.is_sentinel(values, *self._span) | np.isinf(values), np.nan, values)
 
     def _labels(self, frame: pd.DataFrame) -> np.ndarray:
         return np.column_stack([kinds.as_labels(frame[name]).fillna("") for name in self.categories])
@@ -114,6 +110,12 @@ class TakesTables:
         check_is_fitted(self)
         features = self.encoder_.transform(X) if self.encoder_ else validate_data(self, X, reset=False)
         return self.scaling_.apply(features)
+
+
+def _floats(frame: pd.DataFrame) -> np.ndarray:
+    if any(dtype.kind not in "biuf" for dtype in frame.dtypes):
+        frame = pd.DataFrame({name: kinds.as_numbers(column) for name, column in frame.items()})
+    return frame.to_numpy(float, na_value=np.nan)
 
 
 def _names(frame: pd.DataFrame) -> list[str]:

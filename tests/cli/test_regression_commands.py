@@ -35,6 +35,25 @@ def test_compare_writes_what_python_computes_and_counts_what_it_left_out():
         assert text in output
 
 
+def test_the_reading_options_reach_the_reader():
+    frame = pd.DataFrame(X, columns=list("абвгд")).assign(y=Y)
+    frame.loc[60] = [1, 1, 1, 1, 1, -1]
+    Path("table.csv").write_text(frame.to_csv(sep="|", decimal=",", index=False), "koi8-r")
+    output = run(
+        "compare", "--sep", "|", "--decimal", ",", "--encoding", "koi8-r", "--missing=-1", "--feature", "д"
+    )
+    assert "1 features in 60 rows" in output.output
+
+
+def test_a_sheet_is_read_and_a_workbook_is_written():
+    with pd.ExcelWriter("book.xlsx") as book:
+        for name, rows in (("2025", 30), ("2026", 50)):
+            pd.DataFrame({"a": X[:rows, 0], "y": Y[:rows]}).to_excel(book, sheet_name=name, index=False)
+    arguments = ["sweep", "book.xlsx", *SMALL, "--sheet", "2026", "--grid", "K=1,2", "-o", "out.xlsx"]
+    assert "in 50 rows" in CliRunner().invoke(app, arguments, catch_exceptions=False).output
+    assert set(pd.read_excel("out.xlsx").K) == {1, 2}
+
+
 def test_a_sweep_stopped_by_ctrl_c_resumes_when_run_again(monkeypatch, tmp_path):
     arguments, add = ["--grid", "K=1,2", "--grid", "gamma=scale,0.5", "-o", "out.csv"], Journal.add
 

@@ -208,4 +208,4 @@ def test_cloud_detection_learns_nothing_from_row_numbers_or_class_codes(tmp_path
     )
     pixels = Pixels.from_table(qviz.read_table(tmp_path / "t.csv"), "sky")
     assert pixels.bands == ("red", "blue")
-    assert max(last(detections(pixels, steps=5)).accuracy.values()) < 0.65
+    assert max(map(np.mean, last(detections(pixels, steps=5)).accuracy.values())) < 0.65

@@ -24,9 +24,7 @@ def kept_model(features, **options):
 
 
 def test_gaps_and_categories_are_treated_as_by_a_scikit_learn_pipeline():
-    steps = make_column_transformer(
-        (SimpleImputer(strategy="median"), ["a", "b"]), (OneHotEncoder(), ["soil"])
-    )
+    steps = make_column_transformer((SimpleImputer(), ["a", "b"]), (OneHotEncoder(), ["soil"]))
     theirs = make_pipeline(steps, LinearRegression()).fit(GAPS[:30], Y[:30]).predict(GAPS[30:])
     np.testing.assert_allclose(least_squares().fit(GAPS[:30], Y[:30]).predict(GAPS[30:]), theirs, atol=1e-8)
 
@@ -51,9 +49,9 @@ def test_a_missing_column_is_named():
         kept_model(X[["a", "b"]]).predict(X.rename(columns={"b": "c"}))
 
 
-def test_a_gap_or_sentinel_in_a_new_row_takes_the_training_median():
+def test_a_gap_or_sentinel_in_a_new_row_takes_the_training_mean():
     model = qviz.QSVR(random_state=0).fit(X[:21], Y[:21])
-    predicted = model.predict(X.iloc[[50] * 3].assign(a=[X.a[:21].median(), np.nan, -9999]))
+    predicted = model.predict(X.iloc[[50] * 3].assign(a=[X.a[:21].mean(), np.nan, -9999]))
     np.testing.assert_allclose(predicted, predicted[0])
 
 
@@ -81,7 +79,7 @@ def test_truth_is_the_same_as_text_and_as_a_boolean():
 def test_gaps_are_filled_from_the_training_rows_alone():
     experiment = Experiment.of(GAPS, Y, splits=1, baselines=[])
     imputer = last(comparisons(experiment)).model.encoder_.imputer
-    assert imputer.statistics_[0] == GAPS.a[experiment.splits[0].train].median() != GAPS.a.median()
+    assert imputer.statistics_[0] == pytest.approx(GAPS.a[experiment.splits[0].train].mean())
 
 
 def test_a_table_of_categories_alone_is_learnt():
@@ -90,8 +88,10 @@ def test_a_table_of_categories_alone_is_learnt():
 
 
 @pytest.mark.parametrize("options", [{"tune": True}, {"protocol": "report"}, {"block_size": 10}])
-def test_every_kind_of_comparison_takes_a_mixed_frame(options):
-    assert qviz.compare(GAPS, Y, "anneal", splits=1, baselines="svr", **options).r2[0] > 0.4
+def test_every_kind_of_comparison_gains_from_a_category(options):
+    tables = GAPS, GAPS[["a", "b"]]
+    mixed, numbers = (qviz.compare(f, Y, "anneal", splits=1, baselines=[], **options).r2[0] for f in tables)
+    assert mixed > numbers + 0.1
 
 
 @pytest.mark.parametrize("estimator", ["QSVR", "QSVREnsemble", "QSVC", "QSVCEnsemble", "QMSVM"])

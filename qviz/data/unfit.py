@@ -1,0 +1,72 @@
+"""The columns that would spoil a model, or flatter it, if they were features."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from qviz.data import kinds
+from qviz.data.kinds import CATEGORY, DATES, EMPTY, NUMBER, ODD, TEXT
+
+LABELS, COPY = "row numbers or ids", "the target in another form"
+CONSTANT, NOT_NUMERIC = "one value throughout", "not numeric"
+ID_NAME = re.compile(r"(?i:index|row|column 1|unnamed.*|(.*[\W_])?id)|.*[a-z]I[Dd]")
+_SERIAL = re.compile(r"(?i)#|№|(.*[\W_])?(no|nr)\.?|obs|case|record|serial|[fo]id|objectid|row.?num(ber)?")
+
+
+def unfit_columns(
+    cases: pd.DataFrame, found: dict[str, str], y: pd.Series | None, numbers_only: bool
+) -> dict[str, str]:
+    """Return the columns that are no features unless someone names them, each with the reason.
+
+    `found` has the kind of each column to judge. An id makes repeats look like different rows, and in a
+    sorted table it gives the target's rank away.
+    """
+    reasons = {}
+    numbers = kinds.numbers_in(cases[list(found)])
+    copies = set() if y is None else _copies(numbers, y)
+    for name, kind in found.items():
+        values = (numbers[name] if kind == NUMBER and name in numbers else cases[name]).dropna()
+        if kind == ODD and name in numbers:
+            reasons[name] = f"numbers mixed with {kinds.odd_cells(cases[name], numbers[name]).iloc[0][:40]!r}"
+        elif kind in (ODD, DATES, TEXT, EMPTY):
+            reasons[name] = kind
+        elif 2 * len(values) < len(cases):
+            reasons[name] = EMPTY
+        elif _is_id(str(name), values):
+            reasons[name] = LABELS
+        elif name in copies:
+            reasons[name] = COPY
+        elif kind == CATEGORY and (numbers_only or _is_constant(cases[name], y)):
+            reasons[name] = NOT_NUMERIC if numbers_only else CONSTANT
+    return reasons
+
+
+def _is_constant(column: pd.Series, y: pd.Series | None) -> bool:
+    return (column if y is None else column[y.notna()]).nunique(dropna=False) == 1
+
+
+def _is_id(name: str, values: pd.Series) -> bool:
+    if values.dtype.kind != "f":
+        return bool(ID_NAME.fullmatch(name)) and name != "column 1"
+    counts_rows = values.max() - values.min() + 1 == len(values) or _SERIAL.fullmatch(name)
+    return bool((counts_rows and values.is_unique) or ID_NAME.fullmatch(name)) and values.equals(
+        values.round()
+    )
+
+
+def _copies(numbers: pd.DataFrame, y: pd.Series) -> set[str]:
+    """Return the columns that rank the rows as the target does, or are codes for its classes."""
+    step = len(y) // 2_000 + 1
+    numbers, y = numbers.iloc[::step], y.iloc[::step]
+    if y.count() < 20 or y.nunique() < 2:
+        return set()
+    if y.dtype.kind != "f":
+        codes = (numbers.groupby(y).nunique().max() == 1) & (numbers.nunique() == y.nunique())
+        return set(numbers.columns[codes])
+    numbers, y = numbers[y.notna()], y.dropna()
+    # The target is ranked anew for each column, among the rows that the column fills.
+    targets = pd.DataFrame(np.where(numbers.notna(), y.to_numpy()[:, None], np.nan), y.index, numbers.columns)
+    ours, theirs = (ranks - ranks.mean() for ranks in (numbers.rank(), targets.rank()))
+    correlation = (ours * theirs).mean() / (ours.std(ddof=0) * theirs.std(ddof=0))
+    return set(numbers.columns[(correlation.abs() > 0.9999) & (numbers.count() >= 20)])
