@@ -45,7 +45,8 @@ def solve(
         "anneal_time": anneal_time,
     }
     settings = {name: options[name] for name in info.settings if options.get(name) is not None}
-    check_settings(**dict(settings, num_reads=num_reads, seed=seed))
+    checked: dict[str, Any] = settings | {"num_reads": num_reads, "seed": seed}
+    check_settings(**checked)
     limits.check(num_reads, limits.READS, "reads", "Ask for fewer.")
     if not isinstance(sampler, str):
         settings["sampler"] = sampler
