@@ -143,7 +143,7 @@ def test_pins_of_two_uploads_with_equal_settings_are_told_apart(opened, tmp_path
         table.to_csv(tmp_path / name, index=False)
         page.attach("table", [tmp_path / name])
         page.wait().view.pin()
-    first, second = (row[1] for row in page.view.history.rows if row[1])
+    first, second = (row[1] for row in page.view.history.rows if len(row) == 2)
     assert first.startswith("one.csv (")
     assert second.startswith("two.csv (")
     assert first[-10:] != second[-10:]
@@ -195,7 +195,7 @@ def test_pins_and_the_table_survive_saving(opened, tmp_path):
     other.update(view="history")
     history = history_frame(other.work.pins).query("sampler == 'anneal'")
     assert (history.setting_K.tolist(), history.r2.tolist()) == ([1, 4], scores)
-    assert other.view.history.rows[0][2] == "K = 1"
+    assert other.view.history.rows[0][1].endswith(") · K = 1")
     other.view.back.value = 1
     assert other.wait().result.mean("anneal") == pytest.approx(scores[0])
 

@@ -47,14 +47,14 @@ def test_the_four_sliders_move_the_results_as_the_mathematics_says(visitor, tmp_
 
 def test_a_double_click_pins_once_and_pins_outlive_a_reload(visitor):
     page = visitor.open("regression", view="history", samplers='["anneal"]', splits=2).page
-    runs = page.locator("td:visible", has_text="qviz").filter(has_text="Run ")
+    runs = page.locator("td:visible", has_text="Learning curves")
     page.get_by_role("button", name="Pin this run").dblclick()
     visitor.settle().enter("K", 2).click("Pin this run")
-    pinned = row(visitor, "Run 2:")
+    pinned = row(visitor, "K = 2")
     assert runs.count() == 2
     page.reload()
     runs.nth(1).wait_for()
-    assert row(visitor.settle(), "Run 2:") == pinned
+    assert row(visitor.settle(), "K = 2") == pinned
     visitor.click("Unpin the last").page.reload()
     runs.first.wait_for()
     visitor.settle()

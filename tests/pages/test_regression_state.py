@@ -286,7 +286,7 @@ def test_the_scores_and_the_history_export_the_tables_on_screen(opened):
     assert [row[2] for row in page.view.table.rows] == list(map(shown, means))
     page.view.pin()
     history = downloaded(page, page.view.export_pins)
-    assert [row[4] for row in page.view.history.rows] == list(map(shown, history.r2[:2]))
+    assert [row[2] for row in page.view.history.rows[1:]] == list(map(shown, history.r2[:2]))
     assert history.table[0] == page.view.history.rows[0][1] == history_frame(page.work.pins).table[0]
 
 

@@ -98,13 +98,16 @@ def regression_page(X: Any = None, y: Any = None, groups: Any = None, **settings
         if y is not None or groups is not None:
             raise ValueError("y or groups came without X. Give the features first: regression_page(X, y).")
         return RegressionPage(**OPENING | settings)
+    from qviz.data.columns import usable_columns
     from qviz.data.tables import read_table
-    from qviz.pages.regression.source import all_features, one_table, opening_settings
+    from qviz.pages.regression.source import one_table, opening_settings
 
     path = fspath(X) if isinstance(X, str | PathLike) else ""
     table = read_table(path, **RegressionSettings.of(settings).reading()) if path else X
     frame, named = one_table(table, y, groups)
     if y is not None:
-        settings.setdefault("features", all_features(frame, but=(*named.values(), settings.get("group"))))
+        # As in `qviz.compare`, all of X is meant.
+        taken = (*named.values(), settings.get("group"))
+        settings.setdefault("features", [name for name in usable_columns(frame) if name not in taken])
     # With y or groups, the file alone is not the table.
     return RegressionPage(frame, "" if named else path, **opening_settings(frame, **named | settings))

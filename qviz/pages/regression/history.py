@@ -67,17 +67,17 @@ class HistoryView(Comparing):
         ]
         rows, colours = [], []
         for number, (pin, values) in enumerate(zip(pins, deciding, strict=True), 1):
-            about = [pin.table, ", ".join(f"{name} = {values[name]}" for name in varied if name in values)]
+            differing = [f"{name} = {values[name]}" for name in varied if name in values]
+            rows.append([f"Run {number}", " · ".join([pin.table, *differing])])
+            colours.append("transparent")
             for row in pin.summary:
                 if (method := str(row.get("sampler"))) not in BASELINES:
-                    name = f"Run {number}: {SAMPLERS[method].label if method in SAMPLERS else method}"
+                    name = SAMPLERS[method].label if method in SAMPLERS else method
                     scores = shown(row.get("r2")), shown_gap(row, "svr"), shown_gap(row, "random")
                     splits, energy = shown(row.get("splits"), "{:.0f}"), shown(row.get("energy"), "{:.2f}")
-                    rows.append([name, *about, splits, *scores, energy])
+                    rows.append([name, splits, *scores, energy])
                     colours.append(method_colour(method))
-                    about = ["", ""]
-        header = ["Run", "Table", "Settings that differ", "Splits", "R²", "vs SVR", "vs Random bits"]
-        header.append("Lowest energy")
+        header = ["Run", "Splits", "R²", "vs SVR", "vs Random bits", "Lowest energy"]
         caption = "These are test scores: picking the best of many flatters it. Sweep chooses on other rows."
         caption = caption if pins else "Nothing is pinned yet. Pin this run, turn a knob, and pin again."
         self.history.show(header, rows, title="Pinned runs", caption=caption, colours=colours)

@@ -1,12 +1,10 @@
 """From the page's table and settings to rows and splits, and from a new table to its settings."""
 
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from qviz.data import kinds
 from qviz.data.columns import Rows, choose_columns, default_target
 from qviz.data.datasets import load_table
 from qviz.pages.regression.settings import COLUMNS, OPENING, RegressionSettings
@@ -65,12 +63,6 @@ def one_table(X: Any, y: Any, groups: Any) -> tuple[pd.DataFrame, dict[str, str]
             name += "_"
         frame[name], named[setting] = pd.factorize(column)[0] if setting == "group" else column, name
     return frame, named
-
-
-def all_features(frame: pd.DataFrame, but: Collection[Any]) -> list[str]:
-    """Return every column that a model can use, since all of an X that comes with its y is meant."""
-    unusable = (kinds.DATES, kinds.TEXT, kinds.EMPTY)
-    return [name for name in frame if name not in but and kinds.kind_of(frame[name]) not in unusable]
 
 
 def opening_settings(frame: pd.DataFrame, **given: Any) -> dict[str, Any]:
