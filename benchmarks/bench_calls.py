@@ -75,7 +75,6 @@ def calls(folder, large):
         "`compare`, defaults": (of_table, lambda: qviz.compare(X, y)),
         "`sweep`, 2 × 2": (of_table, lambda: qviz.sweep(X, y, {"K": [2, 3], "xi": [0.1, 1]})),
         "`replay_search`": (f"{len(curves):,} runs", lambda: qviz.replay_search(curves, minimize=True)),
-        "`read_table`": (of_table, lambda: qviz.read_table(table)),
         "`read_scene` and `read`": (of_scene, lambda: qviz.read_scene(scene).read()),
         "`classify`": (of_scene, lambda: qviz.classify(scene, labels, folder / "map.tif")),
         "`qviz compare`": (of_table, command("compare", table, "--target=y")),
@@ -116,6 +115,11 @@ def run():
             cold, warm = (launch(browser, NUMBA_CACHE_DIR=str(folder / "numba")) for _ in range(2))
         for index, what in enumerate(("the first plot", "the first Q-SVR result")):
             yield Row(f"`qviz` to {what}", warm[index], note=f"{cold[index]:.3g} s with nothing compiled")
+        for rows in (300, 100_000):
+            write_inputs(folder, rows, 50)
+            ours = best_time(lambda: qviz.read_table(folder / "table.csv"), 7)[0]
+            peer = best_time(lambda: pd.read_csv(folder / "table.csv"), 7)[0]
+            yield Row(f"`read_table`, {rows:,} rows", ours, "pandas, told the format", peer, 1.5)
         timed = {}
         for large in (False, True):
             for what, (size, call) in calls(folder, large).items():

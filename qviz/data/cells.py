@@ -2,113 +2,139 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from itertools import chain, islice, zip_longest
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
 _NUMBER = r"[-+]?(((\d+|[1-9]\d{0,2}([%s' ]\d{3})+)([%s]\d*)?|[%s]\d+)(e[-+]?\d+)?|inf|infinity)"
 _SPELLINGS = {mark: re.compile(_NUMBER % (groups, mark, mark), re.I) for mark, groups in (".,", ",.")}
-_MISSING = re.compile(r"|[-–—?.]+|-?nan|na|n/a|null|none|#.*[!?]|#n/?[av]", re.I)
+_MISSING = re.compile(r"|[-–—?.]+|-?nan|<?na>?|n/a|n\.a\.|null|none|#.*[!?]|#n/?[av]", re.I)
+_UNIT = re.compile(r" ?(%|(US|R|A|C)?[$€£¥₹₽₩]|\b(USD|EUR|GBP|CHF)\b) ?")
+_DIGITS = {mark: str.maketrans({"'": "", " ": "", ".": "", ",": "", mark: "."}) for mark in ".,"}
 
 
-def text(cell: object) -> str:
+class AmbiguousTable(ValueError):
+    """A file that one of `read_table`'s choices would settle.
+
+    Parameters
+    ----------
+    message : str
+        The cause, and the choice to make.
+    choice : str
+        "header", "sep", "decimal", "encoding" or "sheet".
+    sheets : sequence of str
+        The visible sheets, if the file is a workbook.
+    """
+
+    def __init__(self, message: str, choice: str = "", sheets: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.choice, self.sheets = choice, list(sheets)
+
+
+def text(cell: object, mark: str = ".") -> str:
     """Return a cell without stray spaces, and with one spelling for each accented letter."""
-    whole = isinstance(cell, float) and cell.is_integer()
-    return f"{cell:.0f}" if whole else unicodedata.normalize("NFC", str(cell)).strip()
+    if isinstance(cell, float):
+        return str(cell).removesuffix(".0").replace(".", mark)
+    return unicodedata.normalize("NFC", str(cell)).strip()
 
 
-def _plain(cell: str) -> str:
-    """Fold no-break spaces, full-width digits and typographic signs to ASCII."""
-    return unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "'").strip()
-
-
-def _marks(cell: str) -> list[str]:
-    return [mark for mark, spelling in _SPELLINGS.items() if spelling.fullmatch(_plain(cell))]
+def _bare(cell: str) -> str:
+    """Fold typographic signs to ASCII, take off a percent or currency sign, and turn (3) into -3."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "'")
+    cell = _UNIT.sub("", cell, count=1).strip()
+    return f"-{cell[1:-1]}" if cell.startswith("(") and cell.endswith(")") else cell
 
 
 def kind(cell: str) -> str:
-    """Return "number", "missing" or "word". An accountant's (1.5) or 1.5- counts as a number."""
-    if _MISSING.fullmatch(cell):
-        return "missing"
-    return "number" if _marks(cell.strip("()-")) else "word"
+    """Return "number", "missing" or "word"."""
+    if _SPELLINGS["."].fullmatch(cell):
+        return "number"
+    return "missing" if _MISSING.fullmatch(cell) else "number" if marks(cell) else "word"
 
 
-def decimal_mark(rows: Sequence[Sequence[object]], separator: str | None) -> str:
-    """Return the mark of most cells that can be read in only one way: 1,5 tells, and 1,500 does not."""
-    marked = (cell for cell in chain(*rows) if isinstance(cell, str) and ("." in cell or "," in cell))
-    readings = {cell: marks for cell in islice(marked, 10_000) if (marks := _marks(cell))}
-    votes = [marks[0] for marks in readings.values() if len(marks) == 1]
-    if not votes:
-        doubtful = [cell for cell in readings if "," in cell or separator in (";", None)]
-    else:
-        columns = zip_longest(*rows, fillvalue="") if "," in votes else ()
-        doubtful = [cell for column in columns for cell in _like_thousands([*map(str, column)])]
-    if doubtful:
-        raise ValueError(
-            f"{doubtful[0]!r} may have decimals or thousands. Save it as xlsx, with numbers as numbers."
-        )
-    return max(",." if separator == ";" else ".,", key=votes.count)
+def marks(cell: str) -> str:
+    """Return the decimal marks by which a cell is a number: "," for 1,5 and both for 1,500 or 15."""
+    bare = _bare(cell)
+    return "".join(mark for mark, spelling in _SPELLINGS.items() if spelling.fullmatch(bare))
 
 
-def _like_thousands(column: list[str]) -> list[str]:
-    """Return the commas of a column like 53, 1,122 and 6,037: doubtful even beside decimal commas."""
-    large = [cell for cell in column if "," in cell]
-    grouped = len(large) > 2 and all(len(_marks(cell)) == 2 for cell in large)
-    return large if grouped and any(re.fullmatch(r"[1-9]\d{0,2}", cell) for cell in column) else []
+def proven_marks(column: Iterable[str]) -> set[str]:
+    """Return the marks of the cells that can be read in only one way."""
+    return {marks(cell) for cell in column if "." in cell or "," in cell} & {".", ","}
 
 
-def parse_column(column: pd.Series, mark: str) -> pd.Series:
-    """Return a column, indexed by line, as floats if it is mostly numbers and otherwise as text.
+def column_mark(column: set[str], usual: set[str], decimal: str | None) -> str:
+    """Return the decimal mark of a column's cells, in a file whose other cells show the `usual` marks."""
+    proven = proven_marks(column)
+    if len(proven) == 1:
+        return proven.pop()
+    doubtful = sorted(cell for cell in column if ("." in cell or "," in cell) and len(marks(cell)) == 2)
+    if decimal or proven or not doubtful:
+        return decimal or max(usual, default=".")
+    # 53 beside 1.122 and 6.037 suggests thousands, but 52 beside 51.247 does not.
+    whole = max((int(cell) for cell in column if cell.isdecimal() and len(cell) < 4), default=0)
+    sign = "," if "," in doubtful[0] else "."
+    grouped = whole > max(9, 2 * min(abs(number(cell, sign)) for cell in doubtful))
+    if usual == {"."} or (usual == {","} and grouped == (sign == ".")):
+        return max(usual)
+    raise AmbiguousTable(
+        f'{doubtful[0]!r} may have decimals or thousands. Set decimal to "." or ",".', "decimal"
+    )
 
-    In a column of numbers a word is a missing value, but anything else with a digit in it is an error:
-    leaving out every "<0.1" would bias the result.
-    """
-    if column.dtype.kind in "iuf":
-        return column.astype(float)
-    filled = column.dropna()
-    kinds = [kind(text(cell)) for cell in filled.iloc[:: len(filled) // 1000 + 1]]
-    if kinds.count("number") < kinds.count("word"):
-        return filled.map({cell: text(cell) for cell in filled.unique()}).astype(str).reindex(column.index)
-    to_python = str.maketrans({"'": "", " ": "", ".": "", ",": "", mark: "."})
 
-    def parse(line: object, cell: object) -> float:
-        if isinstance(cell, float):
-            return cell
-        if _SPELLINGS[mark].fullmatch(number := _plain(str(cell))):
-            return float(number.translate(to_python))
-        if _MISSING.fullmatch(number) or not re.search(r"\d", number):
-            return np.nan
-        raise ValueError(
-            f"Line {line}, column {column.name!r}: {number[:40]!r} is not a number like -12{mark}5. "
-            "Correct the cell, or empty it."
-        )
-
-    # pandas reads the plainly written cells many times faster, which leaves only the odd ones to `parse`.
-    plain = filled.astype(str)
-    if mark == ",":
-        plain = plain.str.replace(".", "?").str.replace(",", ".")
-    numbers = pd.to_numeric(plain, errors="coerce").astype(float)
-    odd = numbers.isna()
-    numbers[odd] = np.array([parse(line, cell) for line, cell in filled[odd].items()], float)
-    return numbers.reindex(column.index)
+def number(cell: object, mark: str) -> float:
+    """Return the number in a cell, or NaN."""
+    if isinstance(cell, float):
+        return cell
+    bare = _bare(str(cell))
+    return float(bare.translate(_DIGITS[mark])) if _SPELLINGS[mark].fullmatch(bare) else np.nan
 
 
 def to_numbers(column: pd.Series, decimal: str | None = None) -> pd.Series:
-    """Return a column as floats, with NaN for each cell that is no number. "12%" and "$12" give 12."""
+    """Return a column as floats, with NaN for each cell that is no number.
+
+    Parameters
+    ----------
+    column : pandas.Series
+        Numbers or text. Percent and currency signs are dropped, so "12%" is 12.
+    decimal : {".", ","}, optional
+        The file's decimal mark, for a column whose own cells do not show it.
+
+    Returns
+    -------
+    pandas.Series
+        Floats, with the index of `column`.
+
+    Examples
+    --------
+    >>> to_numbers(pd.Series(["3,5", "12 %", "3+"])).tolist()
+    [3.5, 12.0, nan]
+    """
     if column.dtype.kind in "biuf":
         return column.astype(float)
-    mark = decimal or "."
-    to_python = str.maketrans({"'": "", " ": "", ".": "", ",": "", mark: "."})
-
-    def parse(cell: object) -> float:
-        number = _plain(str(cell)).strip("%$€£¥ ")
-        return float(number.translate(to_python)) if _SPELLINGS[mark].fullmatch(number) else np.nan
-
-    return column.map(parse).astype(float)
+    codes, distinct = pd.factorize(column.astype(object))
+    written = {cell for cell in distinct if isinstance(cell, str)}
+    mark = column_mark(written, set() if any("," in cell for cell in written) else {"."}, decimal)
+    numbers = np.array([*(number(cell, mark) for cell in distinct), np.nan])
+    return pd.Series(numbers[codes], column.index, name=column.name)
 
 
 def is_missing(column: pd.Series) -> pd.Series:
     """Return which cells are empty, or stand for no value as "n/a" does."""
-    return column.isna() | column.map(lambda cell: bool(_MISSING.fullmatch(text(cell)))).astype(bool)
+    return column.isna() | column.isin([cell for cell in column.unique() if _MISSING.fullmatch(text(cell))])
+
+
+def parse_column(column: np.ndarray, mark: str, missing: Sequence[str]) -> np.ndarray:
+    """Return a column as floats if every cell is a plain number or missing, and otherwise as text."""
+    codes, distinct = pd.factorize(column)
+    gaps = {number(cell, max(marks(cell), default=".")) for cell in missing} - {np.nan}
+    cells = [text(cell, mark) for cell in distinct]
+    cells = ["" if cell in missing or (gaps and number(cell, mark) in gaps) else cell for cell in cells]
+    numbers = []
+    for cell in cells:
+        numbers.append(number(cell, mark))
+        if _UNIT.search(cell) or "(" in cell or (np.isnan(numbers[-1]) and not _MISSING.fullmatch(cell)):
+            return np.array([cell or None for cell in [*cells, ""]], object)[codes]
+    return np.array([*numbers, np.nan])[codes]

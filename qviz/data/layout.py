@@ -1,76 +1,139 @@
-"""Where the table is among a file's cells: its header, its rows, and what is neither."""
+"""Where the table is among a file's cells: its separator, its row of names, and its columns."""
 
+import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from qviz.data import cells
+from qviz.data.cells import AmbiguousTable
 
-_SUMMARY = re.compile(r"(grand )?(total[es]?|sum|summe|gesamt|mean|average):?", re.I)
+COMMENT = re.compile(r"(?:[#!%]|//)(?![\d,;\t])")
+_FIGURES = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
+Item = TypeVar("Item")
 
 
-def find_header(rows: Sequence[Sequence[object]]) -> int:
-    """Return the index of the row of names: the fullest row of words above the first row of numbers."""
-    top = [[cells.text(cell) for cell in row[:100]] for row in rows[:100]]
-    width = max(map(len, top), default=0)
-    kinds = np.array([[*map(cells.kind, row), *["missing"] * (width - len(row))] for row in top])
-    # The first word of a column may be its name, and does not count against it.
-    is_word = kinds == "word"
-    numeric = (kinds == "number").sum(axis=0) >= np.maximum(is_word.sum(axis=0) - 1, 1)
-    if not width or not numeric.any():
-        raise ValueError("There are no rows of numbers. A table needs a row of names, then a row a case.")
-    numbers, words = (kinds[:, numeric] == "number").sum(axis=1), is_word[:, numeric].sum(axis=1)
-    first = int(np.argmax(numbers > np.maximum(words, np.median(numbers[numbers > 0]) / 2)))
-    rising = [_counts_up(row) for row in top[first : first + 3]]
-    if rising[0] and not all(rising) and max(words[:first], default=0) < 3:
-        return first
-    above = [row for row in range(first) if words[row] >= numeric.sum() / 2]
-    if not above:
-        raise ValueError(f"Line {first + 1} holds numbers, with no column names above. Add a row of names.")
-    # Of equally full rows, take the one that follows a gap: details come before it, and units after.
-    return max(above, key=lambda row: (len(set(top[row]) - {""}), row - 1 not in above, row))
+def spread(items: Sequence[Item], count: int = 8) -> list[Item]:
+    """Return about `count` items, evenly spaced from the last to the first."""
+    return list(items[:: -(len(items) // count + 1)])
+
+
+def split(line: str, sep: str) -> list[str]:
+    """Return the cells of one line."""
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=sep, skipinitialspace=True), [])]
+
+
+def find_separator(lines: list[str]) -> str:
+    """Return the separator that leaves most figures in cells of their own, or else splits most lines."""
+    lines = [line[:2000].strip(" ") for line in lines]
+    signs = [sign for sign in "\t;|" if sum(sign in line for line in lines) > (len(lines) > 2)]
+    if not signs:
+        spaced = sum(" " in line for line in lines) > len(lines) / 2
+        return " " if spaced and not re.search(r"\D,|,\D", "\n".join(lines)) else ","
+
+    def merit(sign: str) -> tuple[int, int]:
+        rows = [split(line, sign) for line in lines]
+        figures = sum(len(cell) for row in rows for cell in row if _FIGURES.fullmatch(cell))
+        return figures, sum(len(row) > 1 for row in rows)
+
+    return max([*signs, ","], key=merit)
+
+
+def find_header(rows: Iterable[list[str]], sample: list[list[str]]) -> list[str]:
+    """Return the row of names: the fullest row of words above the first three cases.
+
+    `sample`, from all over the file, shows which columns a case fills, and which of them with numbers.
+    """
+    shapes = [[*map(cells.kind, row[:100])] for row in sample]
+    most = max((shape.count("number") for shape in shapes), default=0)
+    cases = [shape for shape in shapes if shape.count("number") >= most / 2]
+    used = {place for shape in cases for place, kind in enumerate(shape) if kind != "missing"}
+    columns = {place: [shape[place] for shape in cases if place < len(shape)] for place in used}
+    numeric = [place for place, kinds in columns.items() if kinds.count("number") > kinds.count("word")]
+
+    ranks, run, after_gap = {}, [], False
+    for row in rows:
+        names = {row[place] for place in used if place < len(row)} - {""}
+        full, comment = len(names) >= len(used) / 2, bool(row and COMMENT.match(row[0]))
+        kinds = [cells.kind(row[place]) for place in numeric if place < len(row)]
+        words = kinds.count("word")
+        if full and not numeric and not comment:
+            return row
+        if full and (words or _counts_up(row)):
+            surplus = any(row[max(used) + 1 : 100])
+            # Of equal rows the first wins, as units follow names. Details stand before a gap.
+            rank = (not comment, words >= len(numeric) / 2, len(names), not surplus, after_gap and words > 0)
+            ranks.setdefault(tuple(row), rank)
+        if full and kinds.count("number") > words and not comment:
+            run.append(row)
+        elif words >= len(numeric) / 2:
+            run = []
+        if len(run) == 3:
+            break
+        after_gap = not any(row)
+    # Numbers alone are names only in the first of those cases, and only if the others look different.
+    for row in run if all(map(_counts_up, run)) else run[1:]:
+        if row is not run[0] or all(
+            cells.kind(row[place]) != "word" for place in numeric if place < len(row)
+        ):
+            ranks.pop(tuple(row), None)
+    if not ranks:
+        raise AmbiguousTable(
+            "There are no column names above the numbers. Add a row of names, or set header to the row "
+            "that holds them (0 for the first).",
+            "header",
+        )
+    return list(max(ranks, key=ranks.__getitem__))
 
 
 def _counts_up(row: list[str]) -> bool:
-    """Return whether a row's numbers are rising integers, as epochs or wavelengths in a header are."""
-    numbers = [cell for cell in row if cells.kind(cell) == "number"]
-    return len(numbers) > 3 and all(map(str.isdecimal, numbers)) and min(np.diff([*map(int, numbers)])) > 0
+    """Return whether a row's numbers rise as epochs, years or wavelengths do: whole, or in equal steps."""
+    numbers = [cells.number(cell, ",") if "," in cell else cells.number(cell, ".") for cell in row[:12]]
+    numbers = [number for number in numbers if number == number]
+    steps = {round(after - before, 6) for before, after in pairwise(numbers)}
+    whole, even = all(number.is_integer() for number in numbers), len(steps) == 1
+    regular = (whole and (len(numbers) > 3 or steps == {1})) or (even and len(numbers) > 2)
+    return regular and min(steps) > 0
 
 
-def tidy(head: Sequence[object], body: pd.DataFrame, header: int, mark: str) -> pd.DataFrame:
-    """Name and parse the cells below `head`, which is row `header` counted from 0."""
-    body.index += header + 2
-    body, names = body.dropna(how="all").dropna(how="all", axis=1), [*map(cells.text, head)]
-    if body.empty:
+def tidy(
+    names: list[str], body: pd.DataFrame, usual: set[str], decimal: str | None, missing: Sequence[str]
+) -> tuple[pd.DataFrame, str]:
+    """Name and parse the columns of `body`, and return them with the file's decimal mark.
+
+    `usual` holds the marks of the columns that are numbers already.
+    """
+    arrays = [column.to_numpy() for _, column in body.items()]
+    written = {place: _figures(array) for place, array in enumerate(arrays) if array.dtype == object}
+    usual = usual.union(*map(cells.proven_marks, written.values()))
+    columns, filled = {}, np.zeros(len(body), bool)
+    for place, array in enumerate(arrays):
+        name = names[place] if place < len(names) else ""
+        present = ~pd.isna(array)
+        if array.dtype.kind not in "iuf" or missing:
+            mark = cells.column_mark(written.get(place, set()), usual, decimal)
+            present[present] = [cell != "" and cell != " " for cell in array[present]]
+            array = cells.parse_column(array, mark, missing)
+        if name or present.any():
+            name = name or f"column {place + 1}"
+            name = f"{name} (column {place + 1})" if name in columns else name
+            columns[name] = array if array.dtype == object else array.astype(float, copy=False)
+            filled |= present
+    if not filled.any():
         raise ValueError("There are no rows below the column names.")
-    if not any(names[body.columns[-1] :]):
-        raise ValueError(
-            f"Line {body.iloc[:, -1].first_valid_index()} has more cells than the header has names. "
-            "Name every column, and quote text or decimal commas that hold the separator."
-        )
-    columns: dict[str, pd.Series] = {}
-    for place, column in body.items():
-        name = names[place] or f"column {place + 1}"
-        name = f"{name} (column {place + 1})" if name in columns else name
-        columns[name] = cells.parse_column(column.rename(name), mark)
-    frame = pd.DataFrame(columns)
-    _refuse_other_rows(body.set_axis(frame.columns, axis=1), frame.select_dtypes(float))
-    return frame.reset_index(drop=True)
+    frame = pd.DataFrame(columns, copy=False)
+    frame = frame if filled.all() else frame[filled].reset_index(drop=True)
+    return frame, decimal or max(usual, default=".")
 
 
-def _refuse_other_rows(body: pd.DataFrame, numbers: pd.DataFrame) -> None:
-    """Refuse rows of units, second headers and totals, which would otherwise pass for cases."""
-    for line in numbers.index[numbers.isna().all(axis=1)][:100]:
-        row = [cells.text(cell) for cell in body.loc[line, numbers.columns].dropna()]
-        words = [*map(cells.kind, row)].count("word")
-        if words > max(numbers.shape[1] / 2, 1) or (line == body.index[0] and (words or set(row) == {"-"})):
-            raise ValueError(f"Line {line} holds units or names, not numbers. Keep one row of names.")
-    labels = body[body.iloc[-1].first_valid_index()]
-    named = _SUMMARY.fullmatch(cells.text(labels.iloc[-1])) and (labels == labels.iloc[-1]).sum() == 1
-    last = numbers.iloc[-1].dropna()
-    above = numbers.iloc[:-1][last.index]
-    adds_up = last.any() and (above != 0).sum().max() > 3 and np.allclose(last, above.sum(), 1e-6, 0)
-    if named or adds_up:
-        raise ValueError(f"Line {body.index[-1]} is a total, not a case. Delete that row.")
+def _figures(column: np.ndarray) -> set[str]:
+    """Return the distinct text of a column, unless it is mostly words, which say nothing of decimals."""
+    distinct = pd.unique(column)
+    kinds = [cells.kind(cells.text(cell)) for cell in spread(distinct, 20)]
+    if kinds.count("word") > max(2, kinds.count("number")):
+        return set()
+    return {cell.strip() for cell in distinct if isinstance(cell, str)}

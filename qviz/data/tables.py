@@ -1,34 +1,28 @@
 """Tables in and out, as people save them.
 
-Libraries turn the file into cells: chardet finds the encoding, CleverCSV the separator, and pandas or
-calamine parses. `layout` finds the table among those cells, and `cells` reads their numbers.
+`formats` turns a file into cells, `layout` finds the table among them, and `cells` reads their numbers.
+No row or cell is judged here: `columns` does that for the columns in use.
 """
 
 import csv
-import io
 import json
 import re
-import zipfile
-import zlib
 from collections.abc import Sequence
-from itertools import islice
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from qviz import limits
-from qviz.data import cells, layout
+from qviz.data import cells, formats, layout
+from qviz.data.cells import AmbiguousTable as AmbiguousTable
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-"""A table has too few letters to tell more apart: offered every encoding, chardet reads "Köln" as Chinese."""
 _EXACT = b'{"qviz-table": 1,'
-_SMALLER = "Keep only the rows and columns that you need."
-
-
-class AmbiguousTable(ValueError):
-    """A file that one of `read_table`'s choices would settle."""
+_EXACT_TYPES = re.compile(
+    r"(u?int|float)\d+|bool(ean)?|str(ing)?|object|category|(datetime|timedelta|period).+", re.I
+)
 
 
 def read_table(
@@ -41,135 +35,80 @@ def read_table(
     sheet: str | None = None,
     missing: Sequence[str | float] = (),
 ) -> pd.DataFrame:
-    """Return the table in a CSV, TSV or xlsx file, with columns of numbers as numbers and the rest as text.
+    """Return the table in a CSV, TSV, text or xlsx file. Choices that are not given are found from the file.
 
-    Titles above the table, and empty rows and columns, are skipped.
+    Parameters
+    ----------
+    path : str or path
+        The file. Its content tells the format.
+    header : int, optional
+        The row of names, from 0. As in pandas, blank lines of a text file are not counted.
+    sep : str, optional
+        The character between cells, or "tab" or "space". A run of spaces is one separator.
+    decimal : {".", ","}, optional
+        The decimal mark of columns whose own cells do not show it.
+    encoding : str, optional
+        The encoding of a text file, such as "cp1250".
+    sheet : str, optional
+        The name of a workbook's sheet.
+    missing : sequence of str or float
+        Further cells that stand for no value, such as -99 or "n.d.".
+
+    Returns
+    -------
+    pandas.DataFrame
+        Every row below the names that is not empty. A column of numbers holds floats, and any other
+        holds text. ``attrs["reading"]`` has the choices as found or given, and a workbook's ``sheets``.
+
+    Raises
+    ------
+    AmbiguousTable
+        If one of the choices must be made. Any other fault of the file is a plain ValueError.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "survey.csv")
+    ...     _ = path.write_text("Survey\\nsite;depth\\nOslo;1,5\\nBonn;-99\\n")
+    ...     frame = read_table(path, missing=[-99])
+    >>> frame["depth"].tolist(), frame.attrs["reading"]["header"]
+    ([1.5, nan], 1)
     """
     path = Path(path)
-    limits.check(path.stat().st_size, limits.UPLOAD_BYTES, "bytes of table", _SMALLER)
+    sep = {"tab": "\t", "\\t": "\t", "space": " "}.get(sep or "", sep)
+    if decimal not in (None, ".", ","):
+        raise ValueError(f'decimal must be "." or ",", not {decimal!r}.')
+    if sep is not None and (len(sep.encode()) != 1 or sep in '"\r\n'):
+        raise ValueError(f'sep must be one character such as ";", or "tab" or "space", not {sep!r}.')
+    if header is not None and not (isinstance(header, int | np.integer) and header >= 0):
+        raise ValueError(f"header must be the number of a row, from 0, not {header!r}.")
+    gaps = [*map(cells.text, [missing] if np.isscalar(missing) else missing)]
+    reading: formats.Reading = {
+        "header": header,
+        "sep": sep,
+        "decimal": decimal,
+        "encoding": encoding,
+        "sheet": sheet,
+    }
+    reading |= {"sheets": []}
+    limits.check(path.stat().st_size, limits.UPLOAD_BYTES, "bytes of table", formats.SMALLER)
     data = path.read_bytes()
     try:
         if data.startswith(_EXACT):
-            return _read_exact(data)
-        frame = _read_workbook(data) if data.startswith(b"PK\x03\x04") else _read_text(data)
-        choices = {"header": header, "sep": sep, "decimal": decimal, "encoding": encoding, "sheet": sheet}
-        frame.attrs["reading"] = choices | {"sheets": []}
-        return frame
+            frame = _read_exact(data)
+        else:
+            read = formats.read_workbook if data.startswith(b"PK\x03\x04") else formats.read_text
+            frame, reading["decimal"] = layout.tidy(*read(data, reading), decimal, gaps)
+    except AmbiguousTable as error:
+        raise AmbiguousTable(f"{path.name}: {error}", error.choice, reading["sheets"]) from None
     except UnicodeError as error:
-        cause = "The text is cut off, or in an encoding that is not read. Save it as UTF-8 CSV or as xlsx."
-        raise ValueError(f"{path.name}: {cause}") from error
+        cause = f"{path.name}: The text is cut off, or its encoding is not {reading['encoding']}."
+        raise AmbiguousTable(f'{cause} Set encoding, for example to "cp1250".', "encoding") from error
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{path.name}: {error}") from error
-
-
-def to_exact(frame: pd.DataFrame) -> bytes:
-    """Return `frame` as JSON that `read_table` gives back unchanged. In CSV, the text "01" would become 1."""
-    columns = [
-        [str(name), column.dtype.name, column.astype(object).where(column.notna(), None).tolist()]
-        for name, column in frame.items()
-    ]
-    return json.dumps({"qviz-table": 1, "columns": columns}, default=str).encode()
-
-
-def _read_exact(data: bytes) -> pd.DataFrame:
-    columns = json.loads(data)["columns"]
-    _check_size(max(len(values) for *_, values in columns), len(columns))
-    return pd.DataFrame({name: pd.Series(values, dtype=dtype) for name, dtype, values in columns})
-
-
-def _check_size(rows: int, columns: int) -> None:
-    limits.check(rows - 1, limits.TABLE_ROWS, "rows", _SMALLER)
-    limits.check(rows * columns, limits.TABLE_CELLS, "cells", _SMALLER)
-
-
-def _read_text(data: bytes) -> pd.DataFrame:
-    import chardet
-    import clevercsv
-
-    if not data.strip():
-        raise ValueError("The file is empty.")
-    found = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)
-    if not found["encoding"]:
-        raise ValueError(f"This is {found['mime_type']}, not a table. Save the table as CSV, TSV or xlsx.")
-    lines = data.count(b"\n") or data.count(b"\r")
-    _check_size(lines, 1)
-    stream = io.TextIOWrapper(io.BytesIO(data), found["encoding"])
-    sample = [line for line in stream.readlines(20_000)[:60] if not line.startswith(("sep=", "```"))]
-    # Names such as "depth, m" over decimal commas would make the comma look as good a separator.
-    candidates = [sign for sign in ";\t" if all(sign in line for line in sample)] or list(",;\t|")
-    dialect = clevercsv.Detector().detect("".join(sample)[:30_000].replace("\0", ""), delimiters=candidates)
-    separator = (dialect and dialect.delimiter) or ","
-    limits.check(data.count(separator.encode()), limits.TABLE_CELLS, "cells", _SMALLER)
-    stream.seek(0)
-    top = list(islice(csv.reader(stream, delimiter=separator, skipinitialspace=True), 300))
-    width, header = max(map(len, top), default=0), layout.find_header(top)
-    _check_size(lines, width)
-    last = data[max(data.rfind(b"\n"), data.rfind(b"\r")) + 1 :]
-    if 0 < last.count(separator.encode()) < len(top[header]) - 1:
-        raise ValueError("The file seems cut off in its last row. If it is whole, end it with a line break.")
-    mark = cells.decimal_mark(top[header + 1 :], separator)
-    stream.seek(0)
-    try:
-        body = pd.read_csv(
-            stream,
-            sep=separator,
-            names=range(width),
-            skiprows=header + 1,
-            decimal=mark,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            keep_default_na=False,
-            na_values=["", "```"],
-            low_memory=False,
-        )
-    except pd.errors.ParserError as error:
-        cause = str(error).rpartition("error: ")[2].strip()
-        raise ValueError(f"A row has too many cells or an open quote: {cause}.") from error
-    return layout.tidy(top[header], body, header, mark)
-
-
-def _read_workbook(data: bytes) -> pd.DataFrame:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    tables, faults = {}, []
-    try:
-        _check_workbook(zipfile.ZipFile(io.BytesIO(data)))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        for name in (one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible):
-            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            try:
-                tables[name] = rows, layout.find_header(rows)
-            except ValueError as fault:
-                faults.append(f"Sheet {name!r}: {fault}")
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise ValueError("The workbook is cut off or damaged. Save it again.") from error
-    if not tables:
-        raise ValueError(" ".join(faults) or "The workbook has no visible sheet.")
-    if len(tables) > 1:
-        raise ValueError(
-            f"The sheets {', '.join(tables)} all hold tables. Hide all but one, or save it alone."
-        )
-    [(rows, header)] = tables.values()
-    body = pd.DataFrame(rows[header + 1 :], dtype=object)
-    body = body.mask(body.isin(["", " "])).infer_objects()
-    return layout.tidy(rows[header], body, header, cells.decimal_mark(rows[header + 1 : 300], None))
-
-
-def _check_workbook(archive: zipfile.ZipFile) -> None:
-    """Bound the sheets' extent first: calamine allocates the whole rectangle up to the farthest cell."""
-    if "xl/workbook.xml" not in archive.namelist():
-        raise ValueError("This archive is not an xlsx workbook. Save the table as CSV, TSV or xlsx.")
-    unpacked = sum(part.file_size for part in archive.infolist())
-    limits.check(unpacked, limits.UPLOAD_BYTES, "bytes of unpacked workbook", "Save the table as CSV.")
-    filled = rb"""r=["']%s["'][^>]*(?<!/)>"""
-    for part in archive.infolist():
-        if part.header_offset < 0:
-            raise zipfile.BadZipFile("bytes are missing")
-        xml = archive.read(part)
-        if last := re.match(rb"(?s).*\s" + filled % rb"[A-Z]+(\d+)", xml):
-            wide = {b"Z", *re.findall(filled % rb"([A-Z]{2,3})\d+", xml)}
-            columns = max(sum((c - 64) * 26**i for i, c in enumerate(name[::-1])) for name in wide)
-            _check_size(int(last[1]), columns)
+    frame.attrs["reading"] = reading
+    return frame
 
 
 def numeric_rows(frame: pd.DataFrame, columns: Sequence[str]) -> tuple[pd.DataFrame, int]:
@@ -182,8 +121,8 @@ def numeric_rows(frame: pd.DataFrame, columns: Sequence[str]) -> tuple[pd.DataFr
         if name not in frame:
             shown = ", ".join(map(str, frame.columns[:30]))
             raise ValueError(f"The table has no column {name!r}. Its columns are: {shown}.")
-        numbers[name] = pd.to_numeric(frame[name], errors="coerce").astype(float)
-        if len(frame) and (frame[name].dtype.kind in "mM" or numbers[name].isna().all()):
+        numbers[name] = cells.to_numbers(frame[name], frame.attrs.get("reading", {}).get("decimal"))
+        if len(frame) and numbers[name].isna().all():
             raise ValueError(f"Column {name!r} holds no numbers. Choose another column.")
     kept = np.isfinite(pd.DataFrame(numbers, index=frame.index)).all(axis=1).to_numpy()
     result = frame.copy()
@@ -192,21 +131,66 @@ def numeric_rows(frame: pd.DataFrame, columns: Sequence[str]) -> tuple[pd.DataFr
     return result[kept], int((~kept).sum())
 
 
-def to_csv(frame: pd.DataFrame) -> bytes:
+def to_exact(frame: pd.DataFrame) -> bytes:
+    """Return `frame` as JSON that `read_table` gives back unchanged. In CSV, the text "01" would become 1."""
+    columns = [
+        [str(name), column.dtype.name, column.astype(object).where(column.notna(), None).tolist()]
+        for name, column in frame.items()
+    ]
+    return json.dumps({"qviz-table": 1, "columns": columns}, default=str).encode()
+
+
+def _read_exact(data: bytes) -> pd.DataFrame:
+    from pydantic import TypeAdapter, ValidationError
+
+    shape = dict[str, int | list[tuple[str, str, list[bool | int | float | str | None]]]]
+    try:
+        columns = TypeAdapter(shape).validate_python(json.loads(data))["columns"]
+        formats.check_size(max(len(values) for *_, values in columns), len(columns))
+        # Some of NumPy's types, such as "U999999999", would take gigabytes for a cell.
+        types = [dtype if _EXACT_TYPES.fullmatch(dtype) else object for _, dtype, _ in columns]
+        return pd.DataFrame(
+            {
+                name: pd.Series(values, dtype=dtype)
+                for (name, _, values), dtype in zip(columns, types, strict=True)
+            }
+        )
+    except (ValidationError, LookupError, TypeError, OverflowError, RecursionError) as error:
+        raise ValueError("The saved table is damaged. Load the table from its own file again.") from error
+
+
+def _defuse(cell: object) -> object:
+    risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if risky else cell
+
+
+def to_csv(frame: pd.DataFrame, sep: str = ",") -> bytes:
     """Return `frame` without its index, as a CSV file in which a spreadsheet runs no text as a formula."""
+    safe = frame.apply(lambda column: column if column.dtype.kind in "biufmM" else column.map(_defuse))
+    # With these line ends, a cell that holds either character is quoted. Excel needs the byte-order mark.
+    return (
+        safe.rename(columns=_defuse).to_csv(index=False, sep=sep, lineterminator="\r\n").encode("utf-8-sig")
+    )
 
-    def defuse(cell: object) -> object:
-        risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-        return f"'{cell}" if risky else cell
 
-    safe = frame.apply(lambda column: column if column.dtype.kind in "biufmM" else column.map(defuse))
-    # Excel needs the byte-order mark to read UTF-8.
-    return safe.rename(columns=defuse).to_csv(index=False).encode("utf-8-sig")
+def check_table_name(path: str | PathLike[str]) -> None:
+    """Refuse a name that promises a format which `write_table` does not write."""
+    if Path(path).suffix.lower() not in ("", ".csv", ".tsv", ".txt", ".xlsx"):
+        raise ValueError(f"Cannot write {path}. Name a .csv, .tsv or .xlsx file.")
 
 
 def write_table(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
-    """Write `frame` without its index, as CSV or xlsx according to the name."""
-    if Path(path).suffix.lower() == ".xlsx":
-        frame.to_excel(path, index=False)
-    else:
-        Path(path).write_bytes(to_csv(frame))
+    """Write `frame` without its index: a workbook for .xlsx, tabs for .tsv, and otherwise CSV."""
+    check_table_name(path)
+    suffix = Path(path).suffix.lower()
+    if suffix != ".xlsx":
+        Path(path).write_bytes(to_csv(frame, "\t" if suffix == ".tsv" else ","))
+        return
+    with pd.ExcelWriter(path, engine="xlsxwriter") as writer:
+        # By default, text that looks like a formula or a link would become one.
+        writer.book.add_worksheet("Sheet1").add_write_handler(str, _write_text)
+        frame.to_excel(writer, index=False)
+
+
+def _write_text(sheet: Any, row: int, column: int, cell: str, *style: object) -> int:
+    return sheet.write_string(row, column, cell, *style) if cell else 0

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from qviz import limits
-from qviz.data.tables import numeric_rows, read_table, to_csv, to_exact
+from qviz.data.cells import to_numbers
+from qviz.data.tables import AmbiguousTable, numeric_rows, read_table, to_csv, to_exact, write_table
 
 EXPECTED = pd.DataFrame(
     {"site": ["Köln", "Nîmes", "Oslo"], "temp °C": [-3.25, 11.5, 0.125], "depth": [1122.0, 53.0, 6037.0]}
@@ -41,9 +42,9 @@ def picture():
 def read(tmp_path_factory):
     path = tmp_path_factory.mktemp("tables") / "table"
 
-    def read(content):
+    def read(content, **choices):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path)
+        return read_table(path, **choices)
 
     return read
 
@@ -61,6 +62,9 @@ FORMS = {
     "group names": "Place,Measured,\n" + CLEAN,
     "separator line": "sep=;\n" + GERMAN,
     "empty rows and columns": CLEAN.replace("\n", ",\n,,,\n \n"),
+    "a comment with commas": "# Survey, plot means, spring, all sites\n" + CLEAN,
+    "long comments": "# about the instrument\n" * 400 + CLEAN,
+    "spaces": CLEAN.replace("temp °C", '"temp °C"').replace(",", "  "),
     "stray spaces": CLEAN.replace(",", " , "),
     "typographic minus": CLEAN.replace("-", "−"),
     "old Mac": CLEAN.replace("\n", "\r").rstrip(),
@@ -77,22 +81,16 @@ def test_a_table_reads_the_same_however_it_was_saved(read, form):
 
 FAULTS = {
     "is empty": "",
-    "no rows of numbers": "x,y\n",
+    "no rows below": "x,y\n",
     "no column names": "1.5,2\n3,4.5\n",
-    "Line 3, column 'y': '<0.1'": "x,y\n1,2\n2,<0.1\n3,4\n",
     "'1.234' may have decimals or thousands": "x;y\n1.234;2\n5.678;3\n",
     "'1,234' may have decimals or thousands": 'x,y\n"1,234",2\n"5,678",3\n',
     "'1,122' may have decimals or thousands": "x;y\n0,5;53\n1,5;1,122\n2,5;6,037\n3,5;5,540\n",
-    "'3.5' is not a number like -12,5": "x;y\n1,5;2,5\n3.5;4,5\n",
-    "Line 2 holds units": "x,y\nm,kg\n1,2\n3,4\n",
-    "Line 2 holds units or names": "Place,Measured\nsite,depth\nOslo,3\nKöln,4\n",
-    "Line 5 is a total": CLEAN + "Total,8.375,7212\n",
-    "Line 7 is a total": "x,y\n" + "1,2\n" * 5 + "5,10\n",
     "Line 3 has more cells": "x,y\n1,2\n3,4,5\n6,7\n",
-    "too many cells": "x,y\n" + "1,2\n" * 400 + "3,4,5\n",
+    "Line 402 has more cells": "x,y\n" + "1,2\n" * 400 + "3,4,5\n",
     "open quote": 'x,y\n1,2\n3,4\n"5,6\n7,8\n',
     "cut off in its last row": CLEAN[:-8],
-    "in an encoding that is not read": "x,y\n1,2\n".encode("utf-16")[:-1],
+    "its encoding is not utf-16": "x,y\n1,2\n".encode("utf-16")[:-1],
     "cut off or damaged": workbook(data=ROWS)[:-200],
     "image/png, not a table": picture(),
     "one, two all hold tables": workbook(one=ROWS, two=ROWS),
@@ -181,3 +179,130 @@ def test_the_exact_form_keeps_what_csv_would_change(tmp_path):
     )
     (tmp_path / "table").write_bytes(to_exact(frame))
     pd.testing.assert_frame_equal(read_table(tmp_path / "table"), frame, check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        ("температура,влажность,урожай", "cp1251"),
+        ("x,y,урожай", "cp1251"),
+        ("温度,湿度,収量", "cp932"),
+        ("a,b,Köln", "cp1252"),
+        ("a,b,temp °C", "cp1252"),
+        ("a,b,conc µg", "cp1252"),
+        ("x,y,2019", "utf-8"),
+        ("y,443,490", "utf-8"),
+        ("y,400.0,402.5", "utf-8"),
+        ("0,1,y", "utf-8"),
+        ("0,1,2", "utf-8"),
+    ],
+)
+def test_the_first_row_names_the_columns_in_any_script_or_in_figures(read, names, encoding):
+    frame = read((names + "\n" + "10.25,3.74,17.79\n" * 40).encode(encoding))
+    assert (list(frame), len(frame)) == (names.split(","), 40)
+
+
+@pytest.mark.parametrize(
+    ("content", "column"),
+    [
+        ("a b y\n1 200 300\n2 201 302\n", [1, 2]),
+        ("a,y,2019,2020\n1,2,30,40\n42,32,46,25\n16,3,7,2\n", [1, 42, 16]),
+        ('a\ty\nOslo\t1\n"\t2\n"\t3\nBonn\t4\n', ["Oslo", '"', '"', "Bonn"]),
+        ('a,y\n"two\nlines",1\nNA,2\n', ["two\nlines", "NA"]),
+        ("a,y\n0,1\n1,2\n3+,3\n", ["0", "1", "3+"]),
+        (workbook(data=[["a", "y"], [1, 2], ["12A", 3], [2.5, 4]]), ["1", "12A", "2.5"]),
+        ("a,y\nTotal,3\ns0,1\ns1,2\n\nSource: survey\n", ["Total", "s0", "s1", "Source: survey"]),
+        ("a,y\nm,kg\n1,2\n3,4\n", ["m", "1", "3"]),
+        ("a,y\n-9999,1\n2,3\n", [-9999, 2]),
+    ],
+    ids=["spaces", "years", "ditto", "quoted", "odd", "odd xlsx", "total", "units", "sentinel"],
+)
+def test_every_row_and_cell_is_kept(read, content, column):
+    assert read(content)["a"].tolist() == column
+
+
+@pytest.mark.parametrize(
+    ("content", "choices", "last"),
+    [
+        ("a;y\n" + "1;0\n" * 300 + "2;1.125\n", {"decimal": "."}, [2, 1.125]),
+        ("a;lat\n10,25;51.247\n9,74;52.170\n", {"decimal": "."}, [9.74, 52.17]),
+        ("1.5,2\n3,4.5\n", {"header": 0}, [3, 4.5]),
+        ("a b y\n1 2 3\n4 5\n6 7 8\n", {"sep": "space"}, [6, 7, 8]),
+        (workbook(one=ROWS, two=[["a"], [7]]), {"sheet": "two"}, [7]),
+    ],
+    ids=["late decimal", "mixed marks", "header", "sep", "sheet"],
+)
+def test_an_ambiguous_file_names_the_choice_that_settles_it(read, content, choices, last):
+    with pytest.raises(AmbiguousTable) as caught:
+        read(content)
+    assert [caught.value.choice] == list(choices)
+    assert read(content, **choices).iloc[-1].tolist() == last
+
+
+def test_header_counts_rows_as_pandas_does(read):
+    content = "Survey\n\nSpring\nx,y\n1,2\n"
+    assert list(read(content, header=2)) == list(pd.read_csv(io.StringIO(content), header=2)) == ["x", "y"]
+
+
+def test_given_cells_are_missing_however_the_number_is_spelled(read):
+    frame = read("x,y\n-99.0,n.d.\n1,2\n", missing=["-99", "n.d."])
+    np.testing.assert_array_equal(frame, [[np.nan, np.nan], [1, 2]])
+
+
+def test_text_gives_its_numbers_at_the_point_of_use(read):
+    frame = read("a;b;c\n17,5 %;1.200,50 €;3,5\n2 %;$7;3+\n")
+    np.testing.assert_array_equal(frame.apply(to_numbers), [[17.5, 1200.5, 3.5], [2, 7, np.nan]])
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_a_random_table_in_a_random_form_comes_back(read, seed):
+    random = np.random.default_rng(seed)
+    rows = random.integers(3, 60)
+    frame = pd.DataFrame(random.normal(0, 500, (rows, random.integers(2, 6))).round(2)).add_prefix("Größe ")
+    frame.iloc[random.integers(1, rows), 0] = np.nan
+    frame.insert(random.integers(3), "site", random.choice(["Köln", "a, b", 'the "old" mill', "NA"], rows))
+    sep, decimal = random.choice([",.", ",,", ";,", ";.", "\t.", "\t,", "|."])
+    above = random.choice(["", "Survey of 2024\n\n", "# by plot, in spring\n" * 30, "Rows: 3\n"])
+    quoting = random.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+    saved = above + frame.to_csv(
+        sep=sep, decimal=decimal, index=False, quoting=int(quoting), lineterminator="\n"
+    )
+    saved = saved.replace("\n", random.choice(["\n", "\r\n", "\r"]))
+    saved = saved.encode(random.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
+    found = read(saved)
+    pd.testing.assert_frame_equal(found, frame)
+    choices = {name: value for name, value in found.attrs["reading"].items() if name != "sheets"}
+    pd.testing.assert_frame_equal(read(saved, **choices), frame)
+
+
+def test_too_many_columns_are_refused_before_the_parser_runs(read, monkeypatch):
+    monkeypatch.delattr(pd, "read_csv")
+    with pytest.raises(ValueError, match="100,000 columns are more than the limit"):
+        read("x," * 99_999 + "y\n" + "1," * 99_999 + "2\n")
+
+
+@pytest.mark.parametrize(
+    "columns",
+    ["3", "[[]]", '[["a", "int8", [999]]]', '[["a", "float64", [[1]]]]', "[" * 100_000],
+    ids=range(5),
+)
+def test_a_damaged_saved_table_is_a_value_error(read, columns):
+    with pytest.raises(ValueError, match="damaged"):
+        read('{"qviz-table": 1, "columns": ' + columns + "}")
+
+
+def test_a_carriage_return_starts_no_row():
+    saved = to_csv(pd.DataFrame({"x": ["a\r=1+1"]})).decode("utf-8-sig")
+    assert list(csv.reader(io.StringIO(saved, newline=""))) == [["x"], ["a\r=1+1"]]
+
+
+def test_a_written_workbook_keeps_text_as_text(tmp_path):
+    write_table(pd.DataFrame({"=x": ["=1+1", "{=1}", "01", 2.5]}), tmp_path / "out.xlsx")
+    [column] = openpyxl.load_workbook(tmp_path / "out.xlsx").active.columns
+    assert [cell.value for cell in column] == ["=x", "=1+1", "{=1}", "01", 2.5]
+    assert [cell.data_type for cell in column] == [*"ssssn"]
+
+
+def test_no_csv_is_written_under_the_name_of_another_format(tmp_path):
+    with pytest.raises(ValueError, match="Cannot write"):
+        write_table(EXPECTED, tmp_path / "out.parquet")
