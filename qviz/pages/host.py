@@ -47,6 +47,10 @@ class Host(State):
     def show_panel(self) -> None:
         raise NotImplementedError
 
+    def recompute(self) -> None:
+        """Run the studies again although their arguments are unchanged, as when paid reads have arrived."""
+        raise NotImplementedError
+
     def describe(self, control: str, **details: Any) -> None:
         """Change how a control looks.
 

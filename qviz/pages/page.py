@@ -174,7 +174,6 @@ class Page(Host, widgets.Box):
             self.show_panel()
 
     def recompute(self) -> None:
-        """Run the studies again although their arguments are unchanged, as when paid reads have arrived."""
         with self.lock:
             for group in self._groups():
                 for result in group.values():

@@ -65,7 +65,7 @@ def test_work_made_before_the_browser_answers_joins_the_browsers(page):
 
 
 def test_saving_never_overwrites_a_file_that_is_not_saved_work(tmp_path):
-    (table := tmp_path / "table.csv").write_text(text := "kind,a\n" + "ice,1.5\nrock,2.5\n" * 9)
+    (table := tmp_path / "table.csv").write_text(text := "a,kind\n" + "1.5,ice\n2.5,rock\n" * 9)
     with closing(qviz.alignment_page(table, view="landscape")) as page:
         with pytest.raises(ValueError, match="not saved work"):
             page.save(table)

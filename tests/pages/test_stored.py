@@ -13,6 +13,15 @@ import qviz
 STORED = Path(__file__).with_name("stored")
 
 
+def holds(whole, part):
+    """Say whether some JSON has all that `part` has. Later releases add names."""
+    if isinstance(part, dict):
+        return all(name in whole and holds(whole[name], value) for name, value in part.items())
+    if isinstance(part, list):
+        return len(whole) == len(part) and all(map(holds, whole, part))
+    return whole == part
+
+
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.qviz")), ids=lambda path: path.stem)
 def test_saved_work_opens_whole(path):
     with zipfile.ZipFile(path) as archive:
@@ -21,9 +30,7 @@ def test_saved_work_opens_whole(path):
         page.load(path)
         assert page.wait().result is not None
         assert stored["settings"].items() <= page.settings.model_dump(mode="json").items()
-        work = page.work.model_dump(mode="json")
-        for name, kept in stored["work"].items():
-            assert kept.items() <= work[name].items() if isinstance(kept, dict) else kept == work[name]
+        assert holds(page.work.model_dump(mode="json"), stored["work"])
         assert stored["files"] == {role: [file.name for file in paths] for role, paths in page.files.items()}
         assert stored["page"] != "map" or page.labels.max() == 2
 
