@@ -40,11 +40,12 @@ def text(cell: object, mark: str = ".") -> str:
 
 
 def _bare(cell: str) -> str:
-    """Fold typographic signs to ASCII, take off a percent or currency sign, and turn (3) into -3."""
+    """Fold typographic signs to ASCII, take off a percent or currency sign, and turn (3) or 3- into -3."""
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "'")
     cell = _UNIT.sub("", cell, count=1).strip()
-    return f"-{cell[1:-1]}" if cell.startswith("(") and cell.endswith(")") else cell
+    negative = cell.endswith("-") or (cell.startswith("(") and cell.endswith(")"))
+    return f"-{cell.strip('()').removesuffix('-')}" if negative else cell
 
 
 def kind(cell: str) -> str:
@@ -135,6 +136,10 @@ def parse_column(column: np.ndarray, mark: str, missing: Sequence[str]) -> np.nd
     numbers = []
     for cell in cells:
         numbers.append(number(cell, mark))
-        if _UNIT.search(cell) or "(" in cell or (np.isnan(numbers[-1]) and not _MISSING.fullmatch(cell)):
+        if (
+            _UNIT.search(cell)
+            or cell.endswith(")")
+            or (np.isnan(numbers[-1]) and not _MISSING.fullmatch(cell))
+        ):
             return np.array([cell or None for cell in [*cells, ""]], object)[codes]
     return np.array([*numbers, np.nan])[codes]

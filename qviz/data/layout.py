@@ -53,7 +53,9 @@ def find_header(rows: Iterable[list[str]], sample: list[list[str]]) -> list[str]
     cases = [shape for shape in shapes if shape.count("number") >= most / 2]
     used = {place for shape in cases for place, kind in enumerate(shape) if kind != "missing"}
     columns = {place: [shape[place] for shape in cases if place < len(shape)] for place in used}
-    numeric = [place for place, kinds in columns.items() if kinds.count("number") > kinds.count("word")]
+    numeric = [
+        place for place, kinds in columns.items() if kinds.count("number") >= max(kinds.count("word"), 1)
+    ]
 
     ranks, run, after_gap = {}, [], False
     for row in rows:

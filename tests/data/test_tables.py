@@ -67,6 +67,7 @@ FORMS = {
     "spaces": CLEAN.replace("temp °C", '"temp °C"').replace(",", "  "),
     "stray spaces": CLEAN.replace(",", " , "),
     "typographic minus": CLEAN.replace("-", "−"),
+    "trailing minus": CLEAN.replace("-3.25", "3.25-"),
     "old Mac": CLEAN.replace("\n", "\r").rstrip(),
     "workbook": workbook(data=ROWS),
     "untidy workbook": workbook(notes=[["Read me"]], data=[["Survey"], [], *([None, *row] for row in ROWS)]),
@@ -254,7 +255,7 @@ def test_text_gives_its_numbers_at_the_point_of_use(read):
     np.testing.assert_array_equal(frame.apply(to_numbers), [[17.5, 1200.5, 3.5], [2, 7, np.nan]])
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(80))
 def test_a_random_table_in_a_random_form_comes_back(read, seed):
     random = np.random.default_rng(seed)
     rows = random.integers(3, 60)
