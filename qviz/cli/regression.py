@@ -40,7 +40,7 @@ TrainSize = Annotated[int, Option(help="Training rows in each split.")]
 Seed = Annotated[int, Option(help="Decides the splits and the reads.")]
 PaidSeconds = Annotated[float, Option(help="Seconds of Leap time that paid samplers may spend.")]
 _READING = "How to read the table (found from the file by default)"
-Header = Annotated[int | None, Option(help="The line that names the columns.", rich_help_panel=_READING)]
+Header = Annotated[int | None, Option(help="The row of names, counted from 0.", rich_help_panel=_READING)]
 Separator = Annotated[str | None, Option(help='Between cells, such as ";" or tab.', rich_help_panel=_READING)]
 Decimal = Annotated[str | None, Option(help='The decimal mark: "." or ",".', rich_help_panel=_READING)]
 Encoding = Annotated[str | None, Option(help="Such as utf-8 or cp1251.", rich_help_panel=_READING)]
