@@ -144,6 +144,9 @@ def sweep(
 
 
 def _check_output(output: Path, table: str) -> None:
+    from qviz.data.tables import check_table_name
+
+    check_table_name(output)
     check_output(output, inputs=[table])
 
 

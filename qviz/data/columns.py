@@ -14,7 +14,7 @@ from qviz.data.summaries import other_rows
 from qviz.data.unfit import COPY, ID_NAME, LABELS, unfit_columns
 
 NOT_CHOSEN = "not chosen"
-MOST_SENTINEL_ROWS = 0.1
+MOST_SENTINEL_ROWS = 0.25
 """Rows with a sentinel in a feature are left out up to this share. Beyond it, those cells are filled."""
 
 

@@ -6,7 +6,7 @@ must also be that statistic of the cases, or of the run of cases just above or b
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,12 +19,24 @@ _LABELS = {
     "std": r"s\.?d|std?\.? ?dev\w*|std|standard deviation|standardabweichung|[eé]cart[- ]type",
     "sem": r"s\.?e\.?m?|std?\.? ?err\w*|standard error",
     "var": r"var|variance",
-    "median": r"median",
+    "cv": r"c\.?v",
+    "range": r"range",
+    "lower_quartile": r"^25(?=%$)|lower quartile",
+    "median": r"median|^50(?=%$)",
+    "upper_quartile": r"^75(?=%$)|upper quartile",
     "min": r"min|minimum",
     "max": r"max|maximum",
     "count": r"^n$|count",
 }
 _LABEL = re.compile("|".join(rf"\b(?P<{name}>{words})\b" for name, words in _LABELS.items()), re.I)
+_FORMS: dict[str, Callable[[pd.DataFrame], list[pd.Series]]] = {
+    "std": lambda rows: [rows.std(), rows.std(ddof=0)],
+    "cv": lambda rows: [rows.std() / rows.mean(), 100 * rows.std() / rows.mean()],
+    "range": lambda rows: [rows.max() - rows.min()],
+    "lower_quartile": lambda rows: [rows.quantile(0.25)],
+    "upper_quartile": lambda rows: [rows.quantile(0.75)],
+}
+"""The ways to compute the statistics that are not simply pandas' method of that name."""
 _LONGEST_LABEL = 40
 _AGREEING = 2 / 3
 """The share of a row's numbers that must fit. A total often has a year or a ratio beside its sums."""
@@ -52,15 +64,27 @@ def other_rows(frame: pd.DataFrame, numbers: pd.DataFrame) -> OtherRows:
     notes = _notes(frame, words, numbers)
     numbers = numbers.drop(notes).replace([np.inf, -np.inf], np.nan)
     labelled = _labelled(words.drop(notes), numbers)
-    cases = numbers.drop([row for rows in labelled.values() for row in rows])
+    named = {row for rows in labelled.values() for row in rows}
+    cases = numbers.drop(list(named))
     summaries, doubtful = {}, {}
     for (column, label, statistic), rows in labelled.items():
-        fits = [_summarises(numbers.loc[row], statistic, cases) for row in rows[:_MOST_CHECKED]]
+        fits = [
+            _summarises(numbers.loc[row], statistic, cases)
+            # A mean of the states counts the one labelled SD.
+            or _summarises(numbers.loc[row], statistic, numbers.drop(_block(row, named)))
+            for row in rows[:_MOST_CHECKED]
+        ]
         # Among years or row numbers, such a word can be no case's name.
         if np.mean(fits) > 0.5 or (column in numbers and statistic in ("sum", "mean", "std")):
             summaries |= dict.fromkeys(rows, label)
         elif len(rows) == 1 and statistic in ("sum", "mean") and _LABEL.fullmatch(label.strip(": ")):
             doubtful[rows[0]] = label
+    # A lone "Mean" just above a lone "SD" is a summary even if rows have since been added or deleted.
+    spreads = {
+        rows[0]: key[1] for key, rows in labelled.items() if len(rows) == 1 and key[2] in ("std", "sem")
+    }
+    for row in [row for row in doubtful if row + 1 in spreads]:
+        summaries |= {row: doubtful[row], row + 1: spreads[row + 1]}
     summaries |= dict.fromkeys(_unlabelled(numbers.drop(list(summaries))), "")
     return OtherRows(notes, summaries, {row: doubtful[row] for row in doubtful.keys() - summaries.keys()})
 
@@ -92,6 +116,16 @@ def _labelled(words: pd.DataFrame, numbers: pd.DataFrame) -> dict[tuple[str, str
     return found
 
 
+def _block(row: int, rows: set[int]) -> list[int]:
+    """Return the unbroken run of `rows` that `row` is in."""
+    first = last = row
+    while first - 1 in rows:
+        first -= 1
+    while last + 1 in rows:
+        last += 1
+    return list(range(first, last + 1))
+
+
 def _summarises(row: pd.Series, statistic: str, cases: pd.DataFrame) -> bool:
     """Return whether a row holds that statistic of all cases, or of the run of them above or below it."""
     for rows in (cases, *_runs_beside(int(row.name), cases)):
@@ -120,7 +154,7 @@ def _runs_beside(row: int, cases: pd.DataFrame) -> Iterator[pd.DataFrame]:
 
 def _matches(values: pd.Series, statistic: str, rows: pd.DataFrame) -> pd.Series:
     """Return where `values` are that statistic of `rows`, but for rounding."""
-    exact = [rows.std(), rows.std(ddof=0)] if statistic == "std" else [getattr(rows, statistic)()]
+    exact = _FORMS[statistic](rows) if statistic in _FORMS else [getattr(rows, statistic)()]
     slack = np.maximum(_rounding(values), 1e-3 * rows.std())
     if statistic == "sum":
         slack = np.maximum(slack, 1e-3 * values.abs())

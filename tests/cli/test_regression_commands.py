@@ -51,7 +51,7 @@ def test_a_sheet_is_read_and_a_workbook_is_written():
             pd.DataFrame({"a": X[:rows, 0], "y": Y[:rows]}).to_excel(book, sheet_name=name, index=False)
     arguments = ["sweep", "book.xlsx", *SMALL, "--sheet", "2026", "--grid", "K=1,2", "-o", "out.xlsx"]
     assert "in 50 rows" in CliRunner().invoke(app, arguments, catch_exceptions=False).output
-    assert set(pd.read_excel("out.xlsx").K) == {1, 2}
+    assert set(pd.read_excel("out.xlsx", engine="calamine").K) == {1, 2}
 
 
 def test_a_sweep_stopped_by_ctrl_c_resumes_when_run_again(monkeypatch, tmp_path):
@@ -92,6 +92,7 @@ def test_a_failed_command_leaves_the_earlier_output(monkeypatch, tmp_path):
     [
         (["-o", "table.csv"], "is one of the inputs"),
         (["-o", "nowhere/out.csv"], "folder that exists"),
+        (["-o", "out.parquet"], "out.parquet"),
         (["--target", "z"], "no column 'z'"),
         (["--feature", "y"], "other than the target"),
         (["--set", "groups=a"], "cannot give groups"),

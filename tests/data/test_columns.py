@@ -125,6 +125,23 @@ def test_a_summary_goes_wherever_it_stands(seed, rows, statistic):
     assert choose_columns(table, "y").y.tolist() == frame.y.tolist()
 
 
+@pytest.mark.parametrize("described", [CLEAN.describe(), CLEAN[:20].describe().loc[["mean", "std"]]])
+def test_a_block_of_statistics_goes_even_if_rows_were_added_since(described):
+    table = pd.concat([CLEAN, described.round(2).reset_index(names="site")])
+    assert choose_columns(table, "y").y.tolist() == CLEAN.y.tolist()
+
+
+def test_a_mean_goes_and_the_state_called_sd_stays():
+    table = with_rows(changed(CLEAN, 3, "site", "SD"), 40, MEAN)
+    assert choose_columns(table, "y").y.tolist() == CLEAN.y.tolist()
+
+
+def test_a_fifth_of_the_rows_with_a_sentinel_are_left_out_and_counted():
+    rows = choose_columns(CLEAN.assign(b=CLEAN.b.mask(CLEAN.index < 8, -9999)), "y")
+    assert rows.y.tolist() == CLEAN.y[8:].tolist()
+    assert "value: 8." in rows.description
+
+
 def test_a_category_named_like_a_statistic_stays():
     rows = choose_columns(CLEAN.assign(pooling=["max", "none", "none", "mean", "none"] * 8), "y")
     assert (len(rows.y), rows.roles["pooling"]) == (40, "category")
