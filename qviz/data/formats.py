@@ -98,6 +98,8 @@ def read_text(data: bytes, reading: Reading) -> Cells:
         """Yield the rows from the top, and keep those that are no blank line, which `header` counts."""
         for row, end in _rows(data, 0, sep):
             row = [*map(cells.text, row)]
+            if sep == " " and len(row) > 1 and layout.COMMENT.fullmatch(row[0]):
+                row = [f"{row[0]} {row[1]}", *row[2:]]
             if row not in ([], [""]):
                 top.append((row, end))
             yield row
@@ -109,7 +111,7 @@ def read_text(data: bytes, reading: Reading) -> Cells:
         raise AmbiguousTable(f"There is no row {reading['header']}. Set header to a lower number.", "header")
     names, start = top[reading["header"]]
     if sep == " ":
-        names = [name for name in names if name and not layout.COMMENT.fullmatch(name)]
+        names = [name for name in names if name]
     above = [row for row, _ in top[: reading["header"] + 1]]
     sample = [row for row in sample if row not in above]
 

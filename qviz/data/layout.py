@@ -57,7 +57,8 @@ def find_header(rows: Iterable[list[str]], sample: list[list[str]]) -> list[str]
         place for place, kinds in columns.items() if kinds.count("number") >= max(kinds.count("word"), 1)
     ]
 
-    ranks, run, after_gap = {}, [], False
+    ranks: dict[tuple[str, ...], tuple[int, ...]] = {}
+    run, after_gap = [], False
     for row in rows:
         names = {row[place] for place in used if place < len(row)} - {""}
         full, comment = len(names) >= len(used) / 2, bool(row and COMMENT.match(row[0]))
@@ -67,8 +68,10 @@ def find_header(rows: Iterable[list[str]], sample: list[list[str]]) -> list[str]
             return row
         if full and (words or _counts_up(row)):
             surplus = any(row[max(used) + 1 : 100])
+            # A comment may hold the names, as NumPy writes them, if it has exactly one for each column.
             # Of equal rows the first wins, as units follow names. Details stand before a gap.
-            rank = (not comment, words >= len(numeric) / 2, len(names), not surplus, after_gap and words > 0)
+            plain = (not comment and words > 0, not comment or (len(names) == len(used) and not surplus))
+            rank = (*plain, words >= len(numeric) / 2, len(names), not surplus, after_gap and words > 0)
             ranks.setdefault(tuple(row), rank)
         if full and kinds.count("number") > words and not comment:
             run.append(row)

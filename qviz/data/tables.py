@@ -143,9 +143,9 @@ def to_exact(frame: pd.DataFrame) -> bytes:
 def _read_exact(data: bytes) -> pd.DataFrame:
     from pydantic import TypeAdapter, ValidationError
 
-    shape = dict[str, int | list[tuple[str, str, list[bool | int | float | str | None]]]]
+    shape = list[tuple[str, str, list[bool | int | float | str | None]]]
     try:
-        columns = TypeAdapter(shape).validate_python(json.loads(data))["columns"]
+        columns = TypeAdapter(shape).validate_python(json.loads(data)["columns"])
         formats.check_size(max(len(values) for *_, values in columns), len(columns))
         # Some of NumPy's types, such as "U999999999", would take gigabytes for a cell.
         types = [dtype if _EXACT_TYPES.fullmatch(dtype) else object for _, dtype, _ in columns]

@@ -307,3 +307,7 @@ def test_a_written_workbook_keeps_text_as_text(tmp_path):
 def test_no_csv_is_written_under_the_name_of_another_format(tmp_path):
     with pytest.raises(ValueError, match="Cannot write"):
         write_table(EXPECTED, tmp_path / "out.parquet")
+
+
+def test_names_may_stand_in_a_comment_as_numpy_writes_them(read):
+    assert read("# a b y\n1 2 3\n4 5 9\n").to_dict("list") == {"# a": [1, 4], "b": [2, 5], "y": [3, 9]}
