@@ -1,4 +1,5 @@
 from pathlib import Path
+from zipfile import is_zipfile
 
 import pandas as pd
 import pytest
@@ -51,7 +52,8 @@ def test_a_sheet_is_read_and_a_workbook_is_written():
             pd.DataFrame({"a": X[:rows, 0], "y": Y[:rows]}).to_excel(book, sheet_name=name, index=False)
     arguments = ["sweep", "book.xlsx", *SMALL, "--sheet", "2026", "--grid", "K=1,2", "-o", "out.xlsx"]
     assert "in 50 rows" in CliRunner().invoke(app, arguments, catch_exceptions=False).output
-    assert set(pd.read_excel("out.xlsx", engine="calamine").K) == {1, 2}
+    assert is_zipfile("out.xlsx")
+    assert set(qviz.read_table("out.xlsx").K) == {1, 2}
 
 
 def test_a_sweep_stopped_by_ctrl_c_resumes_when_run_again(monkeypatch, tmp_path):
