@@ -6,7 +6,8 @@ from importlib.metadata import distribution
 import numpy as np
 
 from qviz.data import catalogue
-from qviz.data.scenes import Scene, read_labels, read_scene
+from qviz.data.labels import Labels
+from qviz.data.scenes import Scene, read_scene
 
 SCENES = ("indian-pines", "north-carolina", "38-cloud")
 
@@ -37,7 +38,7 @@ def load_scene(name: str) -> LabelledScene:
         # Importing tensorly takes a second, and its loader only reads these two files.
         folder = distribution("tensorly").locate_file("tensorly/datasets/data")
         scene = Scene.from_array(np.ascontiguousarray(np.load(f"{folder}/Indian_pines_corrected.npy")))
-        reference = read_labels(np.load(f"{folder}/Indian_pines_gt.npy"), scene)
+        reference = np.load(f"{folder}/Indian_pines_gt.npy").astype(np.int32)
         classes, rgb = _CROPS, (26, 15, 7)
     elif name == "north-carolina":
         # Band 7 is left out for its gaps.
@@ -61,4 +62,5 @@ def _fetch(name: str, bands: dict[str, str], labels: str) -> tuple[Scene, np.nda
     values, valid = on_disk.read()
     values[~valid] = np.nan
     place = {"crs": on_disk.crs, "transform": on_disk.transform, "nodata": on_disk.nodata}
-    return Scene.from_array(values, list(bands.values()), **place), read_labels(label_path, on_disk)
+    reference = Labels.open(label_path, on_disk, unlabelled=0).read()
+    return Scene.from_array(values, list(bands.values()), **place), reference

@@ -1,4 +1,4 @@
-"""Multi-band scenes and label rasters, from files or arrays, read by window."""
+"""Multi-band scenes, from files or arrays, read by window."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from math import isqrt, prod
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -14,28 +13,31 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qviz import limits
-from qviz.data.rasters import Grid, Raster, Window
+from qviz.data.fill import Fill, is_number
+from qviz.data.rasters import COLOURS, Grid, Raster, Window, open_rasters
 from qviz.runtime import checkpoint
 
 _WINDOW_VALUES = 4_000_000
-_FILL = np.float32(3e38)
-"""GIS programs fill gaps with the largest float32, and do not always declare it as nodata."""
-_COLOURS = ("red", "green", "blue")
+
+Source = tuple[Raster | np.ndarray, int]
+"""The file or the rows × columns × bands array that holds a band, and the band's index there."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scene:
     """Bands on one grid. Make one with `read_scene` or `Scene.from_array`.
 
-    A pixel is valid if no band that is read has nodata, NaN or a value beyond ±3e38 there, and no
-    alpha band or mask hides it. Bands are counted from 0.
+    A pixel is valid if no band that is read has nodata or NaN there, no alpha band or mask hides it, and
+    it is not fill (see `qviz.data.fill`). Bands are counted from 0.
     """
 
     grid: Grid
     band_names: tuple[str, ...]
     nodata: float | None
-    sources: tuple[tuple[Raster | np.ndarray, int], ...]
-    """For each band, the file or the rows × columns × bands array that holds it, and its index there."""
+    sources: tuple[Source, ...]
+    all_sources: tuple[Source, ...]
+    """The bands before any `select`."""
+    fill: Fill | None = None
 
     @classmethod
     def from_array(
@@ -54,16 +56,18 @@ class Scene:
                 f"A scene is numbers in rows × columns × bands, not {array.dtype} {np.shape(bands)}."
             )
         count = array.shape[2]
-        if not band_names and len(array) <= 16 and min(array.shape[1:]) >= 64:
+        names = () if band_names is None else tuple(map(str, band_names))
+        if not names and len(array) <= 16 and min(array.shape[1:]) >= 64:
             raise ValueError(
                 f"The shape {array.shape} looks like bands × rows × columns, as rasterio reads. Put the "
                 "bands last with np.moveaxis(array, 0, -1), or name them in Scene.from_array."
             )
-        names = tuple(band_names or (f"band {band + 1}" for band in range(count)))
+        names = names or tuple(f"band {band + 1}" for band in range(count))
         if len(names) != count:
             raise ValueError(f"{len(names)} names were given for {count} bands. Bands are the last axis.")
         grid = Grid((array.shape[0], array.shape[1]), crs, transform)
-        return cls(grid, names, nodata, tuple((array, band) for band in range(count)))._with_data()
+        sources = tuple((array, band) for band in range(count))
+        return cls(grid, names, nodata, sources, sources)._with_data()
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -86,19 +90,42 @@ class Scene:
     def rgb(self) -> tuple[int, ...]:
         """Three bands to show: those named red, green and blue, or else three across the spectrum."""
         names = [name.lower() for name in self.band_names]
-        if set(_COLOURS) <= set(names):
-            return tuple(map(names.index, _COLOURS))
+        if set(COLOURS) <= set(names):
+            return tuple(map(names.index, COLOURS))
         if len(names) > 12:
             return len(names) // 2, len(names) // 4, len(names) // 8
         return (2, 1, 0) if len(names) > 3 else (0, 1 % len(names), 2 % len(names))
 
+    @property
+    def files(self) -> tuple[str, ...]:
+        """Every file that the scene came from, with sidecars, a VRT's sources and bands not selected."""
+        rasters = (source for source, _ in self.all_sources if isinstance(source, Raster))
+        return tuple(dict.fromkeys(path for raster in rasters for path in raster.files))
+
     @cached_property
     def digest(self) -> str:
-        """A hash of the grid and of some whole rows: the same after a rename or with overviews added."""
-        rows = 32 if prod(self.shape) * len(self.sources) < _WINDOW_VALUES else 4
-        values, _ = self.read(out_shape=(min(rows, self.shape[0]), self.shape[1]))
-        place = repr((self.shape, self.transform and tuple(self.transform)))
-        return hashlib.sha256(place.encode() + values.tobytes()).hexdigest()[:32]
+        """A hash of the place and of every pixel: the same after a rename or with overviews added."""
+        from rasterio.crs import CRS
+
+        code = self.crs and CRS.from_user_input(self.crs).to_epsg()
+        whole = hashlib.sha256(repr((self.shape, self.transform and tuple(self.transform), code)).encode())
+        # A hash for each band makes the result independent of the strips, and of which file holds what.
+        bands = [hashlib.sha256() for _ in self.sources]
+        for window in strips(self.shape, 8 * _WINDOW_VALUES // len(bands)):
+            checkpoint()
+            parts, valid = self.stored(self.sources, *resolve(self.shape, window, None))
+            whole.update(np.packbits(valid, axis=1).tobytes())
+            for band, plane in zip(bands, (plane for part in parts for plane in part), strict=True):
+                band.update(np.ascontiguousarray(plane).data)
+        whole.update(b"".join(band.digest() for band in bands))
+        return whole.hexdigest()[:32]
+
+    @cached_property
+    def format_1_digest(self) -> str:
+        """The key under which work of format 1 keeps this scene's strokes. See `qviz.data.format_1`."""
+        from qviz.data import format_1
+
+        return format_1.digest(self)
 
     def __repr__(self) -> str:
         return f"<Scene of {self.shape[0]} rows, {self.shape[1]} columns and {len(self.sources)} bands>"
@@ -113,9 +140,13 @@ class Scene:
 
     def tiled(self) -> "Scene":
         """Return the scene ready for many small reads. See `Raster.tiled`."""
-        files = {id(source): source for source, _ in self.sources}
+        files = {id(source): source for source, _ in self.all_sources}
         copies = {key: each.tiled() if isinstance(each, Raster) else each for key, each in files.items()}
-        return replace(self, sources=tuple((copies[id(source)], band) for source, band in self.sources))
+
+        def copied(sources: tuple[Source, ...]) -> tuple[Source, ...]:
+            return tuple((copies[id(source)], band) for source, band in sources)
+
+        return replace(self, sources=copied(self.sources), all_sources=copied(self.all_sources))
 
     def read(
         self,
@@ -128,42 +159,47 @@ class Scene:
         `out_shape` resamples to the nearest pixel, from a file's overviews if it has any. Values are
         float32 unless that would round them.
         """
-        window, out_shape = _resolve(self.shape, window, out_shape)
+        window, out_shape = resolve(self.shape, window, out_shape)
         sources = self.sources if bands is None else self.select(bands).sources
+        parts, valid = self.stored(sources, window, out_shape)
+        for part in parts:
+            valid &= is_number(part).all(axis=0)
+        if self.fill:
+            valid &= ~self.fill.covers(self, parts, window, out_shape)
+        values = np.empty((*out_shape, len(sources)), np.result_type(np.float32, *parts))
+        np.concatenate([np.moveaxis(part, 0, 2) for part in parts], axis=2, out=values)
+        values[~valid] = 0
+        return values, valid
+
+    def stored(
+        self, sources: Sequence[Source], window: Window, out_shape: tuple[int, int]
+    ) -> tuple[list[np.ndarray], np.ndarray]:
+        """Return bands × rows × columns from each file or array, and where none of them declares a gap."""
         parts, valid = [], np.ones(out_shape, bool)
         for _, run in groupby(sources, key=lambda pair: id(pair[0])):
             holders, indices = zip(*run, strict=True)
             part, has_data = self._read_from(holders[0], list(indices), window, out_shape)
             parts.append(part)
             valid &= has_data
-            if part.dtype.kind == "f":
-                valid &= (np.abs(part) < _FILL).all(axis=2)
-        values = np.empty((*out_shape, len(sources)), np.result_type(np.float32, *parts))
-        np.concatenate(parts, axis=2, out=values)
-        values[~valid] = 0
-        return values, valid
+        return parts, valid
 
     def _read_from(
         self, source: Raster | np.ndarray, bands: list[int], window: Window, out_shape: tuple[int, int]
     ) -> tuple[np.ndarray, np.ndarray]:
         if isinstance(source, np.ndarray):
-            part = resample(source[window], out_shape)[..., bands]
+            part = np.moveaxis(resample(source[window], out_shape), 2, 0)[bands]
             gaps = np.ma.getmaskarray(part) | (self.nodata is not None and np.asarray(part) == self.nodata)
-            return np.asarray(part), ~np.any(gaps, axis=2)
+            return np.asarray(part), ~np.any(gaps, axis=0)
         if source.palette:
             (index,), valid = source.read(self.grid, [1], window, out_shape)
             palette = np.array(list(source.palette.values()), np.uint8)
-            colours: np.ndarray = palette[index.clip(max=len(palette) - 1)]
-            return colours[..., bands], valid & (colours[..., 3] > 0)
-        planes, valid = source.read(self.grid, bands, window, out_shape)
-        return np.moveaxis(planes, 0, 2), valid
+            colours: np.ndarray = palette.T[:, index.clip(max=len(palette) - 1)]
+            return colours[bands], valid & (colours[3] > 0)
+        return source.read(self.grid, bands, window, out_shape)
 
     def windows(self) -> Iterator[Window]:
         """Yield strips that cover the scene, each small enough to read at once."""
-        height, width = self.shape
-        rows = max(1, _WINDOW_VALUES // (width * len(self.sources)))
-        for top in range(0, height, rows):
-            yield slice(top, min(top + rows, height)), slice(0, width)
+        return strips(self.shape, _WINDOW_VALUES // len(self.sources))
 
     def pixels(self, rows: ArrayLike, columns: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Return the values (pixels × bands) and validity at these positions, reading only round them."""
@@ -182,42 +218,54 @@ class Scene:
         return values, valid
 
     def _with_data(self) -> "Scene":
-        if not any(self.read(window)[1].any() for window in self.windows()):
+        scene = replace(self, fill=Fill.of(self))
+        if not any(scene.read(window)[1].any() for window in scene.windows()):
             raise ValueError(
-                "The scene has no valid pixel: everywhere, some band is nodata, NaN or transparent. "
+                "The scene has no valid pixel: everywhere, some band is nodata, fill, NaN or transparent. "
                 "Check its nodata value, and leave out any empty band."
             )
-        return self
+        return scene
 
 
 def read_scene(paths: str | Path | Sequence[str | Path], *, untrusted: bool = False) -> Scene:
     """Open a raster, or several whose bands are stacked in order on the grid with the most pixels.
 
-    Pixels stay in the files until they are read. An `untrusted` file must be a GeoTIFF, PNG or JPEG
-    within `limits.UPLOAD_VALUES`, and no file beside it or named in it is opened.
+    Pixels stay in the files until they are read. A TIFF's pages are bands too.
+
+    Parameters
+    ----------
+    paths : one file or several. A world file, `.prj` or `.aux.xml` among them places the image of its name.
+    untrusted : whether the files come from someone else. Each image must then be a GeoTIFF, PNG or JPEG
+        within `limits.UPLOAD_VALUES`, and no file beside it or named in it is opened.
+
+    Returns
+    -------
+    Scene
+
+    Examples
+    --------
+    >>> values, valid = read_scene(["B02.tif", "B03.tif"]).read()  # doctest: +SKIP
     """
-    rasters = [
-        Raster.inspect(path, untrusted) for path in ([paths] if isinstance(paths, str | PathLike) else paths)
-    ]
-    if not rasters:
-        raise ValueError("Give at least one raster file.")
+    scene = stack([raster.with_alpha_judged() for raster in open_rasters(paths, untrusted)])
+    if untrusted:
+        values = prod(scene.shape) * len(scene.sources)
+        limits.check(values, limits.UPLOAD_VALUES, "values (pixels × bands)", "Upload fewer bands.")
+    return scene._with_data()
+
+
+def stack(rasters: Sequence[Raster]) -> Scene:
+    """Return the bands of `rasters` in order, on the grid with the most pixels. No pixel is read."""
     finest = max(rasters, key=lambda raster: (prod(raster.grid.shape), bool(raster.grid.crs)))
+    paths = [raster.path for raster in rasters]
     names: list[str] = []
-    sources: list[tuple[Raster, int]] = []
+    sources: list[Source] = []
     for raster in rasters:
-        bands = (
-            dict(enumerate(_COLOURS))
-            if raster.palette
-            else dict(zip(raster.bands, raster.names, strict=True))
-        )
+        bands = dict(enumerate(COLOURS)) if raster.palette else raster.bands
+        by_file = len(paths) > 1 and len(bands) == paths.count(raster.path) == 1
         for band, name in bands.items():
-            by_file = len(rasters) > 1 and len(bands) == 1
             names.append(Path(raster.path).stem if by_file else name or f"band {len(names) + 1}")
             sources.append((raster, band))
-    if untrusted:
-        values = prod(finest.grid.shape) * len(sources)
-        limits.check(values, limits.UPLOAD_VALUES, "values (pixels × bands)", "Upload fewer bands.")
-    return Scene(finest.grid, tuple(names), finest.nodata, tuple(sources))._with_data()
+    return Scene(finest.grid, tuple(names), finest.nodata.get(1), tuple(sources), tuple(sources))
 
 
 def as_scene(source: Any) -> Scene:
@@ -228,37 +276,19 @@ def as_scene(source: Any) -> Scene:
 
 
 def read_labels(
-    labels: str | Path | Raster | ArrayLike,
-    scene: Scene,
-    window: Window | None = None,
-    out_shape: tuple[int, int] | None = None,
+    labels: Any, scene: Scene, window: Window | None = None, out_shape: tuple[int, int] | None = None
 ) -> np.ndarray:
-    """Return a label raster or array as integers on the scene's grid, with 0 for unlabelled and nodata.
+    """Return a window of labels in which 0 is unlabelled. `qviz.data.labels.Labels` replaces this."""
+    from qviz.data.labels import Labels
 
-    A file on another grid is reprojected to the nearest pixel.
-    """
-    window, out_shape = _resolve(scene.shape, window, out_shape)
-    if isinstance(labels, str | Path | Raster):
-        raster = labels if isinstance(labels, Raster) else Raster.inspect(labels, untrusted=False)
-        if len(raster.bands) > 1:
-            name, count = Path(raster.path).name, len(raster.bands)
-            raise ValueError(f"{name} has {count} bands, but labels are one band of class numbers.")
-        # Overviews are usually averaged, which makes up classes where two meet.
-        (values,), valid = raster.read(scene.grid, raster.bands, window, out_shape, OVERVIEW_LEVEL="NONE")
-    elif np.shape(labels) == scene.shape:
-        part = resample(np.asanyarray(labels)[window], out_shape)
-        values, valid = np.asarray(part), ~np.ma.getmaskarray(part)
-    else:
-        raise ValueError(f"The labels have shape {np.shape(labels)}, but the scene has {scene.shape}.")
-    if values.dtype.kind in "buif":
-        values = np.where(valid & np.isfinite(values), values, 0)
-        with np.errstate(invalid="ignore"):
-            whole = values.astype(np.int32)
-        if np.array_equal(whole, values):
-            return whole
-    raise ValueError(
-        "Labels must be whole numbers within ±2³¹, one for each class. Is this a band of the scene?"
-    )
+    return Labels.open(labels, scene, unlabelled=0).read(window, out_shape)
+
+
+def strips(shape: tuple[int, int], pixels: int) -> Iterator[Window]:
+    """Yield strips of whole rows that cover `shape`, each of about that many pixels."""
+    rows = max(1, pixels // shape[1])
+    for top in range(0, shape[0], rows):
+        yield slice(top, min(top + rows, shape[0])), slice(0, shape[1])
 
 
 def shrink(shape: tuple[int, int], longest: int) -> tuple[int, int]:
@@ -279,9 +309,10 @@ def resample(array: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     return array[centres(0, array.shape[0], shape[0])[:, None], centres(0, array.shape[1], shape[1])]
 
 
-def _resolve(
+def resolve(
     shape: tuple[int, int], window: Window | None, out_shape: tuple[int, int] | None
 ) -> tuple[Window, tuple[int, int]]:
+    """Return the window clipped to `shape`, and the shape to read it at. None stands for all of it."""
     rows, columns = (
         slice(*axis.indices(size)[:2]) for axis, size in zip(window or np.s_[:, :], shape, strict=True)
     )

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from qviz import limits
-from qviz.data.scenes import Scene, read_labels
+from qviz.data.labels import Labels
+from qviz.data.scenes import Scene
 from qviz.data.strokes import Stroke
 from qviz.runtime import track
 
@@ -69,7 +69,7 @@ def reference_patches(
         present = np.unique(patches[reference == label])
         chosen = random.choice(present, int(np.ceil(share * len(present))), replace=False)
         copied[(reference == label) & np.isin(patches, chosen)] = label
-    runs = _runs(copied, 0)
+    runs = runs_of(copied, 0)
     if reference.shape != shape:
         # A cell of a reduced reference was read at its centre, which is all that is known of it.
         cells = (2 * np.argwhere(copied) + 1) * shape // (2 * np.array(reference.shape))
@@ -82,22 +82,20 @@ def import_strokes(labels: Any, scene: Scene) -> tuple[list[Stroke], float]:
 
     The share is below 1 only for labels of more than `MAX_RUNS` runs, whose commonest classes are thinned.
     """
-    random = np.random.default_rng(0)
+    labels, random = Labels.open(labels, scene), np.random.default_rng(0)
     kept, keys, total = np.zeros((0, 4), np.int64), np.zeros(0), 0
     for window in track(list(scene.select([0]).windows()), "Reading labels"):
-        runs = _runs(read_labels(labels, scene, window), window[0].start)
+        runs = runs_of(labels.read(window), window[0].start)
         total += int((runs[:, 3] - runs[:, 2]).sum())
         kept, keys = np.vstack([kept, runs]), np.r_[keys, random.random(len(runs))]
         chosen = _lowest(kept[:, 0], keys)
         kept, keys = kept[chosen], keys[chosen]
     if not total:
-        raise ValueError(
-            "No labelled pixel lies on the scene. In a label raster, 0 and nodata are unlabelled."
-        )
+        raise ValueError(f"No labelled pixel lies on the scene. {labels.note}")
     return _as_strokes(kept), int((kept[:, 3] - kept[:, 2]).sum()) / total
 
 
-def _runs(labels: np.ndarray, top: int) -> np.ndarray:
+def runs_of(labels: np.ndarray, top: int) -> np.ndarray:
     """Return the class, row, first column and end column of each labelled run."""
     rows, columns = np.nonzero(np.diff(labels, axis=1, prepend=0, append=0))
     values = np.pad(labels, ((0, 0), (0, 1)))[rows, columns]
@@ -108,7 +106,6 @@ def _lowest(labels: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """Return the indices of at most `MAX_RUNS` runs, taking each class's lowest keys in turn."""
     order = np.lexsort((keys, labels))
     _, firsts, counts = np.unique(labels[order], return_index=True, return_counts=True)
-    limits.check(len(counts), limits.CLASSES, "classes", "Is this a band of the scene, and not its labels?")
     ranks = np.arange(len(order)) - np.repeat(firsts, counts)
     return np.sort(order[np.argsort(ranks, kind="stable")[:MAX_RUNS]])
 

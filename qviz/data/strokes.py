@@ -3,12 +3,15 @@
 Pixel (row, column) spans x from column to column + 1, and y from row to row + 1. A stroke covers it if it
 covers its centre. Coverage is kept as runs along rows, so its cost follows a stroke's outline and not its
 area or the scene's.
+
+Strokes and grids of labels name a class by its id, and keep 0 for "nothing here". An id is the class's value,
+except that the value 0 has the id `ZERO`. Models, scores and files hold values: see `to_values` and `to_ids`.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError, model_validator
@@ -20,16 +23,36 @@ MAX_COORDINATES = 1_000_000
 MAX_ROWS_CROSSED = 5_000_000
 """Rows × segments, over all strokes: what finding their pixels costs in time and memory."""
 
-ClassId = Annotated[int, Field(gt=-(2**31), lt=2**31)]
+ZERO = -(2**31)
+"""The id of the class whose value is 0."""
+
+ClassId = Annotated[int, Field(ge=ZERO, lt=2**31)]
 Coordinate = Annotated[float, Field(ge=-1e7, le=1e7)]
 
 
+def to_ids(values: Any) -> Any:
+    """Return the id of a class's value, or of each in an array."""
+    ids = np.where(np.equal(values, 0), np.int32(ZERO), values)
+    return ids if ids.ndim else int(ids)
+
+
+def to_values(ids: Any) -> Any:
+    """Return the value of a class's id, or of each in an array. Note where ids are 0 before this."""
+    values = np.where(np.equal(ids, np.int32(ZERO)), 0, ids)
+    return values if values.ndim else int(values)
+
+
 class LabelClass(BaseModel, frozen=True, extra="forbid"):
-    """A class. Its `id` never changes, and is its value in a reference map and in an exported map."""
+    """A class. Its `id` never changes."""
 
     id: ClassId
     name: str = Field(max_length=80)
     colour: str = Field(pattern="^#[0-9a-fA-F]{6}$")
+
+    @property
+    def value(self) -> int:
+        """Its number in a reference map, a model and an exported map."""
+        return int(to_values(self.id))
 
 
 class Stroke(BaseModel, frozen=True, extra="forbid"):
@@ -42,7 +65,7 @@ class Stroke(BaseModel, frozen=True, extra="forbid"):
     kind: Literal["brush", "polygon", "runs"] = "brush"
     label: ClassId
     radius: float = Field(default=1.0, ge=0.5, le=5000)
-    points: tuple[Coordinate, ...] = Field(min_length=2, max_length=MAX_COORDINATES)
+    points: tuple[Coordinate, ...] = Field(min_length=2, max_length=MAX_COORDINATES, fail_fast=True)
 
     @model_validator(mode="after")
     def _check_points(self) -> Self:

@@ -37,7 +37,7 @@ _ENCODINGS = {
     "cp950": "Chinese, traditional",
     "cp949": "Korean",
 }
-_ROWS_SHOWN, _COLUMNS_SHOWN = 4, 60
+_ROWS_SHOWN, _COLUMNS_SHOWN = 3, 60
 
 _reading = partial(knob, group="Reading the file", folded=True)
 

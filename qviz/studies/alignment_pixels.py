@@ -62,12 +62,15 @@ class Pixels:
         )
 
     @classmethod
-    def from_labels(cls, scene: "Scene", labels: Any) -> "Pixels":
-        """Take the pixels of a scene that a label raster or array marks; 0 is unlabelled."""
+    def from_labels(cls, scene: "Scene", labels: Any, unlabelled: Any = None) -> "Pixels":
+        """Take the pixels of a scene that a label raster or array marks, as `Labels.open` reads it."""
         from qviz.data.builtin_scenes import LabelledScene
-        from qviz.data.scenes import read_labels, shrink
+        from qviz.data.labels import Labels
+        from qviz.data.scenes import shrink
 
-        reference = read_labels(labels, scene, out_shape=shrink(scene.shape, SIDE))
+        reference = Labels.open(labels, scene, unlabelled=unlabelled).read(
+            out_shape=shrink(scene.shape, SIDE)
+        )
         red, green, blue = scene.rgb
         return cls.from_scene(LabelledScene(scene, reference, {}, (red, green, blue), "Your scene", ""))
 
@@ -76,6 +79,7 @@ class Pixels:
         """Take the valid, labelled pixels of a scene, or of the built-in scene of that name."""
         from qviz.data.builtin_scenes import load_scene
         from qviz.data.scenes import resample, shrink
+        from qviz.data.strokes import to_values
 
         labelled = load_scene(source) if isinstance(source, str) else source
         height, width = shape = shrink(labelled.scene.shape, SIDE)
@@ -86,7 +90,7 @@ class Pixels:
         return cls(
             values[rows, columns],
             codes,
-            tuple(labelled.class_names.get(value, f"class {value}") for value in present),
+            tuple(labelled.class_names.get(value, f"class {to_values(value)}") for value in present),
             labelled.scene.band_names,
             rows * BLOCKS // height * BLOCKS + columns * BLOCKS // width,
             labelled.title,

@@ -13,13 +13,18 @@ from rasterio.warp import transform as project
 from qviz import limits
 from qviz.data import scenes
 from qviz.data.builtin_scenes import load_scene
-from qviz.data.scenes import Scene, as_scene, read_labels, read_scene
+from qviz.data.labels import Labels
+from qviz.data.scenes import Scene, as_scene, read_scene
 
 # Rasterio 1.4 multiplies transforms in a way that affine 3 discourages.
 pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
 
 PLACE = {"crs": "EPSG:32633", "transform": Affine(10, 0, 500_000, 0, -10, 5_000_000)}
 NOISE = np.random.default_rng(0).integers(1, 250, (60, 80, 3), np.uint8)
+
+
+def read_labels(source, scene, *where):
+    return Labels.open(source, scene, unlabelled=0).read(*where)
 
 
 def write(path, values, **options):
@@ -96,7 +101,7 @@ def test_the_digest_follows_the_pixels_and_not_the_file(by_band, tmp_path):
 
 
 def test_labels_in_another_crs_land_where_their_coordinates_say(by_band, tmp_path):
-    labels, grid = NOISE[:8, :9, 0], Affine(0.0007, 0, 15.001, 0, -0.0005, 45.153)
+    labels, grid = NOISE[:8, :9, 0] % 40 + 1, Affine(0.0007, 0, 15.001, 0, -0.0005, 45.153)
     path = write(tmp_path / "labels.tif", labels, crs="EPSG:4326", transform=grid)
     centres = xy(PLACE["transform"], *np.indices(by_band.shape).reshape(2, -1))
     rows, columns = np.clip(rowcol(grid, *project(PLACE["crs"], "EPSG:4326", *centres)), -1, [[8], [9]])
@@ -147,7 +152,7 @@ def test_labels_that_cannot_be_right_are_refused(by_band, tmp_path):
     Image.fromarray(NOISE[:9, :9, 0]).save(tmp_path / "small.png")
     for labels, cause in [
         (tmp_path / "small.png", "not on the scene's grid"),
-        (write(tmp_path / "rgb.tif", NOISE), "has 3 bands"),
+        (write(tmp_path / "rgb.tif", NOISE), "hard-edged pencil"),
         (
             write(tmp_path / "local.tif", NOISE[..., 0], crs='LOCAL_CS["x",UNIT["metre",1]]'),
             "local.tif has a CRS",

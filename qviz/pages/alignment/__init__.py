@@ -65,7 +65,9 @@ def _columns(frame: Any, label: str | None = None, features: tuple[str, ...] = (
     return {"label": label, "features": Pixels.from_table(frame, label, features).bands}
 
 
-def alignment_page(data: Any = None, labels: Any = None, **settings: Any) -> AlignmentPage:
+def alignment_page(
+    data: Any = None, labels: Any = None, *, unlabelled: Any = None, **settings: Any
+) -> AlignmentPage:
     """Return the alignment page, starting from `settings`.
 
     `data` and `labels` are a table (DataFrame or path) and its class column's name, a scene (`Scene`, path or
@@ -86,8 +88,8 @@ def alignment_page(data: Any = None, labels: Any = None, **settings: Any) -> Ali
         data = read_table(data)
     if isinstance(data, str | PathLike | Scene) or getattr(data, "ndim", 0) == 3:
         if labels is None:
-            raise ValueError("A scene needs `labels` too: a label raster or array, with 0 for unlabelled.")
-        return AlignmentPage({"table": Pixels.from_labels(as_scene(data), labels)}, **settings)
+            raise ValueError("A scene needs `labels` too: a label raster or array.")
+        return AlignmentPage({"table": Pixels.from_labels(as_scene(data), labels, unlabelled)}, **settings)
 
     frame = pd.DataFrame(data).rename(columns=str)
     if frame.columns.has_duplicates:
