@@ -19,6 +19,13 @@ function render({ model, el, signal }) {
   viewer.stage.addEventListener("pointerdown", () => root.focus({ preventScroll: true }));
   viewer.stage.onpointerleave = () => brush.hover(null);
   addEventListener("pagehide", () => brush.finish(), { signal });
+  // The page's buttons that change the painting hand the keys back, so that Ctrl+Z undoes them.
+  const follow = ({ target }) => {
+    if (!target.closest?.(".qviz-edits-painting")?.closest(".qviz-page").contains(root)) return;
+    root.focus({ preventScroll: true });
+    store.expecting = true;
+  };
+  addEventListener("click", follow, { signal, capture: true });
   el.append(root);
 
   function refresh() {
@@ -45,6 +52,7 @@ function render({ model, el, signal }) {
   layOut();
   const stop = listen(model, {
     picture: (message, buffers) => viewer.receive(message, buffers ?? []),
+    undo: () => ((store.expecting = false), store.undo()),
     missed: () => store.resend(),
     confirmed: ({ revision }) => store.confirm(revision),
     painting(message) {

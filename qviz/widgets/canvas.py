@@ -60,7 +60,7 @@ class Canvas(Thin):
     notes = traitlets.Dict().tag(sync=True)
     """A short text beside each class, by its id as a string."""
     suggestions = traitlets.List(traitlets.Dict()).tag(sync=True)
-    """Classes to offer for adding, each an "id" and a "name". No other new class takes one of these ids."""
+    """Classes to offer for adding, each an "id", a "name" and a "colour" or None. Their ids are reserved."""
     palette = traitlets.List([class_colour(index) for index in range(limits.CLASSES)]).tag(sync=True)
     """One colour for each class that there can be."""
 
@@ -108,6 +108,10 @@ class Canvas(Thin):
             self._send_painting()
             for name, detail in sorted(self._pictures):
                 self._send_picture(name, detail)
+
+    def _on_undo(self) -> None:
+        """Hand an undo back, after the change that a button pressed before it has made."""
+        self.send({"type": "undo"})
 
     def _on_zoom(self, **message: Any) -> None:
         box = _Zoom.model_validate(message)

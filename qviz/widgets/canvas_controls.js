@@ -2,6 +2,9 @@
 
 const SIZES = [1, 2, 3, 4, 5, 7, 10, 14, 20, 30, 45, 70, 100, 150, 250, 400];
 const ARROWS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
+// The id of the class whose value is 0, as in strokes.py.
+const ZERO = -(2 ** 31);
+const valueOf = (id) => (id === ZERO ? 0 : id);
 
 class Toolbar {
   bar = element("div", { className: "qviz-canvas-tools", role: "toolbar" });
@@ -103,7 +106,7 @@ function choose(brush, label) {
 class ClassList {
   list = element("div", { role: "group", ariaLabel: "Classes" });
   adder = element("select", { ariaLabel: "Add a class", onchange: () => this.add() });
-  number = element("input", { type: "text", inputMode: "numeric", onchange: () => this.renumber(+this.number.value) });
+  number = element("input", { type: "text", inputMode: "numeric", onchange: () => this.renumber(this.number.value) });
   numbering = element("label", {}, "Its value in references and exports", this.number);
   panel = element("div", { className: "qviz-canvas-classes qviz-painting" }, this.list, this.numbering, this.adder);
   rows = new Map();
@@ -118,7 +121,7 @@ class ClassList {
     const id = Math.max(0, ...[...classes, ...offered].map((entry) => entry.id)) + 1;
     const colour = palette.find((colour) => !classes.some((entry) => entry.colour.toUpperCase() === colour));
     const suggested = offered.find((entry) => entry.id === +this.adder.value);
-    const entry = { id, name: `class ${id}`, ...suggested, colour };
+    const entry = { id, name: `class ${id}`, ...suggested, colour: suggested?.colour ?? colour };
     choose(this.brush, entry.id);
     this.adder.selectedIndex = 0;
     this.store.edit({ classes: [...classes, entry], strokes });
@@ -132,9 +135,10 @@ class ClassList {
   }
 
   // Gives the chosen class another id. A class that has that id already takes the old one.
-  renumber(id) {
+  renumber(text) {
+    const id = +text === 0 ? ZERO : +text;
     const [old, { classes, strokes }] = [this.brush.label, this.store.painting];
-    if (!id || id !== (id | 0)) return (this.number.value = old);
+    if (!text.trim() || id !== (id | 0)) return (this.number.value = valueOf(old));
     const swap = (value) => (value === old ? id : value === id ? old : value);
     this.brush.label = id;
     this.store.edit({
@@ -154,7 +158,7 @@ class ClassList {
 
   makeRow(id) {
     const colour = element("input", { type: "color", onchange: () => this.change(id, { colour: colour.value }) });
-    const rename = () => this.change(id, { name: name.value.trim() || `class ${id}` });
+    const rename = () => this.change(id, { name: name.value.trim() || `class ${valueOf(id)}` });
     const name = element("input", { type: "text", maxLength: 80, ariaLabel: "Class name", onchange: rename });
     const leave = () => this.panel.closest("[tabindex]").focus({ preventScroll: true });
     // A first click picks the class and leaves the hotkeys working; a second edits its name.
@@ -176,7 +180,7 @@ class ClassList {
     const listed = (id) => classes.some((entry) => entry.id === id);
     if (!listed(this.brush.label)) this.brush.label = classes[0]?.id ?? null;
     this.numbering.hidden = !classes.length;
-    if (this.numbered !== this.brush.label) this.number.value = this.numbered = this.brush.label;
+    if (this.numbered !== this.brush.label) this.number.value = valueOf((this.numbered = this.brush.label));
     // Rows are reused, so that an update does not take the focus from a name being typed.
     this.rows = new Map(classes.map(({ id }) => [id, this.rows.get(id) ?? this.makeRow(id)]));
     const rows = [...this.rows.values()];

@@ -11,6 +11,8 @@ class Store {
   future = [];
   notice = "";
   waiting = false;
+  // Whether a button has asked the kernel for a change, which an undo must not overtake.
+  expecting = false;
   unconfirmed = new Map();
   // By key, the paintings that the storage had no room for. What it holds for them is out of date.
   unkept = new Map();
@@ -56,6 +58,7 @@ class Store {
   }
 
   undo() {
+    if (this.expecting) return this.send({ type: "undo" });
     if (!this.canUndo) return;
     this.future.push(this.painting);
     // History does not outlive a reload, but the order of the strokes does.
@@ -69,7 +72,7 @@ class Store {
   }
 
   set(painting, keep = true) {
-    Object.assign(this, { painting, notice: "" });
+    Object.assign(this, { painting, notice: "", expecting: false });
     if (keep) this.keep();
     this.push();
     this.onChange();

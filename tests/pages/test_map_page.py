@@ -86,7 +86,7 @@ def test_each_layer_shows_what_the_model_says(page):
     page.update(view="compare")
     assert np.array_equal(drawn_classes(page.wait(), "reference"), TRUTH)
     assert np.array_equal(drawn_classes(page, "model"), labels)
-    assert np.array_equal(drawn_classes(page, "classical"), predicted(page.view.baseline[1]))
+    assert np.array_equal(drawn_classes(page, "classical"), predicted(page.view.baseline.value))
 
 
 def test_renaming_and_recolouring_redraw_without_a_new_fit(page):
@@ -102,7 +102,7 @@ def test_no_scored_pixel_is_near_the_paint(page, monkeypatch, sampled):
     if sampled:
         monkeypatch.setattr("qviz.studies.pixels.PAINTED_PER_CLASS", 5)
     page.update(view="accuracy", buffer=2)
-    test = page.wait().view.comparison.split.test
+    test = page.wait().view.scores.value.split.test
     near = binary_dilation(page.labels != 0, np.ones((5, 5)))
     assert len(test) > 500 and not near[test.rows, test.columns].any()
     assert len(page.view.table.rows) == 4
@@ -261,7 +261,7 @@ def test_strokes_are_not_put_on_the_last_scene_when_the_chosen_one_failed_to_loa
     with pytest.raises(ValueError, match="not open yet"):
         page.add_strokes([Stroke(label=3, points=(9, 9))])
     page.update(scene="own")
-    assert page.wait().painting is own
+    assert page.wait().painting == own
 
 
 def test_bad_files_leave_the_page_as_it_was(page, tmp_path):
@@ -289,7 +289,7 @@ def test_each_scene_keeps_its_own_strokes(page, tmp_path):
     assert page.wait().model.n_features_in_ == 200
     page.update(scene="own")
     page.choose("QMSVM as published")
-    assert page.wait().painting is own and page.model.combine == "softmax"
+    assert page.wait().painting == own and page.model.combine == "softmax"
 
     page.save(tmp_path / "work.qviz")
     with closing(qviz.map_page(BANDS[::-1])) as other:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from qviz.annealing import describe
 from qviz.data.scenes import Scene
 from qviz.data.strokes import Coverage, Painting, Stroke
 from qviz.pages.map.settings import MapSettings
-from qviz.pages.map.source import Source
+from qviz.pages.map.source import Reference, Source
 from qviz.runtime import last, track
 from qviz.studies.accuracy import MapComparison, SizeCurve, size_curve
 from qviz.studies.folds import TooLittleToScore
@@ -60,9 +61,7 @@ class Task(NamedTuple):
 
     @classmethod
     def of(cls, source: Source, painting: Painting, s: MapSettings) -> "Task":
-        numbers = range(1, len(source.scene.band_names) + 1)[s.first_band - 1 : s.last_band]
-        bands = tuple(number - 1 for number in numbers if number not in s.left_out)
-        if not bands:
+        if not (bands := s.bands_used(len(source.scene.band_names))):
             raise ValueError("No band is left to train on. Widen the choice under “Bands used”.")
         return cls(source, bands, painting.strokes, Recipe.of(s), s.training_pixels, s.seed)
 
@@ -97,34 +96,36 @@ def fit(task: Task) -> Iterator[Mapped]:
         yield Mapped(task, coverage, study, stage)
 
 
-def compare(mapped: Mapped | None, buffer: int | None) -> Iterator[MapComparison | str | None]:
-    """Yield the scores of the model and its rivals, or why there are none; None if there is no fit."""
-    if not mapped or not mapped.fit:
-        yield None
+def compare(
+    mapped: Mapped, reference: Reference | None, buffer: int | None, most: int | None = None
+) -> Iterator[MapComparison | str]:
+    """Yield the scores of the model and then its rivals, `most` in all, or why there are none."""
+    if not mapped.fit:
+        yield ""
         return
     try:
-        yield from mapped.study.compare(mapped.fit, mapped.task.source.reference_pixels, buffer)
+        yield from islice(
+            mapped.study.compare(mapped.fit, reference.pixels if reference else None, buffer), most
+        )
     except TooLittleToScore as error:
         yield str(error)
 
 
-def fit_and_compare(task: Task, buffer: int | None) -> None:
+def fit_and_compare(task: Task, reference: Reference | None, buffer: int | None) -> None:
     """Anneal all that the page shows for a task."""
-    last(compare(last(fit(task)), buffer))
+    last(compare(last(fit(task)), reference, buffer))
 
 
-def grow(task: Task, classes: tuple[int, ...], buffer: int | None) -> Iterator[SizeCurve]:
-    reference = task.source.reference_pixels
-    assert reference
-    reference = reference[np.isin(reference.labels, classes)]
-    return size_curve(task.scene, reference, task.recipe.build(), buffer=buffer, seed=task.seed)
+def grow(
+    task: Task, reference: Reference, classes: tuple[int, ...], buffer: int | None
+) -> Iterator[SizeCurve]:
+    pixels = reference.pixels[np.isin(reference.pixels.labels, classes)]
+    return size_curve(task.scene, pixels, task.recipe.build(), buffer=buffer, seed=task.seed)
 
 
-def export_map(wanted: Mapped | Task, painting: Painting, name: str, folder: Path) -> bytes:
-    """Return the map as a file: the one on show, or a task's if the page has only a draft so far."""
+def export_map(mapped: Mapped, painting: Painting, name: str, folder: Path) -> bytes:
     from qviz.studies.export import write_map
 
-    mapped = wanted if isinstance(wanted, Mapped) else last(fit(wanted))
     if mapped.model is None:
         raise ValueError("There is no map to export yet. Paint two classes first.")
     return _written(partial(write_map, mapped.task.scene, mapped.model), painting, name, folder)

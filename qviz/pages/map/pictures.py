@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qviz.data.rasters import Window
-from qviz.data.scenes import read_labels, shrink
+from qviz.data.scenes import shrink
+from qviz.data.strokes import to_ids
 from qviz.images import classes_png, encode_png, stretched
 from qviz.pages.map.fitting import Mapped
-from qviz.pages.map.source import BLOCK_VALUES, SCREEN, Source, preview_shape
+from qviz.pages.map.source import BLOCK_VALUES, SCREEN, Reference, Source, preview_shape
 from qviz.palette import RED, SKY
 from qviz.runtime import track
 from qviz.studies.mapping import predict_block
@@ -22,7 +23,6 @@ ERRORS = {"agrees with the reference": SKY, "differs from it": RED}
 
 
 class Pictures(NamedTuple):
-    source: Source
     pngs: Mapping[str, bytes]
     window: Window | None
 
@@ -39,35 +39,37 @@ def image(source: Source, bands: tuple[int, ...], stretch: float, window: Window
     if window:
         values, valid = source.scene.read(window, screen_shape(window), bands)
     shades = stretched(values, sample, stretch)
-    return Pictures(source, {"image": encode_png(np.dstack([shades, valid]) * 255)}, window)
+    return Pictures({"image": encode_png(np.dstack([shades, valid]) * 255)}, window)
 
 
 def overlays(
-    mapped: Mapped, layers: Mapping[str, tuple[str, Any]], colours: Mapping[int, str], window: Window | None
+    mapped: Mapped,
+    reference: Reference | None,
+    layers: Mapping[str, tuple[str, Any]],
+    colours: Mapping[int, str],
+    window: Window | None,
 ) -> Pictures:
     """Draw each named (layer, model). A layer whose model or reference is missing is empty."""
     source, pngs = mapped.task.source, {}
     shape = screen_shape(window) if window else preview_shape(source.scene, len(mapped.task.bands))
     for name, (layer, model) in layers.items():
         mapping, checking = layer != "reference", layer in ("reference", "errors")
-        if (mapping and model is None) or (checking and source.reference is None):
+        if (mapping and model is None) or (checking and reference is None):
             pngs[name] = b""
             continue
         if mapping:
             labels, uncertainty = _classify(mapped, model, window, shape)
-        if checking and window:
-            truth = read_labels(source.reference, source.scene, window, shape)
-        elif checking:
-            truth = source.reference_preview(shape)
+        if checking and reference:
+            truth = reference.labels.read(window, shape) if window else reference.preview(shape)
         if layer == "uncertainty":
             level = np.minimum(uncertainty * len(UNCERTAINTY), len(UNCERTAINTY) - 1).astype(np.uint8)
             pngs[name] = encode_png((level + 1) * (labels != 0), UNCERTAINTY)
         elif layer == "errors":
-            judged = (labels != 0) & np.isin(truth, mapped.trained)
+            judged = (labels != 0) & np.isin(truth, to_ids(mapped.trained))
             pngs[name] = encode_png(judged * (1 + (labels != truth)), list(ERRORS.values()))
         else:
             pngs[name] = classes_png(labels if mapping else truth, colours) if colours else b""
-    return Pictures(source, pngs, window)
+    return Pictures(pngs, window)
 
 
 def _classify(

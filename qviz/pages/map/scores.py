@@ -8,9 +8,9 @@ from qviz.pages.map import fitting
 from qviz.pages.map.base import MapView
 from qviz.pages.map.fitting import Mapped, Task
 from qviz.pages.map.settings import MapSettings
-from qviz.studies.accuracy import MapComparison, SizeCurve
+from qviz.studies.accuracy import SizeCurve
 from qviz.widgets.plot import Plot
-from qviz.widgets.text import Table, Text, column, dim, reveal, row
+from qviz.widgets.text import Table, Text, column, reveal, row
 
 
 class AccuracyView(MapView):
@@ -22,36 +22,34 @@ class AccuracyView(MapView):
     def parts(self) -> list[Any]:
         self.table, self.why_not = Table(), Text(kind="warning")
         self.confusion, self.f1 = Plot(height=320), Plot(height=320)
-        self.scores = column(self.table, row(self.confusion, self.f1))
-        self.comparison: MapComparison | None = None
-        return [self.why_not, self.scores]
+        self.shown = column(self.table, row(self.confusion, self.f1))
+        self.scores = self.results.add("scores", None, self.why_not, self.shown)
+        return [self.why_not, self.shown]
 
     def present(self, s: MapSettings, task: Task) -> None:
-        self.run(self._scored, fitting.compare, self.final, s.buffer)
-        comparison = self.comparison if self.mapped and self.mapped.fit else None
-        reveal(self.scores, comparison)
-        if comparison:
-            rows = [
-                (
-                    name,
-                    f"{score.overall:.1%}",
-                    f"{score.balanced:.1%}",
-                    "" if fit.energy is None else f"{fit.energy:.1f}",
-                )
-                for name, fit, score in comparison.entries.values()
-            ]
-            header = ("Method", "Overall accuracy", "Balanced accuracy", "Lowest energy, round 1")
-            title = f"Trained on the same {len(comparison.split.training):,} pixels"
-            self.table.show(header, rows, title=title, caption=comparison.split.protocol + self.pruning)
-            self.confusion.show(figures.confusion_matrix(comparison.score, self.page.painting.names))
-            self.f1.show(figures.class_f1(comparison, self.page.painting.names))
-
-    def _scored(self, scores: MapComparison | str | None) -> None:
-        dim(not scores, self.scores)
+        scores = self.score(self.scores, s)
+        reveal(self.shown, self.scores.last and not isinstance(self.scores.last, str))
+        if scores is None:
+            return
         self.why_not.show(scores if isinstance(scores, str) else "")
-        if scores:
-            self.comparison = None if isinstance(scores, str) else scores
-            self.page.refresh()
+        if isinstance(scores, str):
+            return
+        rows = [
+            (
+                name,
+                f"{score.overall:.1%}",
+                f"{score.balanced:.1%}",
+                "" if fit.energy is None else f"{fit.energy:.1f}",
+            )
+            for name, fit, score in scores.entries.values()
+        ]
+        header = ("Method", "Overall accuracy", "Balanced accuracy", "Lowest energy, round 1")
+        title = f"Trained on the same {len(scores.split.training):,} pixels"
+        more = "" if self.scores.complete else " More methods are to come."
+        self.table.show(header, rows, title=title, caption=scores.split.protocol + self.pruning + more)
+        names = self.page.canvas.painting.names
+        self.confusion.show(figures.confusion_matrix(scores.score, names))
+        self.f1.show(figures.class_f1(scores, names))
 
 
 class ReadsView(MapView):
@@ -63,15 +61,16 @@ class ReadsView(MapView):
     def parts(self) -> list[Any]:
         self.plot, self.note = Plot(height=440), Text()
         self.holder = column(self.plot)
-        self.dimmed = [self.holder]
+        self.map.parts += (self.note,)
+        self.weights = self.results.add("weights", self.plot.show, self.holder)
         return [self.holder, self.note]
 
     def present(self, s: MapSettings, task: Task) -> None:
         weighted = s.method != "qsvc"
-        reveal(self.holder, weighted and self.mapped and self.mapped.fit)
+        reveal(self.holder, weighted and self.map.last and self.map.last.fit)
         self.note.show(self.pruning.strip() if weighted else "A Q-SVM gives its 20 best reads equal weights.")
-        if weighted and self.final:
-            self.run(self.plot.show, _read_weights, self.final, dim=[self.plot])
+        if weighted and self.map.complete and self.map.value.fit:
+            self.weights.ask(_read_weights, self.map.value)
 
 
 def _read_weights(mapped: Mapped) -> Figure:
@@ -88,19 +87,21 @@ class SizeView(MapView):
     def parts(self) -> list[Any]:
         self.accuracy, self.time, self.note = Plot(height=440), Plot(height=440), Text()
         self.plots = row(self.accuracy, self.time)
+        self.curve = self.results.add("curve", self._grown, self.plots)
         return [self.plots, self.note]
 
     def present(self, s: MapSettings, task: Task) -> None:
-        classes = tuple(value for value in self.page.painting.names if value in task.source.names)
+        reference, listed = self.page.reference, self.page.canvas.painting.classes
+        classes = tuple(entry.value for entry in listed if reference and entry.id in reference.names)
         reveal(self.plots, len(classes) > 1)
+        if self.page.reference_pending:
+            return self.note.show("")
         if len(classes) < 2:
             return self.note.show("This needs a reference map, and two of its classes in the class list.")
         self.note.show(
             "These models train on the reference's pixels in the listed classes, not on the strokes."
         )
-        self.run(
-            self._grown, fitting.grow, task._replace(strokes=(), most=0), classes, s.buffer, dim=[self.plots]
-        )
+        self.curve.ask(fitting.grow, task._replace(strokes=(), most=0), reference, classes, s.buffer)
 
     def _grown(self, curve: SizeCurve) -> None:
         self.accuracy.show(figures.accuracy_by_size(curve))

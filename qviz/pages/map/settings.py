@@ -8,8 +8,7 @@ from qviz import limits
 from qviz.annealing import SAMPLERS, sampler_name
 from qviz.data.builtin_scenes import SCENES
 from qviz.data.catalogue import DATASETS
-from qviz.data.strokes import Painting
-from qviz.widgets.settings import Frozen, Settings, knob
+from qviz.widgets.settings import Settings, knob
 
 SCENE_TITLES = {name: DATASETS[name].title for name in SCENES}
 SAMPLER_LABELS = {name: info.label for name, info in SAMPLERS.items()}
@@ -23,6 +22,7 @@ LAYERS = {
 DISPLAY_BANDS = ("red", "green", "blue")
 BAND_FIELDS = (*DISPLAY_BANDS, "first_band", "last_band", "left_out")
 
+_UNLABELLED = "The values or #rrggbb colours that are no class, or “none”. If empty, the file decides."
 _SHOWN: dict[str, Any] = {"group": "Bands shown", "folded": True}
 _USED: dict[str, Any] = {"group": "Bands used", "folded": True}
 _QUBO: dict[str, Any] = {"group": "QUBO and sampler", "folded": True}
@@ -32,6 +32,10 @@ _SCORING: dict[str, Any] = {"group": "Training and scoring", "folded": True}
 class MapSettings(Settings):
     scene: Literal["indian-pines", "north-carolina", "38-cloud", "own"] = knob(
         "indian-pines", "Scene", group="Data", choices=SCENE_TITLES
+    )
+    unlabelled: str = knob("", "Unlabelled in the imported labels", _UNLABELLED, group="Data", kind="text")
+    reference_unlabelled: str = knob(
+        "", "Unlabelled in the reference", _UNLABELLED, group="Data", kind="text"
     )
     layer: Literal["map", "uncertainty", "errors", "annealed", "reference"] = knob(
         "map", "Layer", group="Overlay", choices=LAYERS
@@ -82,8 +86,13 @@ class MapSettings(Settings):
     training_pixels: int = knob(
         5000, "Most training pixels", "More paint is sampled.", low=100, high=20_000, log=True, **_SCORING
     )
-    buffer: int = knob(
-        3, "Buffer (pixels)", "No pixel this near to the paint is scored.", low=0, high=30, **_SCORING
+    buffer: int | None = knob(
+        None,
+        "Buffer (pixels)",
+        "No pixel this near to the paint is scored. Automatic is 3, or 0 if the labels cover the scene.",
+        low=0,
+        high=30,
+        **_SCORING,
     )
     seed: int = knob(0, "Seed", low=0, high=2**31 - 1, slider=False, **_SCORING)
 
@@ -92,12 +101,22 @@ class MapSettings(Settings):
             return {}
         return all_bands()
 
+    def bands_used(self, count: int) -> tuple[int, ...]:
+        """Return which of a scene's `count` bands to train on, counted from 0."""
+        numbers = range(1, count + 1)[self.first_band - 1 : self.last_band]
+        return tuple(number - 1 for number in numbers if number not in self.left_out)
+
+    def bands_within(self, count: int) -> dict[str, Any]:
+        """Return the band settings for a scene of `count` bands, keeping each that fits it."""
+        kept = all_bands() | {"left_out": tuple(number for number in self.left_out if number <= count)}
+        for name in (*DISPLAY_BANDS, "first_band", "last_band"):
+            if (getattr(self, name) or 0) <= count:
+                kept[name] = getattr(self, name)
+        if self.replace(**kept).bands_used(count):
+            return kept
+        return all_bands() | {name: kept[name] for name in DISPLAY_BANDS}
+
 
 def all_bands() -> dict[str, Any]:
     """Return the band settings that suit any scene."""
     return {name: MapSettings.model_fields[name].default for name in BAND_FIELDS}
-
-
-class MapWork(Frozen):
-    paintings: dict[str, Painting] = {}  # noqa: RUF012 (pydantic copies defaults)
-    """By their scene's digest."""

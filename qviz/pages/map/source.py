@@ -1,19 +1,21 @@
 """A scene as the page holds it: with its reference, its opening strokes and its previews."""
 
-from collections.abc import Callable, Iterable, Mapping
+import hashlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 from math import prod
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import ValidationError
 
 from qviz import limits
 from qviz.data.builtin_scenes import load_scene
-from qviz.data.scenes import Scene, read_labels, shrink
-from qviz.data.stroke_sources import starter_strokes
-from qviz.data.strokes import LabelClass, Painting, Stroke, first_reason
+from qviz.data.labels import Labels
+from qviz.data.scenes import Scene, shrink
+from qviz.data.stroke_sources import import_strokes, starter_strokes
+from qviz.data.strokes import LabelClass, Painting, Stroke, first_reason, to_ids, to_values
 from qviz.palette import class_colour
 from qviz.studies.pixels import Pixels
 
@@ -25,58 +27,116 @@ _STARTERS = {"indian-pines": (11, 2, 14, 8, 6, 5), "north-carolina": (6, 1, 5), 
 
 
 @dataclass(frozen=True, eq=False)
+class Reference:
+    """Labels to score against."""
+
+    labels: Labels
+    pixels: Pixels
+    """A sample at full resolution, since a reduced grid would miss most points of a field survey."""
+    names: Mapping[int, str]
+    """The classes, by id."""
+    preview: Callable[[tuple[int, int]], np.ndarray]
+    """All of the labels on a grid of some shape."""
+
+    @classmethod
+    def of(cls, labels: Labels, scene: Scene, names: Mapping[int, str] | None = None) -> Self:
+        pixels = Pixels.from_raster(labels, scene.select([0]), most=100_000)
+        if not len(pixels):
+            raise ValueError(f"No reference pixel lies on the scene's data. {labels.note}")
+        named = {to_ids(n): (names or {}).get(n, f"class {n}")[:80] for n in pixels.classes}
+        return cls(labels, pixels, named, lru_cache(1)(partial(labels.read, None)))
+
+    @property
+    def colours(self) -> dict[int, str]:
+        return by_id(self.labels.colours)
+
+
+class Imported(NamedTuple):
+    """Labels as strokes, with their file's colours by id and a note on what was read."""
+
+    strokes: list[Stroke]
+    colours: dict[int, str]
+    note: str
+
+    @classmethod
+    def of(cls, labels: Labels, scene: Scene) -> "Imported":
+        strokes, share = import_strokes(labels, scene)
+        thinned = f" Too detailed to keep whole: a random {share:.1%} of the labels were imported."
+        return cls(strokes, by_id(labels.colours), labels.note + (thinned if share < 1 else ""))
+
+
+@dataclass(frozen=True, eq=False)
 class Source:
     scene: Scene
     preview: Callable[[tuple[int, ...]], tuple[np.ndarray, np.ndarray]]
     """`Scene.read` of some bands over the whole scene, small enough to classify after every stroke."""
     note: str
     rgb: tuple[int, ...]
-    reference: Any = None
-    """Labels to score against, as `read_labels` takes them."""
-    reference_pixels: Pixels | None = None
-    """A sample of them at full resolution, since a reduced grid would miss most points of a field survey."""
-    names: Mapping[int, str] = field(default_factory=dict)
-    """The reference's classes."""
+    reference: Reference | None = None
     opening: Painting = field(default_factory=Painting)
-    variant: str = ""
-    """Keeps the browser's strokes apart from those that began with other labels on the same scene."""
+    given: tuple[Any, Mapping[int, str]] | None = None
+    """The labels and class names from Python that `opening` was made of, if it was."""
+
+    def __post_init__(self) -> None:
+        _ = self.key, self.scene.format_1_digest  # They read the scene, which must not wait for the lock.
 
     @classmethod
     def built_in(cls, name: str) -> Self:
         known = load_scene(name)
-        source = cls(known.scene, partial(_preview, known.scene), known.credit, known.rgb)
-        return source.with_reference(known.reference, known.class_names).with_starters(_STARTERS[name])
+        labels = Labels.open(known.reference, known.scene, unlabelled=0)
+        reference = Reference.of(labels, known.scene, known.class_names)
+        source = cls(known.scene, partial(_preview, known.scene), known.credit, known.rgb, reference)
+        return source.with_starters(_STARTERS[name])
 
     @classmethod
     def own(cls, scene: Scene) -> Self:
         scene = scene.tiled()
-        _ = scene.digest  # The first read is slow, so it is done now and not under the page's lock.
+        (height, width), names = scene.shape, scene.band_names
+        listed = ", ".join(names if len(names) <= 12 else [*names[:3], "…", names[-1]])
+        bands = f"{len(names)} bands" if len(names) > 1 else "1 band"
         placed = scene.transform is not None or scene.grid.ties
         place = (
             "Exports keep its georeferencing." if placed else "It has no georeferencing, nor will exports."
         )
-        preview = lru_cache(2)(partial(_preview, scene))
-        return cls(scene, preview, f"{scene.shape[1]:,} × {scene.shape[0]:,} pixels. {place}", scene.rgb)
-
-    def with_reference(self, labels: Any, names: Mapping[int, str] | None = None) -> Self:
-        pixels = Pixels.from_raster(labels, self.scene.select([0]))
-        if not len(pixels):
-            raise ValueError("No reference pixel lies on the scene's data. 0 and nodata mean unlabelled.")
-        named = {n: (names or {}).get(n, f"class {n}") for n in np.unique(pixels.labels).tolist()}
-        sample = pixels[np.random.default_rng(0).random(len(pixels)) * len(pixels) < 100_000]
-        return replace(self, reference=labels, reference_pixels=sample, names=named)
+        note = f"{width:,} × {height:,} pixels in {bands}: {listed}. {place}"
+        return cls(scene, lru_cache(2)(partial(_preview, scene)), note, scene.rgb)
 
     def with_starters(self, classes: Iterable[int]) -> Self:
-        reference = self.reference_preview(shrink(self.scene.shape, SCREEN))
-        valid = self.scene.read(None, reference.shape, bands=[0])[1]
-        strokes = starter_strokes(reference * valid, classes, self.scene.shape)
-        return replace(self, opening=add_strokes(Painting(), strokes, self.names))
+        assert self.reference
+        labels = self.reference.preview(shrink(self.scene.shape, SCREEN))
+        valid = self.scene.read(None, labels.shape, bands=[0])[1]
+        strokes = starter_strokes(labels * valid, classes, self.scene.shape)
+        return replace(
+            self, opening=add_strokes(Painting(), strokes, self.reference.names, self.reference.colours)
+        )
 
     @cached_property
-    def reference_preview(self) -> Callable[[tuple[int, int]], np.ndarray]:
-        """The whole reference on a grid of some shape."""
-        labels, scene = self.reference, self.scene
-        return lru_cache(1)(lambda shape: read_labels(labels, scene, None, shape))
+    def key(self) -> str:
+        """What its painting is kept under. Paintings that began with different labels are kept apart."""
+        return self.scene.digest + (_hash(self.opening) if self.given else "")
+
+    def has_key(self, key: str) -> bool:
+        """Return whether `key` is this scene's, now or in format 1."""
+        return key == self.key or (key.startswith(self.scene.format_1_digest) and key == self._format_1_key)
+
+    @cached_property
+    def _format_1_key(self) -> str | None:
+        if not self.given:
+            return self.scene.format_1_digest
+        labels, names = self.given
+        try:  # Format 1 took 0 as unlabelled, and no colours.
+            strokes, _ = import_strokes(Labels.open(labels, self.scene, unlabelled=0), self.scene)
+            return self.scene.format_1_digest + _hash(add_strokes(Painting(), strokes, names))
+        except ValueError:
+            return None
+
+
+def _hash(painting: Painting) -> str:
+    return hashlib.sha256(painting.model_dump_json().encode()).hexdigest()[:16]
+
+
+def by_id(by_value: Mapping[int, str]) -> dict[int, str]:
+    return {to_ids(value): text for value, text in by_value.items()}
 
 
 def preview_shape(scene: Scene, bands: int) -> tuple[int, int]:
@@ -88,15 +148,31 @@ def _preview(scene: Scene, bands: tuple[int, ...]) -> tuple[np.ndarray, np.ndarr
     return scene.read(None, preview_shape(scene, len(bands)), bands)
 
 
-def add_strokes(painting: Painting, strokes: Iterable[Stroke], names: Mapping[int, str]) -> Painting:
+def add_strokes(
+    painting: Painting,
+    strokes: Iterable[Stroke],
+    names: Mapping[int, str],
+    colours: Mapping[int, str] | None = None,
+) -> Painting:
     """Return `painting` with `strokes` on top, and a new class for each label that it lacks."""
-    strokes = tuple(strokes)
+    strokes, classes = tuple(strokes), list(painting.classes)
     lacking = dict.fromkeys(stroke.label for stroke in strokes if stroke.label not in (0, *painting.names))
-    limits.check(len(painting.classes) + len(lacking), limits.CLASSES, "classes", "Remove some first.")
-    taken = {entry.colour.upper() for entry in painting.classes}
-    colours = (colour for colour in map(class_colour, range(limits.CLASSES)) if colour not in taken)
-    added = (LabelClass(id=n, name=names.get(n, f"class {n}")[:80], colour=next(colours)) for n in lacking)
+    limits.check(len(classes) + len(lacking), limits.CLASSES, "classes", "Remove some first.")
+    for n in lacking:
+        name = names.get(n, f"class {to_values(n)}")[:80]
+        classes.append(LabelClass(id=n, name=name, colour=free_colour(classes, (colours or {}).get(n))))
+    return checked_painting(classes, painting.strokes + strokes)
+
+
+def free_colour(classes: Iterable[LabelClass], wanted: str | None) -> str:
+    """Return `wanted` unless a class has it, or else the palette's first colour that none has."""
+    taken = {entry.colour.upper() for entry in classes}
+    colours = (wanted, *map(class_colour, range(limits.CLASSES)))
+    return next((colour for colour in colours if colour and colour.upper() not in taken), class_colour(0))
+
+
+def checked_painting(classes: Sequence[LabelClass], strokes: Sequence[Stroke]) -> Painting:
     try:
-        return Painting(classes=(*painting.classes, *added), strokes=painting.strokes + strokes)
+        return Painting(classes=tuple(classes), strokes=tuple(strokes))
     except ValidationError as error:
         raise ValueError(first_reason(error)) from None
