@@ -19,6 +19,7 @@ from qviz.pages.map.settings import MapSettings
 from qviz.palette import RED
 from qviz.widgets.tabs import descendants
 from tests.data.test_scenes import write
+from tests.pages.rules import assert_export_holds_the_drawing, exported, plots
 from tests.pages.test_hardware import chip, press  # noqa: F401
 
 pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
@@ -118,6 +119,28 @@ def test_the_reads_and_training_size_views_draw_their_studies(page):
     assert len(curves) == 4 and curves[0].y[-1] > 0.85
 
 
+@pytest.mark.parametrize(("view", "count"), [("accuracy", 2), ("reads", 1), ("size", 2)])
+def test_each_plot_exports_the_numbers_that_it_draws(page, view, count):
+    page.update(view=view)
+    assert len(plots(page.wait())) == count
+    for plot in plots(page):
+        assert_export_holds_the_drawing(plot)
+
+
+def test_the_confusion_matrix_exports_the_counts_behind_the_table_s_accuracy(page):
+    page.update(view="accuracy")
+    table = exported(page.wait().view.confusion)
+    assert "<b>lake" in table.to_string()
+    counts = table.select_dtypes("number").to_numpy()
+    assert page.view.table.rows[0][1] == f"{counts.trace() / counts.sum():.1%}"
+
+
+def test_random_bits_get_one_row_and_one_score(page):
+    page.update(view="accuracy", sampler="random")
+    names = [row[0] for row in page.wait().view.table.rows]
+    assert len(set(names)) == len(names) == 3
+
+
 def test_with_too_little_paint_the_page_says_what_to_do_next():
     with closing(qviz.map_page(BANDS, **QUICK)) as page:
         assert "Add a class" in page.wait().view.advice.text and page.model is None
@@ -172,7 +195,7 @@ def test_an_uploaded_scene_is_painted_exported_saved_and_opened_whole(shared, tm
     with closing(qviz.map_page(BANDS, **QUICK)) as page, closing(qviz.map_page(BANDS)) as other:
         page.attach("image", [path])
         page.add_strokes([Stroke(label=n, radius=5, points=(60 * n, 300, 60 * n, 350)) for n in (3, 7)])
-        (tmp_path / "map.tif").write_bytes(download(page, "Export GeoTIFF"))
+        (tmp_path / "map.tif").write_bytes(download(page.wait(), "Export GeoTIFF"))
         with rasterio.open(tmp_path / "map.tif") as made, rasterio.open(path) as scene:
             assert (made.crs, made.transform) == (scene.crs, scene.transform)
             assert made.colormap(1)[7][:3] == ImageColor.getrgb(page.painting.colours[7])
@@ -209,7 +232,7 @@ def test_a_map_is_not_downloaded_without_its_crs():
     scene = Scene.from_array(BANDS, crs=pole, transform=rasterio.Affine(0.1, 0, 1, 0, -0.1, 1))
     page = qviz.map_page(scene, reference=TRUTH, **QUICK)
     with closing(page), pytest.raises(ValueError, match="cannot hold this scene's CRS"):
-        download(page, "Export GeoTIFF")
+        download(page.wait(), "Export GeoTIFF")
 
 
 def test_every_point_of_a_sparse_reference_is_scored_on_a_reduced_scene(monkeypatch):
@@ -273,7 +296,7 @@ def test_bad_files_leave_the_page_as_it_was(page, tmp_path):
         ("image", "clear.png", "no valid pixel"),
         ("image", "table.tif", "not a GeoTIFF"),
         ("labels", "blank.png", "No labelled pixel"),
-        ("reference", "clear.png", "3 bands"),
+        ("reference", "blank.png", "No reference pixel"),
     ]:
         with pytest.raises(ValueError, match=cause):
             page.attach(role, [tmp_path / name])
