@@ -119,20 +119,24 @@ def test_the_reads_and_training_size_views_draw_their_studies(page):
     assert len(curves) == 4 and curves[0].y[-1] > 0.85
 
 
-@pytest.mark.parametrize(("view", "count"), [("accuracy", 2), ("reads", 1), ("size", 2)])
+@pytest.mark.parametrize(("view", "count"), [("reads", 1), ("size", 2)])
 def test_each_plot_exports_the_numbers_that_it_draws(page, view, count):
     page.update(view=view)
     assert len(plots(page.wait())) == count
     for plot in plots(page):
-        assert_export_holds_the_drawing(plot)
+        assert_export_holds_the_drawing(plot, guides=["All combined"])
 
 
-def test_the_confusion_matrix_exports_the_counts_behind_the_table_s_accuracy(page):
+def test_the_accuracy_view_exports_the_counts_and_scores_that_it_shows(page):
     page.update(view="accuracy")
     table = exported(page.wait().view.confusion)
     assert "<b>lake" in table.to_string()
     counts = table.select_dtypes("number").to_numpy()
     assert page.view.table.rows[0][1] == f"{counts.trace() / counts.sum():.1%}"
+    assert counts.tolist() == page.view.confusion.figure["data"][0]["text"]
+    f1 = 2 * counts.diagonal() / (counts.sum(axis=0) + counts.sum(axis=1))
+    assert exported(page.view.f1).iloc[:, 1].tolist() == pytest.approx(f1)
+    assert page.view.f1.figure["data"][0]["y"] == pytest.approx(f1)
 
 
 def test_random_bits_get_one_row_and_one_score(page):

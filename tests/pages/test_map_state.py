@@ -235,8 +235,8 @@ def test_strokes_that_the_release_stored_on_top_of_given_labels_come_back(visit)
     key = Scene.from_array(bands(1)).format_1_digest + hashlib.sha256(opening.encode()).hexdigest()[:16]
     old = source.add_strokes(Painting.model_validate_json(opening), [dot(9, label=7)], {})
     storage = {f"qviz-painting-1:{key}": old.model_dump_json()}
-    assert visit(storage, bands(1), labels).painting == old
-    assert visit(storage, bands(1), 2 * labels).labels.max() == 14
+    assert visit(storage, bands(1), labels, unlabelled=0).painting == old
+    assert visit(storage, bands(1), 2 * labels, unlabelled=0).labels.max() == 14
 
 
 def test_work_that_began_with_labels_opens_on_the_bare_scene(visit, tmp_path):
@@ -281,8 +281,9 @@ def test_beside_an_error_there_is_no_result_and_the_map_is_dimmed_and_not_export
     page.update(first_band=3, last_band=2)
     assert (settle(page).result, page.model) == (None, None)
     assert not {page.canvas, page.view.summary} & set(undimmed(page))
-    with pytest.raises(ValueError, match="no result for the present settings"):
-        download(page, "Export GeoTIFF")
+    assert [button.disabled for button in page.view.map.parts[-2:]] == [True, True]
+    page.view.map.parts[-1].click()
+    assert "no result for the present settings" in str(page.status.errors["action"])
 
 
 @pytest.mark.parametrize(("role", "answer"), [("labels", "unlabelled"), ("reference", "reference_unlabelled")])
