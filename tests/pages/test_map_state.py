@@ -92,7 +92,9 @@ def release_file(path, paintings, **settings):
         stored = json.loads(archive.read("qviz.json"))
     work = {"paintings": {key: painting.model_dump(mode="json") for key, painting in paintings.items()}}
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("qviz.json", json.dumps(stored | {"settings": QUICK | settings, "work": work, "files": {}}))
+        archive.writestr(
+            "qviz.json", json.dumps(stored | {"settings": QUICK | settings, "work": work, "files": {}})
+        )
     return path
 
 
@@ -112,9 +114,16 @@ class MapRules(FourRules):
 
     def files(self):
         unclear = np.where(np.arange(30)[:, None] < 20, TRUTH, 255)
-        pictures = [("image", bands(1)), ("image", bands(2)[..., 0]), ("reference", TRUTH), ("reference", unclear)]
+        pictures = [
+            ("image", bands(1)),
+            ("image", bands(2)[..., 0]),
+            ("reference", TRUTH),
+            ("reference", unclear),
+        ]
         pictures += [("labels", TRUTH * (np.arange(30) % 12 == 2)[:, None]), ("labels", bands(3))]
-        return [(role, saved_as(self.folder / f"{n}.png", pixels)) for n, (role, pixels) in enumerate(pictures)]
+        return [
+            (role, saved_as(self.folder / f"{n}.png", pixels)) for n, (role, pixels) in enumerate(pictures)
+        ]
 
     def shows_its_upload(self, page):
         return page.settings.scene == "own"
@@ -281,12 +290,14 @@ def test_beside_an_error_there_is_no_result_and_the_map_is_dimmed_and_not_export
     page.update(first_band=3, last_band=2)
     assert (settle(page).result, page.model) == (None, None)
     assert not {page.canvas, page.view.summary} & set(undimmed(page))
-    assert [button.disabled for button in page.view.map.parts[-2:]] == [True, True]
-    page.view.map.parts[-1].click()
+    assert [button.disabled for button in page.view.map.parts[1:3]] == [True, True]
+    page.view.map.parts[1].click()
     assert "no result for the present settings" in str(page.status.errors["action"])
 
 
-@pytest.mark.parametrize(("role", "answer"), [("labels", "unlabelled"), ("reference", "reference_unlabelled")])
+@pytest.mark.parametrize(
+    ("role", "answer"), [("labels", "unlabelled"), ("reference", "reference_unlabelled")]
+)
 def test_an_ambiguous_file_is_settled_without_uploading_it_again(visit, tmp_path, role, answer):
     page = visit({}, bands(1))
     assert answer not in page.controls()
