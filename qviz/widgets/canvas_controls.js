@@ -25,7 +25,10 @@ class Toolbar {
     const strokes = toggle("Strokes", "s", brush, "visible");
     strokes.className = "qviz-painting";
     this.group(toggle("Overlay", "o", viewer, "showOverlay"), strokes);
-    this.group(button("Snapshot", "Download this view as a PNG", () => viewer.save()));
+    // A file would not say that its map is out of date.
+    const snapshot = button("Snapshot", "Download this view as a PNG", () => this.bar.closest(".qviz-stale") || viewer.save());
+    snapshot.className = "qviz-snapshot";
+    this.group(snapshot);
     this.keys["="] = this.keys["+"];
     for (const [key, step] of Object.entries(ARROWS)) this.keys[key] = () => viewer.pan(...step);
   }

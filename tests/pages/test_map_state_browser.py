@@ -52,6 +52,12 @@ def test_no_stroke_is_lost_to_a_file_a_reload_or_a_button(shared, visitor, tmp_p
     page.keyboard.press("Control+z")
     assert painter.counts() == pines
 
+    label = "getComputedStyle(document.querySelector('.qviz-canvas figcaption'), '::before').fontSize"
+    assert page.evaluate(label) == "0px"
+    visitor.control("method").locator("select").select_option(label="Q-SVM ensemble (two classes)")
+    page.wait_for_function(f"{label} !== '0px'")
+    expect(page.locator(".qviz-canvas-classes small").first).to_have_css("opacity", "0.55")
+
     stored = page.evaluate("Object.values(localStorage).map(JSON.parse)")
     visitor.open("alignment")
     with zipfile.ZipFile(save(visitor, tmp_path / "second.qviz")) as archive:
