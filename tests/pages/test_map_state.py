@@ -22,6 +22,7 @@ from qviz.data.strokes import LabelClass, Painting, Stroke
 from qviz.pages.map import source
 from qviz.pages.map.work import join
 from qviz.widgets import link
+from qviz.widgets.archive import SavedPage
 from tests.pages.rules import FourRules, connect, settle, undimmed, upload
 from tests.pages.test_map_page import download, drawn_classes
 from tests.pages.test_stored import STORED
@@ -355,3 +356,15 @@ def test_a_reference_stays_with_its_scene_and_not_with_another(visit, tmp_path):
     assert len(page.wait().reference.pixels) == 900
     upload(page, "image", saved_as(tmp_path / "other.png", bands(2)))
     assert page.wait().reference is None
+
+
+def test_in_a_release_s_file_0_in_the_reference_is_still_unlabelled(visit, tmp_path):
+    page = visit({})
+    files = {
+        "image": saved_as(tmp_path / "a.png", bands(1)),
+        "reference": saved_as(tmp_path / "b.png", TRUTH - 1),
+    }
+    page.prepare(
+        SavedPage({"scene": "own"}, {}, {role: [(path.name, path)] for role, path in files.items()})
+    )(False)
+    assert page.wait().reference.pixels.classes == [1]

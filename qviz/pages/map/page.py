@@ -164,6 +164,8 @@ class MapPage(Page):
             return SavedPage(saved.settings, work.model_dump(mode="json"), files)
 
     def prepare(self, saved: SavedPage) -> Callable[[bool], None]:
+        if saved.files.get("reference"):  # In format 1, which has no such setting, 0 was unlabelled.
+            saved = SavedPage({"reference_unlabelled": "0"} | saved.settings, saved.work, saved.files)
         open_it = super().prepare(saved)
         source = self.data.get("image")
         needs_ours = source and saved.settings.get("scene") == "own" and not saved.files.get("image")

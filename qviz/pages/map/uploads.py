@@ -54,9 +54,10 @@ class LabelFile:
 
     def known(self, painting: Painting) -> dict[int, str | None]:
         """Return those of the painting's classes that decide how the file's are numbered."""
-        if self.in_colour:
-            return {entry.value: entry.colour for entry in painting.classes}
-        return {entry.value: None for entry in painting.classes if entry.value == 0}
+        return self._deciding({entry.value: entry.colour for entry in painting.classes})
+
+    def _deciding(self, classes: dict[int, str | None]) -> dict[int, str | None]:
+        return classes if self.in_colour else {value: None for value in classes if value == 0}
 
     def read(self, scene: Scene, unlabelled: str, known: dict[int, str | None]) -> Any:
         request, value = self._latest
@@ -64,5 +65,5 @@ class LabelFile:
             answer = unlabelled.strip() or None
             labels = Labels.open(self._paths, scene, unlabelled=answer, known=known, untrusted=True)
             self.in_colour, value = labels._in_colour, self._make(labels, scene)
-            self._latest = (scene, unlabelled, known), value
+            self._latest = (scene, unlabelled, self._deciding(known)), value
         return value
