@@ -64,6 +64,6 @@ class LabelFile:
         if request != (scene, unlabelled, known):
             answer = unlabelled.strip() or None
             labels = Labels.open(self._paths, scene, unlabelled=answer, known=known, untrusted=True)
-            self.in_colour, value = labels._in_colour, self._make(labels, scene)
+            self.in_colour, value = labels.in_colour, self._make(labels, scene)
             self._latest = (scene, unlabelled, self._deciding(known)), value
         return value
