@@ -16,14 +16,22 @@ class Method(StrEnum):
 
 def classify(
     scene: Annotated[list[str], Argument(help="A raster, or one file for each band.")],
-    labels: Annotated[str, Option(help="A raster of classes on any grid; 0 and nodata are unlabelled.")],
+    labels: Annotated[str, Option(help="A raster of class numbers or colours, on any grid.")],
     output: Annotated[str, Option("--output", "-o", help="The map to write: .tif or .png.")],
     bands: Annotated[str | None, Option(help="The bands to use, counted from 1, as in 1,2,4.")] = None,
+    unlabelled: Annotated[
+        str | None, Option(help="The labels' values or #rrggbb colours that are no class, or none.")
+    ] = None,
     score: Annotated[
-        bool, Option("--score", help="Compare methods on held-out patches of the labels.")
+        bool, Option("--score", help="Compare methods on the labels, held out by place.")
     ] = False,
     reference: Annotated[str | None, Option(help="Compare methods on this raster of classes.")] = None,
-    buffer: Annotated[int, Option(help="Score no pixel this near to a labelled one.")] = 3,
+    reference_unlabelled: Annotated[
+        str | None, Option(help="The reference's own --unlabelled, if it differs.")
+    ] = None,
+    buffer: Annotated[
+        int | None, Option(help="Score no pixel this near to a training one: 3, or 0 with full labels.")
+    ] = None,
     method: Annotated[
         Method, Option(help="A QMSVM rule, or the Q-SVM ensemble for two classes.")
     ] = Method.STACKED,
@@ -56,7 +64,9 @@ def classify(
         if not all(band.strip().isdecimal() for band in bands.split(",")):
             raise ValueError(f"--bands takes numbers and commas, as in 1,2,4, not {bands!r}.")
         opened = opened.select([int(band) - 1 for band in bands.split(",")])
-    advice = "Allow it with --budget SECONDS. Each round, or member of an ensemble, is one job."
+    advice = (
+        "Allow it with --budget SECONDS. Each round, or member of an ensemble, is one job, in every fold."
+    )
     with Budget(budget, advice).active(), progress_bar():
         result = classification.classify(
             opened,
@@ -65,12 +75,15 @@ def classify(
             model=model,
             score=score,
             reference=reference,
+            unlabelled=unlabelled,
+            reference_unlabelled=reference_unlabelled,
             buffer=buffer,
             max_pixels=max_pixels,
             random_state=seed,
             jobs=jobs,
             scheduler=scheduler,
         )
+    echo(result.inputs)
     echo(f"Wrote {result.path}: {method_name(model)}, trained on {result.training_pixels:,} pixels.")
     for value, count in result.counts.items():
         echo(f"  class {value}: {count:,} pixels")

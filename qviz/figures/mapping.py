@@ -1,10 +1,11 @@
-"""Figures of a map and its accuracy. `names` and `colours` go by class value."""
+"""Figures of a map and its accuracy. `names` and `colours` go by a class's value or its id."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from qviz.data.strokes import to_ids, to_values
 from qviz.figures import style
 from qviz.figures.style import BLUE, GREY, ORANGE, SKY, Figure, axis, colour, dots, figure, line, plain
 from qviz.images import classes_png
@@ -26,7 +27,8 @@ _LEGEND = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
 
 
 def _name(value: int, names: Names | None) -> str:
-    return (names or {}).get(int(value)) or f"class {value}"
+    by_value = {to_values(key): name for key, name in (names or {}).items()}
+    return by_value.get(to_values(value)) or f"class {to_values(value)}"
 
 
 def _names(classes: np.ndarray, names: Names | None) -> list[str]:
@@ -178,6 +180,7 @@ def side_by_side(
     """Return the result of `compare_maps` with linked zoom (the RAISE report's Figure 9)."""
     classes = np.unique(comparison.split.training.labels)
     colours = colours or {value: class_colour(index) for index, value in enumerate(classes)}
+    colours = {to_ids(value): shade for value, shade in colours.items()}
     traces = [
         style.picture(classes_png(labels, colours), place) for place, labels in enumerate(maps.values())
     ]

@@ -9,6 +9,7 @@ import numpy as np
 
 from qviz.annealing import ReadCache
 from qviz.data.scenes import Scene
+from qviz.data.strokes import to_values
 from qviz.runtime import last, track
 from qviz.studies.folds import PixelSplit, chessboard_split
 from qviz.studies.mapping import MapFit, fit_stages, method_name, methods, predict_block
@@ -114,7 +115,7 @@ def _cross_validate(split: PixelSplit, method: Any, fitted: MapFit | None) -> En
     predicted = np.zeros_like(test.labels)
     for training, held in track(split.folds, "Fitting folds"):
         fits.append(fitted or last(fit_stages(training, method)))
-        predicted[held] = predict_block(fits[-1].model, test.values, held)[0][held]
+        predicted[held] = to_values(predict_block(fits[-1].model, test.values, held)[0][held])
         accuracies.append(Score.of(test.labels[held], predicted[held], test.weights[held]).overall)
     score = replace(Score.of(test.labels, predicted, test.weights), folds=tuple(accuracies))
     return Entry(method_name(method), fits[0], score)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
+from qviz.data.labels import AmbiguousLabels, Labels, Unlabelled
 from qviz.data.rasters import Raster
 from qviz.data.scenes import Scene, as_scene
 from qviz.runtime import last
@@ -25,6 +26,8 @@ from qviz.svm.qmsvm import QMSVM
 
 @dataclass(frozen=True, eq=False)
 class Classification:
+    """What `classify` did."""
+
     path: Path | None
     model: Any
     training_pixels: int
@@ -33,6 +36,8 @@ class Classification:
     comparison: MapComparison | None
     scoring: str
     """Which pixels `comparison` scored, or why there is none."""
+    inputs: str
+    """Lines that say which bands and classes were used, and what was taken as unlabelled."""
 
 
 def classify(
@@ -43,6 +48,8 @@ def classify(
     model: Any = None,
     score: bool = False,
     reference: str | Path | ArrayLike | None = None,
+    unlabelled: Unlabelled = None,
+    reference_unlabelled: Unlabelled = None,
     buffer: int | None = None,
     max_pixels: int = TRAINING_PIXELS,
     random_state: Any = 0,
@@ -55,14 +62,32 @@ def classify(
     Parameters
     ----------
     scene : a `Scene`, a raster file, one file for each band, or a rows × columns × bands array.
-    labels : a raster file on any grid, or an array on the scene's. 0 and nodata mean unlabelled.
+    labels : class numbers or colours: a raster file on any grid, or an array on the scene's.
     output : the map's file. Without one, the model is only fitted and scored.
     model, parameters : an unfitted annealed classifier (QMSVM by default), and parameters to set on it.
-    score : whether to compare methods on held-out patches of `labels`.
-    reference : labels to compare methods on instead, more than `buffer` pixels from `labels`.
+    score : whether to compare methods on `labels`, held out by place in folds.
+    reference : labels to compare methods on instead.
+    unlabelled : the values or "#rrggbb" colours in `labels` that are no class, or "none". By default the
+        labels decide, which usually means 0 and nodata, and an error asks if they are unclear.
+    reference_unlabelled : the same for `reference`, if it differs from `unlabelled`.
+    buffer : no scored pixel is this near to its model's training pixels. None is 3, or 0 for folds of
+        labels that cover the scene.
     max_pixels : train on a random sample of this size, plus enough to keep every rare class.
+    random_state : as in scikit-learn. It seeds the samples, the folds and a model that has no seed.
     jobs, scheduler : the number of processes, or the address of a Dask scheduler whose workers can
         read the scene's files. One process already uses every core.
+
+    Returns
+    -------
+    Classification
+        The fitted `model`, the map's `path` and `counts`, and the scores in `comparison`.
+
+    Examples
+    --------
+    >>> scene = np.array([[0.1, 0.2, 0.8, 0.9]])
+    >>> result = classify(scene, [[0, 255, 255, 1]], unlabelled=255)
+    >>> result.model.predict([[0.2], [0.8]]).tolist()
+    [0, 1]
     """
     if max_pixels < 2 or (buffer or 0) < 0 or jobs == 0:
         raise ValueError(
@@ -72,9 +97,16 @@ def classify(
     model = _unfitted(model, parameters, seed)
     scene = as_scene(scene)
     _check_not_bands(scene, labels, reference)
-    path = None if output is None else check_map_output(output, scene, labels, reference)
-    study = MapStudy.of(scene, labels, model, most=max_pixels, seed=seed)
-    truth = None if reference is None else Pixels.from_raster(reference, scene, seed + 1)
+    opened = {"Labels": Labels.open(labels, scene, unlabelled=unlabelled)}
+    truth = None
+    if reference is not None:
+        background = unlabelled if reference_unlabelled is None else reference_unlabelled
+        opened["Reference"] = _open_reference(reference, scene, background, opened["Labels"])
+        truth = Pixels.from_raster(opened["Reference"], scene, seed + 1)
+    files = [file for each in opened.values() for file in each.files]
+    path = None if output is None else check_map_output(output, scene, *files)
+
+    study = MapStudy.of(scene, opened["Labels"], model, most=max_pixels, seed=seed)
     fit = last(study.fit())
     comparison, scoring = None, "Not scored: that was not asked for."
     if score or truth is not None:
@@ -84,8 +116,8 @@ def classify(
         except TooLittleToScore as error:
             scoring = str(error)
     workers: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler}
-    counts = write_map(scene, fit.model, path, _own_colours(labels), **workers) if path else {}
-    return Classification(path, fit.model, len(fit.pixels), counts, comparison, scoring)
+    counts = write_map(scene, fit.model, path, opened["Labels"].colours, **workers) if path else {}
+    return Classification(path, fit.model, len(fit.pixels), counts, comparison, scoring, _used(study, opened))
 
 
 def _seed(random_state: Any) -> int:
@@ -117,7 +149,19 @@ def _check_not_bands(scene: Scene, *answers: Any) -> None:
             )
 
 
-def _own_colours(labels: Any) -> dict[int, str]:
-    """Return a label file's colour table, if it has one."""
-    palette = Raster.inspect(labels, untrusted=False).palette if isinstance(labels, str | Path) else None
-    return {value: f"#{bytes(colour[:3]).hex()}" for value, colour in (palette or {}).items()}
+def _open_reference(reference: Any, scene: Scene, unlabelled: Unlabelled, labels: Labels) -> Labels:
+    try:
+        return Labels.open(reference, scene, unlabelled=unlabelled, known=labels.classes)
+    except AmbiguousLabels as error:
+        error.args = (f"{error} For the reference, that is reference_unlabelled (--reference-unlabelled).",)
+        raise
+
+
+def _used(study: MapStudy, opened: dict[str, Labels]) -> str:
+    names = study.scene.band_names
+    shown = names if len(names) <= 16 else (*names[:3], "…", names[-1])
+    lines = [f"Bands used ({len(names)}): {', '.join(shown)}."]
+    lines += [f"{role} from {labels.name}. {labels.note}" for role, labels in opened.items()]
+    if lost := [str(value) for value in opened["Labels"].classes if value not in study.training.classes]:
+        lines.append(f"Left out, having no label where the scene has data: class {', '.join(lost)}.")
+    return "\n".join(lines)

@@ -1,6 +1,6 @@
 """Writing a map: a scene of any size is classified by window, and the file appears whole or not at all."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,9 @@ import numpy as np
 import rasterio
 from PIL import Image, ImageColor
 
-from qviz.data.rasters import Raster, Window, without_georeferencing_warning
+from qviz.data.rasters import Window, without_georeferencing_warning
 from qviz.data.scenes import Scene
+from qviz.data.strokes import to_ids, to_values
 from qviz.outputs import check_output, drafting
 from qviz.palette import class_colour
 from qviz.runtime import checkpoint, track
@@ -20,12 +21,17 @@ from qviz.svm.classifier import AnnealedClassifier
 
 Blocks = Iterable[tuple[Window, np.ndarray]]
 Colours = dict[int, tuple[int, ...]]
+_SIDECARS = (".ovr", ".msk", ".aux.xml")
+"""GDAL would take an earlier map's overviews, mask and statistics for a new one's, so they are removed."""
 
 
-def check_map_output(output: str | Path, scene: Scene, *inputs: Any) -> Path:
-    """Refuse, before any work, a path that cannot take a map or that is one of the inputs."""
-    sources = [source.path for source, _ in scene.sources if isinstance(source, Raster)]
-    return check_output(output, (".tif", ".png", ".tiff"), [*sources, *inputs])
+def check_map_output(output: str | Path, scene: Scene, *inputs: str) -> Path:
+    """Refuse, before any work, a path that cannot take a map or whose writing would destroy an input."""
+    files = (*scene.files, *inputs)
+    path = check_output(output, (".tif", ".png", ".tiff"), files)
+    for sidecar in _SIDECARS:
+        check_output(f"{path}{sidecar}", inputs=files)
+    return path
 
 
 def write_map(
@@ -43,16 +49,11 @@ def write_map(
     `colours` ("#rrggbb") and `names` go by class value. `jobs` and `scheduler` are as for `cluster.spread`.
     """
     classes = model.classes_
-    if (
-        classes.dtype.kind not in "iuf"
-        or not np.array_equal(classes, classes.astype(np.int32))
-        or 0 in classes
-    ):
-        raise ValueError(
-            "A map's classes must be whole numbers other than 0, which marks pixels without data."
-        )
+    if classes.dtype.kind not in "iuf" or not np.array_equal(classes, classes.astype(np.int32)):
+        raise ValueError("A map's classes must be whole numbers.")
     counts = dict.fromkeys(map(int, classes), 0)
-    chosen = {value: (colours or {}).get(value) or class_colour(n) for n, value in enumerate(counts)}
+    given = _by_value(colours)
+    chosen = {value: given.get(value) or class_colour(n) for n, value in enumerate(counts)}
     windows = list(scene.windows())
     work = partial(_classify, scene, model.compact() if isinstance(model, AnnealedClassifier) else model)
 
@@ -60,7 +61,7 @@ def write_map(
         results = spread(work, windows, jobs=jobs, scheduler=scheduler)
         for window, block in track(results, "Classifying", len(windows)):
             for value in counts:
-                counts[value] += int(np.count_nonzero(block == value))
+                counts[value] += int(np.count_nonzero(block == to_ids(value)))
             yield window, block
 
     write_blocks(scene, blocks(), output, chosen, names)
@@ -74,25 +75,30 @@ def write_blocks(
     colours: Mapping[int, str],
     names: Mapping[int, str] | None = None,
 ) -> None:
-    """Write strips of class values, in any order, on the scene's grid. `colours` must list every class."""
+    """Write strips of class ids, in any order, on the scene's grid. `colours` must list every class."""
     path = check_map_output(output, scene)
-    table: Colours = {value: ImageColor.getrgb(colour)[:3] for value, colour in sorted(colours.items())}
+    table: Colours = {
+        value: ImageColor.getrgb(colour)[:3] for value, colour in sorted(_by_value(colours).items())
+    }
     # A CRS that GeoTIFF's keys cannot express, such as a rotated pole, goes in a second file.
     with drafting(path) as draft:
         if path.suffix.lower() == ".png":
             _write_png(draft, scene, blocks, table)
         else:
             try:
-                _write_geotiff(draft, scene, blocks, table, names or {})
+                _write_geotiff(draft, scene, blocks, table, _by_value(names))
             except rasterio.RasterioIOError as error:
                 raise OSError(f"{path} could not be written. Is the disk full?") from error
-        # GDAL would take an earlier map's overviews, mask and statistics for this one's.
-        for sidecar in (".ovr", ".msk", ".aux.xml"):
+        for sidecar in _SIDECARS:
             Path(f"{path}{sidecar}").unlink(missing_ok=True)
 
 
+def _by_value(by_class: Mapping[int, str] | None) -> dict[int, str]:
+    return {to_values(key): text for key, text in (by_class or {}).items()}
+
+
 def _classify(scene: Scene, model: Any, window: Window) -> np.ndarray:
-    return predict_block(model, *scene.read(window))[0].astype(_dtype(model.classes_))
+    return predict_block(model, *scene.read(window))[0].astype(_dtype(to_ids(model.classes_)))
 
 
 def _dtype(classes: Iterable[int]) -> str:
@@ -100,27 +106,34 @@ def _dtype(classes: Iterable[int]) -> str:
     return "int32" if low < 0 or high >= 2**16 else "uint16" if high >= 2**8 else "uint8"
 
 
+def _free_value(dtype: str, classes: Collection[int], *wanted: float | None) -> int:
+    """Return a value for pixels without data: the first wanted that fits, or the highest that is no class."""
+    info = np.iinfo(dtype)
+    fitting = [int(n) for n in wanted if n is not None and info.min <= n <= info.max and n % 1 == 0]
+    highest = range(info.max, info.max - len(classes) - 1, -1)
+    return next(value for value in (*fitting, *highest) if value not in classes)
+
+
 def _write_png(path: Path, scene: Scene, blocks: Blocks, colours: Colours) -> None:
     # A palette has 256 entries, so larger values are replaced by their rank.
     small = _dtype(colours) == "uint8"
     entries = {value: value if small else rank for rank, value in enumerate(colours, 1)}
-    picture, palette = np.zeros(scene.shape, np.uint8), np.zeros((256, 3), np.uint8)
+    clear = _free_value("uint8", entries.values(), 0)
+    picture, palette = np.full(scene.shape, clear, np.uint8), np.zeros((256, 3), np.uint8)
     palette[list(entries.values())] = list(colours.values())
     for window, block in blocks:
         for value, entry in entries.items():
-            picture[window][block == value] = entry
+            picture[window][block == to_ids(value)] = entry
     image = Image.fromarray(picture)
     image.putpalette(palette.tobytes())
-    image.save(path, transparency=0)
+    image.save(path, transparency=clear)
 
 
 def _write_geotiff(
     path: Path, scene: Scene, blocks: Blocks, colours: Colours, names: Mapping[int, str]
 ) -> None:
     dtype, (height, width) = _dtype(colours), scene.shape
-    own = scene.nodata
-    fits = own is not None and np.iinfo(dtype).min <= own <= np.iinfo(dtype).max and own % 1 == 0
-    nodata = int(own) if own and fits and own not in colours else 0
+    nodata = _free_value(dtype, colours, scene.nodata, 0)
     layout = {"tiled": True, "compress": "deflate", "zlevel": 1, "bigtiff": "if_safer"}
     place = scene.georeferencing | {"nodata": nodata}
     written = found = 0
@@ -131,7 +144,7 @@ def _write_geotiff(
             file.update_tags(1, **{f"CLASS_{value}": names[value] for value in colours if value in names})
             for (rows, _), block in blocks:
                 written += int(np.count_nonzero(block))
-                block = np.where(block == 0, nodata, block.astype(dtype))
+                block = np.where(block == 0, nodata, to_values(block).astype(dtype))
                 file.write(block, 1, window=((rows.start, rows.stop), (0, width)))
         # GDAL only logs a failure to flush the last blocks, as on a full disk.
         with _open(path) as file:

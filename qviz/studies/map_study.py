@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
+from qviz.data.labels import Labels
 from qviz.data.scenes import Scene
 from qviz.data.strokes import Coverage
 from qviz.studies.accuracy import MapComparison, compare_methods
@@ -17,8 +18,8 @@ class MapStudy:
     """A scene, its labels and an unfitted model. Make one with `of`, then `fit` and `compare`."""
 
     scene: Scene
-    labels: Any
-    """Painted strokes as a `Coverage`, or a label raster."""
+    labels: Coverage | Labels
+    """Painted strokes, or a label raster."""
     labelled: Pixels
     """The labels' positions, or a sample of very many."""
     training: Pixels
@@ -29,10 +30,14 @@ class MapStudy:
 
     @classmethod
     def of(cls, scene: Scene, labels: Any, model: Any, *, most: int = TRAINING_PIXELS, seed: int = 0) -> Self:
-        """Read the labels, and the scene at up to `most` of them."""
+        """Read the labels, and the scene at up to `most` of them.
+
+        `labels` is a `Coverage`, or anything that `Labels.open` takes.
+        """
         if isinstance(labels, Coverage):
             labelled = Pixels.from_paint(labels, seed)
         else:
+            labels = Labels.open(labels, scene)
             labelled = Pixels.from_raster(labels, scene, seed)
         training = labelled.read(scene, most, seed)
         _check_no_band_is_the_answer(scene, training, "labels")

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import clone
 
 from qviz import annealing
+from qviz.data.strokes import to_ids
 from qviz.studies.pixels import Pixels
 from qviz.svm.classifier import AnnealedClassifier
 from qviz.svm.one_versus_one import one_versus_one, vote
@@ -59,7 +60,7 @@ def fit_stages(pixels: Pixels, model: Any) -> Iterator[MapFit]:
         found = f"only class {pixels.labels[0]} is" if len(pixels) else "nothing is"
         raise ValueError(
             f"A map needs two classes, but {found} labelled where the scene has data. Check that the labels "
-            "overlap the scene. 0 means unlabelled, so a mask needs two other values."
+            "overlap the scene, and which of their values count as unlabelled."
         )
     model = clone(model)
     start = time.perf_counter()
@@ -118,7 +119,7 @@ def method_name(model: Any) -> str:
 
 
 def predict_block(model: Any, values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the class (0 where invalid) and uncertainty of each pixel in a block from `Scene.read`.
+    """Return the class's id (0 where invalid) and the uncertainty of each pixel from `Scene.read`.
 
     Uncertainty runs from 0 to 1, a tie: for a stacked model it is 1 − (p₁ − p₂) / (p₁ + p₂) over the two
     likeliest classes. It is 0 for the baseline, which only votes.
@@ -126,8 +127,8 @@ def predict_block(model: Any, values: np.ndarray, valid: np.ndarray) -> tuple[np
     labels, uncertainty = np.zeros(valid.shape, np.int32), np.zeros(valid.shape, np.float32)
     X = values.reshape(-1, values.shape[-1]) if valid.all() else values[valid]
     if len(X) and isinstance(model, AnnealedClassifier):
-        labels[valid], lead = model.predict_with_lead(X)
-        uncertainty[valid] = 1 - np.tanh(lead / 2)
+        predicted, lead = model.predict_with_lead(X)
+        labels[valid], uncertainty[valid] = to_ids(predicted), 1 - np.tanh(lead / 2)
     elif len(X):
-        labels[valid] = vote(model, X)
+        labels[valid] = to_ids(vote(model, X))
     return labels, uncertainty

@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qviz import limits
-from qviz.data.scenes import Scene, centres, read_labels
-from qviz.data.strokes import Coverage
+from qviz.data.labels import Labels
+from qviz.data.scenes import Scene, centres
+from qviz.data.strokes import Coverage, to_values
 from qviz.runtime import track
 
 TRAINING_PIXELS = 20_000
@@ -21,14 +21,13 @@ PAINTED_PER_CLASS = 30_000
 RARE = 50
 """A training sample keeps this many pixels of each class, or all that it has."""
 _RARE_HELD = 1_000
-_NOT_LABELS = "Is this a band of the scene, and not its labels?"
 READ_VALUES = 2**23
 """The most values (pixels × bands) to fetch at once."""
 
 
 @dataclass(frozen=True, eq=False)
 class Pixels:
-    """Positions in a scene, and their classes."""
+    """Positions in a scene, and their classes' values, of which 0 may be one."""
 
     rows: np.ndarray
     columns: np.ndarray
@@ -48,28 +47,28 @@ class Pixels:
         height, width = shape or labels.shape
         down, across = np.nonzero(labels)
         rows, columns = centres(0, height, labels.shape[0]), centres(0, width, labels.shape[1])
-        return cls(rows[down], columns[across], labels[down, across], np.ones(len(down)))
+        return cls(rows[down], columns[across], to_values(labels[down, across]), np.ones(len(down)))
 
     @classmethod
     def from_paint(cls, coverage: Coverage, seed: int = 0) -> Self:
         """Take the painted pixels, or a sample of a class that has very many."""
-        rows, columns, labels, strokes = coverage.sample(PAINTED_PER_CLASS, seed)
-        return cls(rows, columns, labels, np.ones(len(rows)), strokes)._standing_for(coverage.counts())
+        rows, columns, ids, strokes = coverage.sample(PAINTED_PER_CLASS, seed)
+        counts = {to_values(label): count for label, count in coverage.counts().items()}
+        return cls(rows, columns, to_values(ids), np.ones(len(rows)), strokes)._standing_for(counts)
 
     @classmethod
     def from_raster(
-        cls, labels: str | Path | ArrayLike, scene: Scene, seed: int = 0, most: int = HELD_POSITIONS
+        cls, labels: Labels | str | Path | ArrayLike, scene: Scene, seed: int = 0, most: int = HELD_POSITIONS
     ) -> Self:
         """Take the labelled, valid pixels of a file or array by window, or a sample of about `most`."""
-        rng = np.random.default_rng(seed)
+        opened, rng = Labels.open(labels, scene), np.random.default_rng(seed)
         table, keys, counts = np.empty((3, 0), np.int64), np.empty(0), Counter[int]()
         for window in track(list(scene.windows()), "Reading labels"):
-            block = read_labels(labels, scene, window)
+            block = opened.read(window)
             if block.any():
                 down, across = np.nonzero((block != 0) & scene.read(window)[1])
-                found = block[down, across]
+                found = to_values(block[down, across])
                 counts.update(dict(zip(*np.unique(found, return_counts=True), strict=True)))
-                limits.check(len(counts), limits.CLASSES, "classes", _NOT_LABELS)
                 table = np.hstack([table, [down + window[0].start, across, found]])
                 keys = np.concatenate([keys, rng.random(len(down))])
                 kept = _lowest(keys, table[2], most, _RARE_HELD)
@@ -153,10 +152,10 @@ class Pixels:
         return csgraph.connected_components(graph, directed=False)[1]
 
 
-def raster_coverage(labels: str | Path | ArrayLike, scene: Scene) -> Iterator[Coverage]:
-    """Yield all the labelled positions of a file or array, a strip at a time."""
+def raster_coverage(labels: Labels, scene: Scene) -> Iterator[Coverage]:
+    """Yield all the labelled positions of a raster, a strip at a time."""
     for window in track(list(scene.windows()), "Buffering labels"):
-        labelled = np.flatnonzero(read_labels(labels, scene, window))
+        labelled = np.flatnonzero(labels.read(window))
         yield _coverage(labelled + window[0].start * scene.shape[1], scene.shape)
 
 

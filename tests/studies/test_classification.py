@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import rasterio
+import rasterio.shutil
 from dwave.samplers import SimulatedAnnealingSampler
 from dwave.system.testing import MockDWaveSampler, MockLeapHybridSolver
 from PIL import Image
@@ -218,6 +219,63 @@ def test_bad_input_is_refused_by_name_and_nothing_is_written(labels, output, mes
     with pytest.raises((ValueError, OSError), match=message):
         qviz.classify("scene.tif", labels, output)
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_no_file_that_the_scene_or_labels_came_from_is_overwritten(tmp_path):
+    for index, band in enumerate(BANDS):
+        save(f"B{index}.tif", band)
+    save("truth.tif", (INDEX + 1).astype("uint8"))
+    save("map.tif.msk", BANDS)
+    for name in ("scene", "labels"):
+        rasterio.shutil.copy(f"{name}.tif", f"{name}.vrt", driver="VRT")
+    (tmp_path / "link.tif").symlink_to("B1.tif")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for scene, options in [
+        (("B0.tif", "B1.tif"), ("--bands", "1", "-o", "B1.tif")),
+        (("B0.tif", "B1.tif"), ("--bands", "1", "-o", "link.tif")),
+        (("scene.vrt",), ("-o", "scene.tif")),
+        (("scene.tif",), ("--labels", "labels.vrt", "-o", "labels.tif")),
+        (("scene.tif",), ("--reference", "truth.tif", "-o", "truth.tif")),
+        (("map.tif.msk",), ()),
+    ]:
+        with pytest.raises(ValueError, match="one of the inputs"):
+            command(*options, scene=scene)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_labels_or_the_reference_are_refused_as_a_band_unless_it_is_left_out():
+    save("truth.tif", (INDEX + 1).astype("uint8"))
+    with pytest.raises(ValueError, match=r"labels\.tif holds labels, but is also one of the scene's bands"):
+        command(scene=("labels.tif", "scene.tif"))
+    with pytest.raises(ValueError, match=r"truth\.tif holds labels"):
+        qviz.classify(["scene.tif", "truth.tif"], "labels.tif", reference="truth.tif")
+    with pytest.raises(ValueError, match=r"Band 3 .* is a copy of the labels"):
+        qviz.classify(np.dstack([*BANDS, INDEX + 1]), "labels.tif")
+    with pytest.raises(ValueError, match=r"Band 3 .* is a copy of the reference"):
+        qviz.classify(np.dstack([*BANDS, INDEX + 1]), (3 - INDEX) * PAINTED, reference=INDEX + 1, **QUICK)
+    assert "Bands used (2)" in command("--bands", "2,3", "--rounds", "1", scene=("labels.tif", "scene.tif"))
+
+
+def test_a_fitted_model_is_refused_and_not_trained_again():
+    model = qviz.classify("scene.tif", "labels.tif", **QUICK).model
+    with pytest.raises(ValueError, match="already fitted"):
+        qviz.classify("scene.tif", "labels.tif", model=model)
+
+
+def test_without_a_seed_each_run_draws_its_own():
+    runs = [
+        qviz.classify("scene.tif", "labels.tif", reference=INDEX + 1, random_state=None, **QUICK)
+        for _ in "ab"
+    ]
+    assert runs[0].model.random_state != runs[1].model.random_state
+    assert all(run.comparison.score.overall > 0.95 for run in runs)
+
+
+def test_reads_asked_for_in_the_sampler_s_options_are_the_control_s_too():
+    options = {"rounds": 1, "sampler_options": {"num_reads": 5}}
+    result = qviz.classify("scene.tif", "labels.tif", reference=INDEX + 1, **options)
+    for key in ("stacked", "random"):
+        assert result.comparison.entries[key].fit.model.reads_.counts.sum() == 5
 
 
 def test_the_command_stacks_band_files_and_scores_beside_the_controls():
