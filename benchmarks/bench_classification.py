@@ -11,8 +11,9 @@ from sklearn.svm import SVC
 
 from benchmarks.harness import Row, best_time
 from qviz import QMSVM
-from qviz.data.builtin_scenes import load_scene
+from qviz.data.builtin_scenes import SCENES, load_scene
 from qviz.runtime import last
+from qviz.studies.map_study import MapStudy
 from qviz.studies.mapping import fit_stages, method_name, methods
 from qviz.studies.pixels import Pixels
 from qviz.svm.one_versus_one import one_versus_one
@@ -76,6 +77,16 @@ def accuracy():
             "%",
             f"Within {allowed} points. {others}",
         )
+
+
+def scoring(name, seed=0):
+    """Compare the score from folds of full labels with the accuracy of the map that they train."""
+    data = load_scene(name)
+    study = MapStudy.of(data.scene, data.reference, QMSVM(random_state=seed), seed=seed)
+    fit, every = last(study.fit()), study.labelled.read(data.scene, MEGAPIXEL)
+    true, scored = fit.model.score(every.values, every.labels), next(study.compare(fit)).score.overall
+    what, note = f"Error of the score from full labels, {name}", f"{scored:.1%} for a map {true:.1%} right"
+    yield Row(what, 100 * abs(scored - true), "The limit", 5, 1, "points", note)
 
 
 def peer_seconds(model, X):
@@ -154,3 +165,5 @@ def run():
     yield from fit_and_map("38-cloud", (1, 2))
     yield from large_scene()
     yield from accuracy()
+    for name in SCENES:
+        yield from scoring(name)
