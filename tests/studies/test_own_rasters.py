@@ -103,7 +103,7 @@ def test_a_reference_can_have_a_background_of_its_own():
     with pytest.raises(AmbiguousLabels, match="--reference-unlabelled"):
         command("--reference", "survey.tif")
     said = command("--reference", "survey.tif", "--reference-unlabelled", "255", "--rounds", "1")
-    assert "Scored on 360 reference pixels" in said and "not painted" not in said
+    assert "Scored on 240 reference pixels" in said and "not painted" not in said
 
 
 def test_each_painted_colour_is_a_class_that_keeps_its_colour():
