@@ -128,6 +128,7 @@ def read_weights(reads: "ReadScores") -> Figure:
             "energy": reads.energy,
             "training accuracy": reads.accuracy,
             "weight": reads.weight,
+            "combined accuracy": np.full(len(reads.weight), reads.combined),
         },
         xaxis=axis("Accuracy on the training pixels", tickformat=".0%"),
         yaxis=axis("Weight in the model"),
