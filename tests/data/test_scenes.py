@@ -154,7 +154,7 @@ def test_labels_that_cannot_be_right_are_refused(by_band, tmp_path):
         (tmp_path / "small.png", "not on the scene's grid"),
         (write(tmp_path / "rgb.tif", NOISE), "hard-edged pencil"),
         (
-            write(tmp_path / "local.tif", NOISE[..., 0], crs='LOCAL_CS["x",UNIT["metre",1]]'),
+            write(tmp_path / "local.tif", NOISE[..., 0] % 3 + 1, crs='LOCAL_CS["x",UNIT["metre",1]]'),
             "local.tif has a CRS",
         ),
         (NOISE[..., 0] / 7, "whole numbers"),
@@ -208,7 +208,10 @@ def test_an_upload_cannot_bring_in_another_file(tmp_path):
 def test_a_small_upload_that_decodes_past_the_limit_is_refused(tmp_path):
     side = int(limits.UPLOAD_VALUES**0.5) + 1
     size = {"width": side, "height": side, "count": 1, "dtype": "uint8"}
-    rasterio.open(tmp_path / "huge.tif", "w", tiled=True, sparse_ok=True, **size, **PLACE).close()
+    with rasterio.open(
+        tmp_path / "huge.tif", "w", tiled=True, sparse_ok=True, nodata=0, **size, **PLACE
+    ) as file:
+        file.write(np.ones((1, 1, 1), "uint8"), window=((0, 1), (0, 1)))
     with pytest.raises(ValueError, match="more than the limit"):
         read_scene(tmp_path / "huge.tif", untrusted=True)
     assert read_scene(tmp_path / "huge.tif").shape == (side, side)

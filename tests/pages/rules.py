@@ -166,9 +166,13 @@ class FourRules(RuleBasedStateMachine):
         twin.load(self.folder / "twin.qviz", replace=True)
         return settle(twin)
 
+    def assert_no_crash(self):
+        assert all(isinstance(error, ValueError | OSError) for error in self.page.status.errors.values())
+
     def act(self, action, then_cancel=False):
         """Do something, and check the screen both before any result can arrive and after all have."""
         with self.page.lock:
+            self.assert_no_crash()
             with self.page.action():
                 action()
             if then_cancel:
@@ -179,7 +183,7 @@ class FourRules(RuleBasedStateMachine):
             main = self.page.results.get(self.page.view.main)
             assert main.complete or (self.page.result, self.page.model) == (None, None)
         settle(self.page)
-        assert all(isinstance(error, ValueError | OSError) for error in self.page.status.errors.values())
+        self.assert_no_crash()
         with closing(self.twin()) as twin:
             truth = self.screen(twin)
             if state == (twin.settings, twin.work):
