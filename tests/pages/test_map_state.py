@@ -117,7 +117,7 @@ class MapRules(FourRules):
         unclear = np.where(np.arange(30)[:, None] < 20, TRUTH, 255)
         pictures = [
             ("image", bands(1)),
-            ("image", bands(2)[..., 0]),
+            ("image", bands(2)),
             ("reference", TRUTH),
             ("reference", unclear),
         ]

@@ -108,13 +108,12 @@ class MapSettings(Settings):
 
     def bands_within(self, count: int) -> dict[str, Any]:
         """Return the band settings for a scene of `count` bands, keeping each that fits it."""
-        kept = all_bands() | {"left_out": tuple(number for number in self.left_out if number <= count)}
+        left_out = tuple(number for number in self.left_out if number <= count)
+        kept = all_bands() | {"left_out": left_out if len(left_out) < count else ()}
         for name in (*DISPLAY_BANDS, "first_band", "last_band"):
             if (getattr(self, name) or 0) <= count:
                 kept[name] = getattr(self, name)
-        if self.replace(**kept).bands_used(count):
-            return kept
-        return all_bands() | {name: kept[name] for name in DISPLAY_BANDS}
+        return kept
 
 
 def all_bands() -> dict[str, Any]:

@@ -62,7 +62,7 @@ class MapWork(Frozen):
 
     def joined(self, opened: "MapWork", sources: Iterable[Source], replace: bool) -> Self:
         """Return this work with a file's. `sources` are the scenes that are open."""
-        work, settled = self, set()
+        work, settled, former = self, set(), set()
         for source in sources:
             if not (keys := opened.keys_on(source)):
                 continue
@@ -72,9 +72,12 @@ class MapWork(Frozen):
                 if not keys[-1].startswith(source.scene.digest):
                     theirs = format_1.upgrade(theirs, source.scene)
             settled |= {key for key in keys if source.has_key(key.partition("+")[0])} or {keys[-1]}
+            former |= settled & {source.scene.format_1_digest}
             if (both := theirs if replace else join(theirs, ours, source.opening)) != ours:
                 work = work.with_painting(source.key, both).without_waiting(source)
-        paintings, adopted = dict(work.paintings), set(work.adopted)
+        # A painting of format 1 is kept after joining, since it may be another scene's too.
+        spare = {key: opened.paintings[key] for key in former if key not in work.paintings}
+        paintings, adopted = spare | work.paintings, {*spare, *work.adopted}
         for key, painting in opened.paintings.items():
             if key in settled:
                 continue
@@ -115,7 +118,7 @@ def join(older: Painting, newer: Painting, opening: Painting) -> Painting:
     below: list[Stroke] = []
     above: list[Stroke] = []
     for stroke in newer.strokes:
-        renumbered = Stroke(**stroke.model_dump() | {"label": ids.get(stroke.label, 0)})
+        renumbered = stroke.model_copy(update={"label": ids.get(stroke.label, 0)})
         if common[renumbered]:
             common[renumbered] -= 1
         else:
