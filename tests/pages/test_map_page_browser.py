@@ -65,9 +65,9 @@ def the_map_follows_the_strokes_and_they_survive_a_cut_connection_and_a_reload(v
     painter.stroke((90.5, 142.5), (100.5, 142.5), lift=False)
     visitor.open("map", view="accuracy", opacity=1, rounds=1)
     page.mouse.up()
+    visitor.click("Side by side")
     painter.reaches([*opening, 40 + 27 + 39])
     assert page.get_by_label("Class name").last.input_value() == MARKUP
-    visitor.click("Side by side")
     assert page.locator(".qviz-canvas-legend span").last.inner_text() == MARKUP
     assert page.evaluate("window.ran") is None and not page.locator(".qviz :is(b, img)").count()
     assert not visitor.error()

@@ -224,6 +224,8 @@ class MapPage(Page):
         if read.get("reference"):
             name = self.file_names["reference"][0]
             self.describe("reference", note=f"{name}. {read['reference'].labels.note}")
+        elif self.reference_pending and not self.shared["reference"].error:
+            self.describe("reference", note="")
         if read.get("labels"):
             self._import(read["labels"])
         elif "labels" not in read and self.imported and self.imported.strokes[0] in painting.strokes:

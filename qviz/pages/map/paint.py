@@ -57,6 +57,8 @@ class CanvasView(MapView):
         canvas = self.page.canvas
         canvas.notes = {str(label): f"{count:,} px" for label, count in mapped.coverage.counts().items()}
         checks = any(layer in ("reference", "errors") for layer, _ in layers.values())
+        if checks and self.page.reference_pending:
+            return
         drawn = mapped, self.page.reference if checks else None, layers, canvas.painting.colours
         self.pictures["overlays"].ask(pictures.overlays, *drawn, None)
         if self.map.complete and (window := self._to_sharpen(mapped.task.source, len(mapped.task.bands))):
