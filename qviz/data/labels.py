@@ -1,4 +1,8 @@
-"""A label raster or array: opened once, to decide what is a class, and then read by window."""
+"""A label raster or array: opened once, to decide what is a class, and then read by window.
+
+Strokes and grids of labels name a class by its id, and keep 0 for "nothing here". An id is the class's value,
+except that the value 0 has the id `ZERO`. Models, scores and files hold values: see `to_values` and `to_ids`.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -15,15 +19,29 @@ from qviz import limits
 from qviz.data.fill import IN_ANY_BAND, is_number
 from qviz.data.rasters import Grid, Raster, Window, open_rasters
 from qviz.data.scenes import Scene, resample, resolve, strips
-from qviz.data.strokes import to_ids
 from qviz.runtime import track
 
 Unlabelled = int | str | Iterable[int | str] | None
+
+ZERO = -(2**31)
+"""The id of the class whose value is 0."""
 
 _WHITE = 0xFFFFFF
 _GREY = 0x010101
 _USUAL_BACKGROUNDS = (-1, -99, -128, -999, 99, 255, 999, 9999, 32767, 65535)
 _NOT_LABELS = "Is this a band of the scene, and not its labels?"
+
+
+def to_ids(values: Any) -> Any:
+    """Return the id of a class's value, or of each in an array."""
+    ids = np.where(np.equal(values, 0), np.int32(ZERO), values)
+    return ids if ids.ndim else int(ids)
+
+
+def to_values(ids: Any) -> Any:
+    """Return the value of a class's id, or of each in an array. Note where ids are 0 before this."""
+    values = np.where(np.equal(ids, np.int32(ZERO)), 0, ids)
+    return values if values.ndim else int(values)
 
 
 class AmbiguousLabels(ValueError):
@@ -122,7 +140,7 @@ class Labels:
         return {value: colour for value, colour in self.classes.items() if colour}
 
     def read(self, window: Window | None = None, out_shape: tuple[int, int] | None = None) -> np.ndarray:
-        """Return the id of each pixel's class (see `qviz.data.strokes`), with 0 for unlabelled.
+        """Return the id of each pixel's class, with 0 for unlabelled.
 
         A file on another grid is reprojected, and `out_shape` resamples, both to the nearest pixel.
         """

@@ -120,13 +120,6 @@ class Scene:
         whole.update(b"".join(band.digest() for band in bands))
         return whole.hexdigest()[:32]
 
-    @cached_property
-    def format_1_digest(self) -> str:
-        """The key under which work of format 1 keeps this scene's strokes. See `qviz.data.format_1`."""
-        from qviz.data import format_1
-
-        return format_1.digest(self)
-
     def __repr__(self) -> str:
         return f"<Scene of {self.shape[0]} rows, {self.shape[1]} columns and {len(self.sources)} bands>"
 
@@ -273,15 +266,6 @@ def as_scene(source: Any) -> Scene:
     if isinstance(source, Scene):
         return source
     return Scene.from_array(source) if hasattr(source, "__array__") else read_scene(source)
-
-
-def read_labels(
-    labels: Any, scene: Scene, window: Window | None = None, out_shape: tuple[int, int] | None = None
-) -> np.ndarray:
-    """Return a window of labels in which 0 is unlabelled. `qviz.data.labels.Labels` replaces this."""
-    from qviz.data.labels import Labels
-
-    return Labels.open(labels, scene, unlabelled=0).read(window, out_shape)
 
 
 def strips(shape: tuple[int, int], pixels: int) -> Iterator[Window]:

@@ -4,42 +4,27 @@ Pixel (row, column) spans x from column to column + 1, and y from row to row + 1
 covers its centre. Coverage is kept as runs along rows, so its cost follows a stroke's outline and not its
 area or the scene's.
 
-Strokes and grids of labels name a class by its id, and keep 0 for "nothing here". An id is the class's value,
-except that the value 0 has the id `ZERO`. Models, scores and files hold values: see `to_values` and `to_ids`.
+A stroke names its class by id: see `qviz.data.labels`.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from qviz import limits
+from qviz.data.labels import ZERO, to_values
 
 MAX_STROKES = 10_000
 MAX_COORDINATES = 1_000_000
 MAX_ROWS_CROSSED = 5_000_000
 """Rows × segments, over all strokes: what finding their pixels costs in time and memory."""
 
-ZERO = -(2**31)
-"""The id of the class whose value is 0."""
-
 ClassId = Annotated[int, Field(ge=ZERO, lt=2**31)]
 Coordinate = Annotated[float, Field(ge=-1e7, le=1e7)]
-
-
-def to_ids(values: Any) -> Any:
-    """Return the id of a class's value, or of each in an array."""
-    ids = np.where(np.equal(values, 0), np.int32(ZERO), values)
-    return ids if ids.ndim else int(ids)
-
-
-def to_values(ids: Any) -> Any:
-    """Return the value of a class's id, or of each in an array. Note where ids are 0 before this."""
-    values = np.where(np.equal(ids, np.int32(ZERO)), 0, ids)
-    return values if values.ndim else int(values)
 
 
 class LabelClass(BaseModel, frozen=True, extra="forbid"):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from qviz.data.strokes import to_ids, to_values
+from qviz.data.labels import to_ids, to_values
 from qviz.figures import style
 from qviz.figures.style import BLUE, GREY, ORANGE, SKY, Figure, axis, colour, dots, figure, line, plain
 from qviz.images import classes_png

@@ -9,7 +9,7 @@ import numpy as np
 
 from qviz.annealing import ReadCache
 from qviz.data.scenes import Scene
-from qviz.data.strokes import to_values
+from qviz.data.labels import to_values
 from qviz.runtime import last, track
 from qviz.studies.folds import PixelSplit, chessboard_split
 from qviz.studies.mapping import MapFit, fit_stages, method_name, methods, predict_block

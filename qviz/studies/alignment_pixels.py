@@ -79,7 +79,7 @@ class Pixels:
         """Take the valid, labelled pixels of a scene, or of the built-in scene of that name."""
         from qviz.data.builtin_scenes import load_scene
         from qviz.data.scenes import resample, shrink
-        from qviz.data.strokes import to_values
+        from qviz.data.labels import to_values
 
         labelled = load_scene(source) if isinstance(source, str) else source
         height, width = shape = shrink(labelled.scene.shape, SIDE)

@@ -11,7 +11,7 @@ from PIL import Image, ImageColor
 
 from qviz.data.rasters import Window, without_georeferencing_warning
 from qviz.data.scenes import Scene
-from qviz.data.strokes import to_ids, to_values
+from qviz.data.labels import to_ids, to_values
 from qviz.outputs import check_output, drafting
 from qviz.palette import class_colour
 from qviz.runtime import checkpoint, track

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import clone
 
 from qviz import annealing
-from qviz.data.strokes import to_ids
+from qviz.data.labels import to_ids
 from qviz.studies.pixels import Pixels
 from qviz.svm.classifier import AnnealedClassifier
 from qviz.svm.one_versus_one import one_versus_one, vote

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from qviz.data.labels import Labels
 from qviz.data.scenes import Scene, centres
-from qviz.data.strokes import Coverage, to_values
+from qviz.data.labels import to_values
+from qviz.data.strokes import Coverage
 from qviz.runtime import track
 
 TRAINING_PIXELS = 20_000

@@ -17,6 +17,7 @@ from hypothesis.stateful import precondition, rule
 from PIL import Image
 
 import qviz
+from qviz.data import format_1
 from qviz.data.scenes import Scene
 from qviz.data.strokes import LabelClass, Painting, Stroke
 from qviz.pages.map import source
@@ -100,7 +101,7 @@ def release_file(path, paintings, **settings):
 
 
 def old_key(name):
-    return Scene.from_array(bands(len(name))).format_1_digest
+    return format_1.digest(Scene.from_array(bands(len(name))))
 
 
 class MapRules(FourRules):
@@ -225,8 +226,8 @@ def test_a_release_s_file_joins_strokes_painted_since(visit, tmp_path):
 def test_two_scenes_with_one_old_key_both_open_its_strokes_and_share_no_new_ones(visit):
     first = np.random.default_rng(0).normal(size=(320, 8, 2))
     second = first + (np.arange(320) == 0)[:, None, None]
-    key = Scene.from_array(first).format_1_digest
-    assert key == Scene.from_array(second).format_1_digest
+    key = format_1.digest(Scene.from_array(first))
+    assert key == format_1.digest(Scene.from_array(second))
     old = source.add_strokes(Painting(), [dot(3)], {})
     storage = {f"qviz-painting-1:{key}": old.model_dump_json()}
     page = visit(storage, first)
@@ -242,7 +243,7 @@ def test_strokes_that_the_release_stored_on_top_of_given_labels_come_back(visit)
         '{"classes":[{"id":7,"name":"class 7","colour":"#0072B2"}],'
         '"strokes":[{"kind":"runs","label":7,"radius":1.0,"points":[2.0,1.0,3.0]}]}'
     )
-    key = Scene.from_array(bands(1)).format_1_digest + hashlib.sha256(opening.encode()).hexdigest()[:16]
+    key = format_1.digest(Scene.from_array(bands(1))) + hashlib.sha256(opening.encode()).hexdigest()[:16]
     old = source.add_strokes(Painting.model_validate_json(opening), [dot(9, label=7)], {})
     storage = {f"qviz-painting-1:{key}": old.model_dump_json()}
     assert visit(storage, bands(1), labels, unlabelled=0).painting == old

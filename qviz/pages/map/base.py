@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from qviz.annealing import describe
-from qviz.data.strokes import to_ids
+from qviz.data.labels import to_ids
 from qviz.pages.hardware import HardwarePanel
 from qviz.pages.map import fitting
 from qviz.pages.map.fitting import Mapped, Task

@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from qviz.data.rasters import Window
-from qviz.data.strokes import ZERO, Painting, Stroke, to_values
+from qviz.data.labels import ZERO, to_values
+from qviz.data.strokes import Painting, Stroke
 from qviz.pages.map.settings import BAND_FIELDS, SAMPLER_LABELS, SCENE_TITLES, MapSettings, all_bands
 from qviz.pages.map.source import Imported, Reference, Source, add_strokes
 from qviz.pages.map.uploads import UPLOADS, LabelFile, read_image

@@ -9,7 +9,7 @@ import numpy as np
 
 from qviz.data.rasters import Window
 from qviz.data.scenes import shrink
-from qviz.data.strokes import to_ids
+from qviz.data.labels import to_ids
 from qviz.images import classes_png, encode_png, stretched
 from qviz.pages.map.fitting import Mapped
 from qviz.pages.map.source import BLOCK_VALUES, SCREEN, Reference, Source, preview_shape

@@ -11,11 +11,13 @@ import numpy as np
 from pydantic import ValidationError
 
 from qviz import limits
+from qviz.data import format_1
 from qviz.data.builtin_scenes import load_scene
 from qviz.data.labels import Labels
 from qviz.data.scenes import Scene, shrink
 from qviz.data.stroke_sources import import_strokes, starter_strokes
-from qviz.data.strokes import LabelClass, Painting, Stroke, first_reason, to_ids, to_values
+from qviz.data.labels import to_ids, to_values
+from qviz.data.strokes import LabelClass, Painting, Stroke, first_reason
 from qviz.palette import class_colour
 from qviz.studies.pixels import Pixels
 
@@ -78,7 +80,7 @@ class Source:
     """The labels and class names from Python that `opening` was made of, if it was."""
 
     def __post_init__(self) -> None:
-        _ = self.key, self.scene.format_1_digest  # They read the scene, which must not wait for the lock.
+        _ = self.key, self.format_1_digest  # They read the scene, which must not wait for the lock.
 
     @classmethod
     def built_in(cls, name: str) -> Self:
@@ -117,16 +119,20 @@ class Source:
 
     def has_key(self, key: str) -> bool:
         """Return whether `key` is this scene's, now or in format 1."""
-        return key == self.key or (key.startswith(self.scene.format_1_digest) and key == self._format_1_key)
+        return key == self.key or (key.startswith(self.format_1_digest) and key == self._format_1_key)
+
+    @cached_property
+    def format_1_digest(self) -> str:
+        return format_1.digest(self.scene)
 
     @cached_property
     def _format_1_key(self) -> str | None:
         if not self.given:
-            return self.scene.format_1_digest
+            return self.format_1_digest
         labels, names = self.given
         try:  # Format 1 took 0 as unlabelled, and no colours.
             strokes, _ = import_strokes(Labels.open(labels, self.scene, unlabelled=0), self.scene)
-            return self.scene.format_1_digest + _hash(add_strokes(Painting(), strokes, names))
+            return self.format_1_digest + _hash(add_strokes(Painting(), strokes, names))
         except ValueError:
             return None
 

@@ -57,7 +57,7 @@ class MapWork(Frozen):
 
     def keys_on(self, source: Source) -> list[str]:
         """Return the keys of a scene's paintings, whichever labels they began with."""
-        digests = source.scene.digest, source.scene.format_1_digest
+        digests = source.scene.digest, source.format_1_digest
         return [key for key in self.paintings if key.startswith(digests)]
 
     def joined(self, opened: "MapWork", sources: Iterable[Source], replace: bool) -> Self:
@@ -72,7 +72,7 @@ class MapWork(Frozen):
                 if not keys[-1].startswith(source.scene.digest):
                     theirs = format_1.upgrade(theirs, source.scene)
             settled |= {key for key in keys if source.has_key(key.partition("+")[0])} or {keys[-1]}
-            former |= settled & {source.scene.format_1_digest}
+            former |= settled & {source.format_1_digest}
             if (both := theirs if replace else join(theirs, ours, source.opening)) != ours:
                 work = work.with_painting(source.key, both).without_waiting(source)
         # A painting of format 1 is kept after joining, since it may be another scene's too.
