@@ -12,10 +12,10 @@ from sklearn.svm import SVC
 from benchmarks.harness import Row, best_time
 from qviz import QMSVM
 from qviz.data.builtin_scenes import SCENES, load_scene
+from qviz.mapping.fitting import fit_stages, method_name, methods
+from qviz.mapping.pixels import Pixels
+from qviz.mapping.study import MapStudy
 from qviz.runtime import last
-from qviz.studies.map_study import MapStudy
-from qviz.studies.mapping import fit_stages, method_name, methods
-from qviz.studies.pixels import Pixels
 from qviz.svm.one_versus_one import one_versus_one
 
 MEGAPIXEL = 1_000_000

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import qviz
 from benchmarks.harness import Row
-from qviz.widgets.tabs import descendants
+from qviz.ui.tabs import descendants
 
 PAID = ("qpu", "leap-hybrid")
 

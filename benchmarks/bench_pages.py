@@ -16,7 +16,7 @@ from tests.driving import Visitor, chromium, running, serving
 
 SETUP = """
 import plotly.graph_objects as go
-from qviz.figures.alignment_toy import landscape_figure
+from qviz.alignment.figures.toy import landscape_figure
 """
 INTERACT = """
 from ipywidgets import FloatSlider, IntSlider, interact

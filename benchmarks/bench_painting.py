@@ -3,10 +3,10 @@
 import numpy as np
 
 from benchmarks.harness import Row, best_time
-from qviz.pages.map.source import Source
+from qviz.mapping.page.source import Source
 from qviz.svm.one_versus_one import one_versus_one
 from tests.driving import Visitor, chromium, kernels, serving
-from tests.pages.painter import Painter
+from tests.mapping.painter import Painter
 
 AIM = 0.3
 # Records when each picture from the kernel is on screen, counted from the end of the last stroke.

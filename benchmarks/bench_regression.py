@@ -8,10 +8,10 @@ from sklearn.svm import SVR
 import qviz
 from benchmarks.harness import Row, best_time
 from qviz.data.datasets import load_table
+from qviz.regression.comparison import reproduce
+from qviz.regression.protocols import SECTION_3
+from qviz.regression.splits import Splits
 from qviz.runtime import thread_count
-from qviz.studies.comparison import reproduce
-from qviz.studies.protocols import SECTION_3
-from qviz.studies.splits import Splits
 from qviz.svm.baselines import Standardised
 from tests.driving import Visitor, chromium, serving
 

@@ -13,12 +13,12 @@ import openjij
 from benchmarks.harness import Row, best_time
 from qviz import QMSVM, QSVR, QPUEmulator, VectorAnnealingSampler
 from qviz.annealing import Problem, auto_chain_strength, solve
-from qviz.annealing.chip import auto_scale
 from qviz.annealing.embedding import embed, pegasus
 from qviz.annealing.ising import Ising
+from qviz.annealing.samplers.chip import auto_scale
 from qviz.data.datasets import load_table
-from qviz.studies.protocols import SECTION_3
-from qviz.svm.expansion import gram
+from qviz.kernels.expansion import gram
+from qviz.regression.protocols import SECTION_3
 
 UNTUNED = [
     # variables, neighbours (None is all), reads, sweeps, the peer's reads

@@ -16,11 +16,11 @@ import qviz
 from benchmarks.harness import Row, best_time
 from qviz.data.curves import as_curves
 from qviz.data.datasets import load_curves
-from qviz.figures.search import METHODS
-from qviz.studies.extrapolation import extrapolation
-from qviz.studies.pruner import QSVRPruner
-from qviz.studies.replay import Ledger
-from qviz.studies.search import SearchComparison, compare_searches, run_order
+from qviz.search.extrapolation import extrapolation
+from qviz.search.figures import METHODS
+from qviz.search.pruner import QSVRPruner
+from qviz.search.replay import Ledger
+from qviz.search.workflow import SearchComparison, compare_searches, run_order
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 SEEDS = 20

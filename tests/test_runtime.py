@@ -55,7 +55,7 @@ def test_the_first_page_loads_no_heavy_library():
     heavy = {"numba", "sklearn", "pandas", "scipy", "pennylane", "dimod", "rasterio"}
     code = "import sys, qviz; assert 'numpy' not in sys.modules; qviz.explorer(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert "qviz.pages.alignment" in loaded
+    assert "qviz.alignment.page" in loaded
     assert not heavy & set(loaded.split())
 
 

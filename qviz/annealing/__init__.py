@@ -3,13 +3,13 @@
 Importing this package loads only NumPy. Numba, dimod and Ocean load when a sampler first needs them.
 """
 
-from .budget import Budget, NotSubmitted
-from .cache import ReadCache
-from .catalogue import SAMPLERS, SamplerInfo, TooLarge, check_size, describe, sampler_name
-from .chains import auto_chain_strength, chain_markers, qubits_needed
-from .problem import Encoding, Problem
-from .reads import NoReads, Reads
-from .solving import solve
+from qviz.annealing.budget import Budget, NotSubmitted
+from qviz.annealing.cache import ReadCache
+from qviz.annealing.catalogue import SAMPLERS, SamplerInfo, TooLarge, check_size, describe, sampler_name
+from qviz.annealing.chains import auto_chain_strength, chain_markers, qubits_needed
+from qviz.annealing.problem import Encoding, Problem
+from qviz.annealing.reads import NoReads, Reads
+from qviz.annealing.solving import solve
 
 __all__ = [
     "SAMPLERS",

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Self
 
-from ..runtime import checkpoint, holding
+from qviz.runtime import checkpoint, holding
 
 _budgets: ContextVar[tuple["Budget", ...]] = ContextVar("budgets", default=())
 _lock = threading.Lock()

@@ -9,9 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..runtime import holding
-from .problem import Problem
-from .reads import Reads
+from qviz.annealing.problem import Problem
+from qviz.annealing.reads import Reads
+from qviz.runtime import holding
 
 current_cache: ContextVar["ReadCache | None"] = ContextVar("read_cache", default=None)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
-from .. import limits
+from qviz import limits
 
 LARGEST_CLIQUE = 180
 """The most fully connected variables that the emulator's Pegasus chip holds."""

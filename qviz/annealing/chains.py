@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .catalogue import LARGEST_CLIQUE, TooLarge
-from .embedding import CHAIN_BREAK_RULES, cliques, pegasus
-from .ising import Ising
-from .problem import Problem
+from qviz.annealing.catalogue import LARGEST_CLIQUE, TooLarge
+from qviz.annealing.embedding import CHAIN_BREAK_RULES, cliques, pegasus
+from qviz.annealing.ising import Ising
+from qviz.annealing.problem import Problem
 
 ANNEAL_TIME_RANGE = (0.5, 2000.0)
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import runtime
-from .catalogue import TooLarge
-from .ising import Ising
-from .reads import Draw
+from qviz import runtime
+from qviz.annealing.catalogue import TooLarge
+from qviz.annealing.ising import Ising
+from qviz.annealing.reads import Draw
 
 if TYPE_CHECKING:
     from networkx import Graph

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..runtime import checkpoint
+from qviz.runtime import checkpoint
 
 if TYPE_CHECKING:
     import dimod

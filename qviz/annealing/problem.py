@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import limits, runtime
-from .ising import Ising, columns, strips
+from qviz import limits, runtime
+from qviz.annealing.ising import Ising, columns, strips
 
 if TYPE_CHECKING:
     import dimod

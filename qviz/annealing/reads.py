@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from .problem import Problem
+from qviz.annealing.problem import Problem
 
 if TYPE_CHECKING:
     import dimod

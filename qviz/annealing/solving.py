@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from .. import limits, runtime
-from .cache import current_cache
-from .catalogue import SAMPLERS, check_size, describe, resolve
-from .problem import Encoding, Problem
-from .reads import Draw, NoReads, Reads
+from qviz import limits, runtime
+from qviz.annealing.cache import current_cache
+from qviz.annealing.catalogue import SAMPLERS, check_size, describe, resolve
+from qviz.annealing.problem import Encoding, Problem
+from qviz.annealing.reads import Draw, NoReads, Reads
 
 _SETTINGS = {name for info in SAMPLERS.values() for name in info.settings}
 
@@ -74,7 +74,7 @@ def solve(
 def _load(runner: str, rehearse: bool) -> Callable[..., Draw]:
     """Import a sampler's function. A rehearsal keeps its imports and compilation out of `Reads.seconds`."""
     module, function = runner.split(".")
-    run = getattr(import_module(f".{module}", __package__), function)
+    run = getattr(import_module(f"qviz.annealing.samplers.{module}"), function)
     if rehearse:
         run(Problem([[1]], [-2], Encoding([1, 2])), num_reads=1)
     return run

@@ -48,8 +48,8 @@ def classify(
     """Train on labelled pixels, and write the scene's map with its georeferencing."""
     from qviz.annealing import Budget
     from qviz.data.scenes import read_scene
-    from qviz.studies import classification
-    from qviz.studies.mapping import method_name
+    from qviz.mapping import classification
+    from qviz.mapping.fitting import method_name
     from qviz.svm.qmsvm import PUBLISHED, QMSVM
     from qviz.svm.qsvc import QSVCEnsemble
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from qviz.data.datasets import NamedTable
-    from qviz.studies.experiment import Experiment
+    from qviz.regression.experiment import Experiment
 
 TableName = Annotated[
     str, Argument(metavar="TABLE", help="A CSV, TSV or xlsx file, or one of curves, mlpf and chlorophyll.")
@@ -73,7 +73,7 @@ def compare(
     missing: Missing = None,
 ) -> None:
     """Compare Q-SVR's R² across samplers, beside random bits and classical baselines."""
-    from qviz.studies.comparison import comparisons
+    from qviz.regression.comparison import comparisons
 
     if output:
         _check_output(output, table)
@@ -115,7 +115,7 @@ def sweep(
     missing: Missing = None,
 ) -> None:
     """Score a grid of Q-SVR settings on validation rows. Run it again to resume after an interruption."""
-    from qviz.studies.sweeps import sweeps
+    from qviz.regression.sweeps import sweeps
 
     _check_output(output, table)
     options = _options(samplers, baselines, settings, splits=splits, train_size=train_size, random_state=seed)
@@ -170,8 +170,8 @@ def _experiment(
     options: dict[str, Any],
 ) -> "Experiment":
     from qviz.data.columns import choose_columns
-    from qviz.studies.experiment import Experiment
-    from qviz.studies.splits import Splits
+    from qviz.regression.experiment import Experiment
+    from qviz.regression.splits import Splits
 
     rows = choose_columns(table, target, features, group)
     print(rows.description, rows.warning, file=sys.stderr)

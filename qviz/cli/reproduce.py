@@ -17,7 +17,7 @@ def reproduce(
     ] = None,
 ) -> None:
     """Compute the papers' figures into one HTML file, beside the published values."""
-    from qviz.pages.reproduction import reproduce_papers
+    from qviz.papers.report import reproduce_papers
 
     with progress_bar():
         results = reproduce_papers(output, only)

@@ -1,1 +1,5 @@
-"""Data sets, tables and scenes."""
+"""Built-in data sets, and readers for tables, learning curves, scenes and labels."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

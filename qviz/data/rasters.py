@@ -184,19 +184,21 @@ class Raster:
 
         stored = self.turn.stored_window(window, grid.shape)
         where = {"window": stored, "out_shape": self.turn.shape(out_shape)}
-        with _open(self.path, self.untrusted, self.page, **options) as own:
-            with own if self.lies_on(grid) else _warped(own, self, grid) as file:
-                values = file.read(list(bands), **where)
-                valid = np.ones(values.shape[1:], bool)
-                # GDAL's own masks let nodata hide alpha, and ignore alpha beside other than 1 or 3 bands.
-                for plane, band in zip(values, bands, strict=True):
-                    if band in self.nodata:
-                        valid &= plane != self.nodata[band]
-                alpha = file.count if file.count > own.count else self.alpha
-                if alpha and alpha not in self.bands:
-                    valid &= file.read(alpha, **where) > 0
-                if file.mask_flag_enums[0] == [MaskFlags.per_dataset]:
-                    valid &= file.read_masks(1, **where) > 0
+        with (
+            _open(self.path, self.untrusted, self.page, **options) as own,
+            own if self.lies_on(grid) else _warped(own, self, grid) as file,
+        ):
+            values = file.read(list(bands), **where)
+            valid = np.ones(values.shape[1:], bool)
+            # GDAL's own masks let nodata hide alpha, and ignore alpha beside other than 1 or 3 bands.
+            for plane, band in zip(values, bands, strict=True):
+                if band in self.nodata:
+                    valid &= plane != self.nodata[band]
+            alpha = file.count if file.count > own.count else self.alpha
+            if alpha and alpha not in self.bands:
+                valid &= file.read(alpha, **where) > 0
+            if file.mask_flag_enums[0] == [MaskFlags.per_dataset]:
+                valid &= file.read_masks(1, **where) > 0
         return self.turn.upright(values), self.turn.upright(valid)
 
 

@@ -21,8 +21,8 @@ import numpy as np
 import qviz
 
 _MODULES = (
-    *("ipykernel.kernelapp", "pydantic.main", "qviz.alignment.circuits", "qviz.data.stroke_sources"),
-    *("qviz.figures.chains", "qviz.figures.reproduction", "qviz.studies.classification", "neal"),
+    *("ipykernel.kernelapp", "pydantic.main", "qviz.alignment.circuits", "qviz.mapping.stroke_sources"),
+    *("qviz.regression.figures.chains", "qviz.papers.parts", "qviz.mapping.classification", "neal"),
     *("scipy.cluster.vq", "scipy.ndimage"),
 )
 

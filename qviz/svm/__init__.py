@@ -1,1 +1,5 @@
-"""Support-vector models trained by annealing."""
+"""The annealed estimators, and their classical baselines."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,8 +7,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from qviz.kernels.expansion import KernelExpansion
 from qviz.runtime import track
-from qviz.svm.expansion import KernelExpansion
 
 _VOTES = 2**17
 """Rows × pairs of classes decided at a time."""

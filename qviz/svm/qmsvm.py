@@ -19,9 +19,9 @@ from numpy.typing import ArrayLike
 
 from qviz import annealing, limits
 from qviz.annealing.catalogue import LARGEST_PRUNED
+from qviz.kernels.expansion import KernelExpansion, gram
 from qviz.runtime import last, serial_blas, track
 from qviz.svm.classifier import AnnealedClassifier, draw_evenly
-from qviz.svm.expansion import KernelExpansion, gram
 from qviz.svm.stacking import Stack
 
 PUBLISHED: dict[str, Any] = {"rounds": 1, "combine": "softmax"}

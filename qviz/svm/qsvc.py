@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qviz import annealing, limits
+from qviz.kernels.expansion import KernelExpansion, gram
 from qviz.runtime import run_blocks
 from qviz.svm.classifier import AnnealedClassifier
-from qviz.svm.expansion import KernelExpansion, gram
 
 READS_AVERAGED = 20
 

@@ -19,9 +19,9 @@ from qviz import annealing, limits
 from qviz.annealing.catalogue import pruning_offer
 from qviz.annealing.chains import chain_mult_unit
 from qviz.annealing.ising import strips
+from qviz.kernels.expansion import KernelExpansion, gram
 from qviz.svm.base import AnnealedEstimator, Scaling, rbf_width
 from qviz.svm.combining import TrainingSet, check_rule, read_weights, reads_used
-from qviz.svm.expansion import KernelExpansion, gram
 from qviz.svm.features import TakesTables
 
 

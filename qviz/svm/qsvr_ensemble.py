@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qviz.annealing import SAMPLERS
+from qviz.kernels.expansion import KernelExpansion
 from qviz.runtime import run_blocks, track
-from qviz.svm.expansion import KernelExpansion
 from qviz.svm.qsvr import QSVR, AnnealedRegressor
 from qviz.svm.rules import NUMBERED_RULES
 

@@ -9,7 +9,7 @@ from scipy import stats
 from qviz import VectorAnnealingSampler
 from qviz.annealing import Encoding, Problem, solve
 from qviz.annealing.ising import Ising
-from qviz.annealing.lanes import LARGEST_DRAW, WIDTH, exponential, store
+from qviz.annealing.samplers.lanes import LARGEST_DRAW, WIDTH, exponential, store
 
 
 def boltzmann_p_value(bqm, bits, beta):

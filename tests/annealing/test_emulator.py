@@ -13,10 +13,10 @@ from scipy import stats
 from qviz import QPUEmulator
 from qviz.annealing import SAMPLERS, Encoding, Problem, TooLarge, chain_markers, qubits_needed, solve
 from qviz.annealing.catalogue import LARGEST_PRUNED
-from qviz.annealing.chip import auto_scale
 from qviz.annealing.embedding import embed, largest_clique, pegasus
 from qviz.annealing.ising import Ising
 from qviz.annealing.reads import Draw
+from qviz.annealing.samplers.chip import auto_scale
 
 
 class Recorder(dimod.NullSampler):

@@ -24,7 +24,8 @@ from dwave.system.samplers import DWaveSampler
 from dwave.system.testing import MockDWaveSampler, MockLeapHybridSolver
 
 from qviz import QSVR, runtime
-from qviz.annealing import Budget, Encoding, NotSubmitted, Problem, TooLarge, describe, leap, saved, solve
+from qviz.annealing import Budget, Encoding, NotSubmitted, Problem, TooLarge, describe, saved, solve
+from qviz.annealing.samplers import leap
 
 TOKEN = "made-up-token-1234"
 pytestmark = pytest.mark.filterwarnings("ignore:Ignoring unknown kwarg")

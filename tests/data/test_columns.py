@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 import qviz
+from qviz.alignment.detection import detections
+from qviz.alignment.samples import Pixels
 from qviz.cli import app
 from qviz.data.columns import choose_columns, default_target
 from qviz.runtime import last
-from qviz.studies.alignment_detection import detections
-from qviz.studies.alignment_pixels import Pixels
 
 QUICK = {"splits": 2, "train_size": 15, "baselines": ["svr"]}
 

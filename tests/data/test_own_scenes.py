@@ -5,10 +5,10 @@ import pytest
 import rasterio.shutil
 from PIL import Image, ImageOps
 
-from qviz.data import format_1
 from qviz.data.builtin_scenes import load_scene
 from qviz.data.scenes import Scene, read_scene
-from qviz.data.strokes import LabelClass, Painting, Stroke
+from qviz.mapping import format_1
+from qviz.mapping.strokes import LabelClass, Painting, Stroke
 from tests.data.test_scenes import NOISE, PLACE, write
 
 pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")

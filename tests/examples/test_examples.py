@@ -115,7 +115,7 @@ def test_the_links_of_the_lesson_plan_hold_valid_settings():
     for query in (dict(parse_qsl(link)) for link in links):
         name = query["page"]
         values = {key.removeprefix(f"{name}."): text for key, text in query.items() if "." in key}
-        page = resolve_name(f"qviz.pages.{name}:{name.title()}Page")
+        page = resolve_name(f"qviz.{'mapping' if name == 'map' else name}.page:{name.title()}Page")
         page.settings_type().with_query(values)
         assert "view" not in values or values["view"] in page.views
 

@@ -21,7 +21,7 @@ from tests.driving import running
 VISIT = """
 import os, pathlib, tempfile
 import dwave.system
-from tests.pages.test_hardware import Chip, Paid, press, saved
+from tests.ui.test_hardware import Chip, Paid, press, saved
 
 chip, folder = Chip(), pathlib.Path(tempfile.mkdtemp(dir="."))
 dwave.system.DWaveSampler, saved.folder = lambda: chip, lambda: folder

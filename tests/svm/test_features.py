@@ -8,9 +8,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import qviz
+from qviz.regression.comparison import comparisons
+from qviz.regression.experiment import Experiment
 from qviz.runtime import last
-from qviz.studies.comparison import comparisons
-from qviz.studies.experiment import Experiment
 from qviz.svm.baselines import least_squares
 
 RNG = np.random.default_rng(0)

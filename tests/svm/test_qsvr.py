@@ -21,8 +21,8 @@ from sklearn.utils.estimator_checks import check_estimator
 from qviz import QSVR, QSVREnsemble
 from qviz.annealing import auto_chain_strength
 from qviz.data.datasets import load_table
-from qviz.studies.protocols import SECTION_3
-from qviz.studies.splits import Splits
+from qviz.regression.protocols import SECTION_3
+from qviz.regression.splits import Splits
 from qviz.svm.baselines import C_GRID, WIDTH_FACTORS, matching_svr, tuned_svr
 from qviz.svm.rules import NUMBERED_RULES
 

@@ -1,0 +1,32 @@
+from . import alignment as alignment
+from . import annealing as annealing
+from . import data as data
+from . import mapping as mapping
+from . import regression as regression
+from . import runtime as runtime
+from . import search as search
+from . import svm as svm
+from .alignment.page import alignment_page as alignment_page
+from .annealing.samplers.emulator import QPUEmulator as QPUEmulator
+from .annealing.samplers.vector import VectorAnnealingSampler as VectorAnnealingSampler
+from .dashboard.explorer import explorer as explorer
+from .data.scenes import read_scene as read_scene
+from .data.tables import read_table as read_table
+from .mapping.classification import classify as classify
+from .mapping.page import map_page as map_page
+from .papers.report import reproduce_papers as reproduce_papers
+from .regression.comparison import compare as compare
+from .regression.page import regression_page as regression_page
+from .regression.sweeps import sweep as sweep
+from .search.page import search_page as search_page
+from .search.pruner import QSVRPruner as QSVRPruner
+from .search.workflow import compare_searches as compare_searches
+from .search.workflow import replay_search as replay_search
+from .svm.qmsvm import QMSVM as QMSVM
+from .svm.qsvc import QSVC as QSVC
+from .svm.qsvc import QSVCEnsemble as QSVCEnsemble
+from .svm.qsvr import QSVR as QSVR
+from .svm.qsvr_ensemble import QSVREnsemble as QSVREnsemble
+from .ui.plot import Plot as Plot
+
+__version__: str

@@ -1,0 +1,15 @@
+from .detection import accuracy_figure as accuracy_figure
+from .detection import ascent_figure as ascent_figure
+from .detection import mask_figure as mask_figure
+from .detection import tradeoff_figure as tradeoff_figure
+from .qubit import bloch_figure as bloch_figure
+from .qubit import kernel_figure as kernel_figure
+from .qubit import shot_kernel_figure as shot_kernel_figure
+from .qubit import shots_figure as shots_figure
+from .toy import landscape_figure as landscape_figure
+from .toy import overlay_figure as overlay_figure
+from .toy import peak_figure as peak_figure
+from .training import climb_figure as climb_figure
+from .training import gradual_figure as gradual_figure
+from .training import scaling_figure as scaling_figure
+from .training import success_figure as success_figure

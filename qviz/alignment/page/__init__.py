@@ -1,0 +1,105 @@
+"""The alignment lab: from one qubit to cloud detection. Its opening view loads nothing heavier than NumPy."""
+
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from qviz.alignment.page.settings import AlignmentSettings
+from qviz.alignment.samples import Pixels, class_column
+from qviz.alignment.toy import period
+from qviz.ui.state import FileControl
+from qviz.ui.tables import TABLE_TYPES, Account, TablePage
+
+
+class AlignmentPage(TablePage):
+    """`data["table"]` is the user's own data: a DataFrame, whose columns the controls choose, or `Pixels`."""
+
+    name = "alignment"
+    anneals = False
+    settings_type = AlignmentSettings
+    own: ClassVar = {"dataset": "own"}
+    substitution = ""
+    """The notice that the built-in scene stands in for 38-Cloud, for every view on real data."""
+    views: ClassVar = {
+        "landscape": ("Landscape", f"{__name__}.toy:LandscapeView"),
+        "qubit": ("Qubit and kernel", f"{__name__}.toy:QubitView"),
+        "shots": ("Shots", f"{__name__}.shots:ShotsView"),
+        "scaling": ("Scaling", f"{__name__}.scaling:ScalingView"),
+        "training": ("Training", f"{__name__}.training:TrainingView"),
+        "detection": ("Cloud detection", f"{__name__}.detection:DetectionView"),
+    }
+    presets: ClassVar = {
+        "Perfect separation (Figure 1)": {"view": "qubit", "n": 10, "gamma": period(10) / 2},
+        "A needle in a haystack": {"view": "landscape", "n": 10_000, "gamma": period(10_000) / 2},
+        "The paper's Figure 2": {"view": "scaling", "dataset": "auto"},
+        "Crops, with no network": {"view": "detection", "dataset": "indian-pines"},
+    }
+    uploads: ClassVar = {"table": FileControl("Upload a table…", TABLE_TYPES, "Classes and numbers.")}
+
+    def suit(self, frame: Any) -> dict[str, Any]:
+        present = self.settings
+        columns = None
+        # The present class column and features, or else that column alone, may fit this table.
+        for features in (present.features, ()) if present.label else ():
+            with suppress(ValueError):
+                columns = columns or _columns(frame, present.label, features)
+        columns = columns or _columns(frame)
+        classes = {"first_class": present.first_class, "second_class": present.second_class}
+        known = Pixels.from_table(frame, **columns).classes
+        return columns | {name: value if value in known else "" for name, value in classes.items()}
+
+    def columns(self) -> dict[str, Any]:
+        return {"label": self.settings.label, "features": self.settings.features}
+
+    def account(self, frame: Any, **columns: Any) -> Account:
+        pixels = Pixels.from_table(frame, **columns)
+        return Account(pixels.roles, pixels.note)
+
+
+def _columns(frame: Any, label: str | None = None, features: tuple[str, ...] = ()) -> dict[str, Any]:
+    """Return a table's settings. Naming the features keeps a former class column out of them."""
+    label = label or class_column(frame)
+    return {"label": label, "features": Pixels.from_table(frame, label, features).bands}
+
+
+def alignment_page(
+    data: Any = None, labels: Any = None, *, unlabelled: Any = None, **settings: Any
+) -> AlignmentPage:
+    """Return the alignment page, starting from `settings`.
+
+    `data` and `labels` are a table (DataFrame or path) and its class column's name, a scene (`Scene`, path or
+    array) and its label raster, or arrays X and y. With them the page opens on classifying that data.
+    """
+    if data is None:
+        if labels is not None:
+            raise ValueError("Labels came without data. Give the table, scene or array first.")
+        return AlignmentPage(**settings)
+
+    import pandas as pd
+
+    from qviz.data.scenes import Scene, as_scene
+    from qviz.data.tables import read_table
+
+    settings = {"view": "detection", "dataset": "own"} | settings
+    if isinstance(data, str | PathLike) and Path(data).suffix.lower() in TABLE_TYPES.split(","):
+        data = read_table(data)
+    if isinstance(data, str | PathLike | Scene) or getattr(data, "ndim", 0) == 3:
+        if labels is None:
+            raise ValueError("A scene needs `labels` too: a label raster or array.")
+        return AlignmentPage({"table": Pixels.from_labels(as_scene(data), labels, unlabelled)}, **settings)
+
+    frame = pd.DataFrame(data).rename(columns=str)
+    if frame.columns.has_duplicates:
+        raise ValueError("Some of the table's columns share a name. Rename them.")
+    if not isinstance(labels, str | None):
+        if np.shape(labels) != (len(frame),):
+            raise ValueError(
+                f"Labels of shape {np.shape(labels)} do not fit {len(frame)} rows. Give one each."
+            )
+        # A column of the table given as labels must not stay among the features.
+        name = str(labels.name) if getattr(labels, "name", None) is not None else "class"
+        frame[name], labels = np.asarray(labels), name
+    return AlignmentPage({"table": frame}, **_columns(frame, labels) | settings)

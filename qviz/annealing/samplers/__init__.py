@@ -1,0 +1,1 @@
+"""The samplers. Each loads its libraries when it is first used."""

@@ -1,0 +1,1 @@
+"""The explorer, which holds every page."""

@@ -1,0 +1,118 @@
+"""Every page behind one row of tabs. A page is built when it is first needed."""
+
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+import ipywidgets as widgets
+
+import qviz
+from qviz.ui import link
+from qviz.ui.page import Page
+from qviz.ui.saving import Workspace
+from qviz.ui.state import State
+from qviz.ui.tabs import Tabs
+from qviz.ui.text import Text, box
+
+
+class _Entry(NamedTuple):
+    title: str
+    about: str
+    slots: tuple[str, ...] = ()
+    """How the keys of the page's work in the browser's storage start."""
+
+
+_PAGES = {
+    "alignment": _Entry("Alignment", "Why a quantum kernel gets harder to train as data is added."),
+    "regression": _Entry(
+        "Regression", "An SVR written as a QUBO: what does the sampler add to random bits?", ("qviz-pin-",)
+    ),
+    "map": _Entry(
+        "Map", "Paint a few classes on a scene, and an annealed SVM maps the rest.", ("qviz-painting-",)
+    ),
+    "search": _Entry("Search", "Stop bad training runs early by predicting their final score."),
+}
+_ORIENTATION = "Move a control, or follow “Try this”. Annealing is simulated unless you submit to a QPU."
+
+
+class _EveryPage(Workspace):
+    def __init__(self, explorer: "Explorer") -> None:
+        self._explorer = explorer
+
+    def in_use(self) -> list[State]:
+        """After a reload, a page that is not open yet may have settings in the link, and stored work."""
+        stored = [key for key, text in self.shown.storage.slots.items() if text]
+        return [
+            self._explorer.page(name)
+            for name, entry in _PAGES.items()
+            if name in self._explorer.pages
+            or link.mentions(name)
+            or any(key.startswith(entry.slots) for key in stored)
+        ]
+
+    def find(self, name: str) -> State | None:
+        return self._explorer.page(name) if name in _PAGES else None
+
+    def show(self, name: str) -> None:
+        self._explorer.open_page(name)
+
+
+class Explorer(widgets.Box):
+    def __init__(self) -> None:
+        self.pages: dict[str, Page] = {}
+        self._workspace = _EveryPage(self)
+        self._tabs = Tabs({name: entry.title for name, entry in _PAGES.items()}, self.open_page)
+        self._about, self._message = Text(), Text(kind="error")
+        header = box("masthead", Text("qviz", "brand"), self._tabs.bar, self._about)
+        super().__init__([header, self._message, self._tabs.stack], _dom_classes=["qviz", "qviz-explorer"])
+        name = link.opening_page() or "alignment"
+        self.open_page(name if name in _PAGES else "alignment")
+        if name not in _PAGES:
+            self._message.show(f"The link names the page {name!r:.60}, which does not exist.")
+
+    def page(self, name: str) -> Page:
+        """Return "alignment", "regression", "map" or "search", without switching to it."""
+        if name not in _PAGES:
+            raise ValueError(f"There is no page {name!r}. Choose from {', '.join(_PAGES)}.")
+        if name not in self.pages:
+            self.add_class("qviz-opening")
+            try:
+                page = getattr(qviz, f"{name}_page")()
+            except Exception as error:
+                self._message.show(f"The {name} page could not open. {error}")
+                raise
+            finally:
+                self.remove_class("qviz-opening")
+            if self.pages:
+                page.restore(self._workspace.shown.storage.slots)
+            page.workspace, self.pages[name] = self._workspace, page
+            self._tabs.add(page)
+        return self.pages[name]
+
+    def open_page(self, name: str) -> Page:
+        """Show "alignment", "regression", "map" or "search", and return that page."""
+        self._message.show("")
+        page = self._workspace.shown = self.page(name)
+        self._about.show(f"{_PAGES[name].about}\n{_ORIENTATION}")
+        self._tabs.show(name, page)
+        page.panel.forget()  # so that it claims the address
+        page.show_panel()
+        return page
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write every page's settings, work and uploads to one file."""
+        self._workspace.save(path)
+
+    def load(self, path: str | PathLike[str], replace: bool = False) -> None:
+        """Open saved work as a page's `load` does, and switch to the page that it was saved from."""
+        self._workspace.load(Path(path), replace)
+
+    def close(self) -> None:
+        for page in self.pages.values():
+            page.close()
+        super().close()
+
+
+def explorer() -> Explorer:
+    """Return a widget with every page."""
+    return Explorer()

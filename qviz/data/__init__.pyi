@@ -1,0 +1,11 @@
+from . import builtin_scenes as builtin_scenes
+from . import catalogue as catalogue
+from . import datasets as datasets
+from . import tables as tables
+from .builtin_scenes import load_scene as load_scene
+from .columns import choose_columns as choose_columns
+from .datasets import load_curves as load_curves
+from .datasets import load_table as load_table
+from .scenes import Scene as Scene
+from .scenes import read_scene as read_scene
+from .tables import read_table as read_table

@@ -1,1 +1,0 @@
-"""A result in, a Plotly figure out."""

@@ -1,0 +1,1 @@
+"""Kernels, and sums of them over support vectors."""

@@ -1,0 +1,77 @@
+"""The map page: paint classes on a scene, and an annealed SVM maps the rest."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from qviz.data.builtin_scenes import SCENES
+from qviz.data.labels import Labels, Unlabelled
+from qviz.data.scenes import as_scene
+from qviz.mapping.page.page import MapPage
+from qviz.mapping.page.source import Imported, Reference, Source, add_strokes, by_id
+from qviz.mapping.strokes import Painting
+
+__all__ = ["MapPage", "map_page"]
+
+
+def map_page(
+    scene: Any = None,
+    labels: Any = None,
+    reference: Any = None,
+    class_names: Mapping[int, str] | None = None,
+    *,
+    unlabelled: Unlabelled = None,
+    reference_unlabelled: Unlabelled = None,
+    **settings: Any,
+) -> MapPage:
+    """Return the map page.
+
+    Parameters
+    ----------
+    scene : a raster's path, a path for each band, a rows × columns × bands array, a `Scene`, or the name
+        of a built-in scene.
+    labels : a raster or array to start painting from.
+    reference : a raster or array to score against. Without `labels`, starter strokes are computed from it.
+    class_names : by the classes' values in those two.
+    unlabelled : the values or colours in them that are no class, or "none". By default each decides for
+        itself, and one that is ambiguous raises an error.
+    reference_unlabelled : the same for the reference alone, where it differs.
+    **settings : starting values of `MapSettings`.
+
+    Returns
+    -------
+    MapPage
+
+    Examples
+    --------
+    >>> page = map_page("indian-pines", rounds=1).wait()
+    >>> page.labels.shape
+    (145, 145)
+    >>> page.close()
+    """
+    if scene is None or (isinstance(scene, str) and scene in SCENES):
+        if class_names or any(
+            each is not None for each in (labels, reference, unlabelled, reference_unlabelled)
+        ):
+            raise ValueError(
+                "labels, reference, class_names and unlabelled go with a scene of your own. Give that too."
+            )
+        return MapPage(**({"scene": scene} if scene else {}), **settings)
+    source = Source.own(as_scene(scene))
+    scene, names, known = source.scene, class_names or {}, None
+    if labels is not None:
+        opened = Labels.open(labels, scene, unlabelled=unlabelled)
+        imported, known = Imported.of(opened, scene), opened.classes
+        opening = add_strokes(Painting(), imported.strokes, by_id(names), imported.colours)
+        source = replace(source, opening=opening, given=(labels, names))
+    if reference is not None:
+        answer = unlabelled if reference_unlabelled is None else reference_unlabelled
+        truth = Reference.of(Labels.open(reference, scene, unlabelled=answer, known=known), scene, names)
+        source = replace(source, reference=truth)
+        if labels is None:
+            source = source.with_starters(truth.names)
+    page = MapPage({"image": source}, scene="own", **settings)
+    if labels is not None:
+        page.imported = imported
+        page.refresh()
+    return page

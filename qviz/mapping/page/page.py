@@ -1,0 +1,257 @@
+"""The map page's state: the open scene, its reference, and its painting on the canvas."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from qviz.data.labels import ZERO, to_values
+from qviz.data.rasters import Window
+from qviz.mapping.canvas import Canvas
+from qviz.mapping.page.settings import BAND_FIELDS, SAMPLER_LABELS, SCENE_TITLES, MapSettings, all_bands
+from qviz.mapping.page.source import Imported, Reference, Source, add_strokes
+from qviz.mapping.page.uploads import UPLOADS, LabelFile, read_image
+from qviz.mapping.page.work import MapWork
+from qviz.mapping.strokes import Painting, Stroke
+from qviz.ui.archive import SavedPage
+from qviz.ui.page import Page
+from qviz.ui.text import column, reveal
+
+_ANSWERS = {"unlabelled": "labels", "reference_unlabelled": "reference"}
+"""The settings that say what is unlabelled, and the upload that each is about."""
+
+
+class MapPage(Page):
+    """`painting` holds the classes and strokes, and `model` is fitted to them. All views share one canvas."""
+
+    name = "map"
+    settings_type, work_type = MapSettings, MapWork
+    views: ClassVar = {
+        "paint": ("Paint", "qviz.mapping.page.paint:PaintView"),
+        "compare": ("Side by side", "qviz.mapping.page.paint:CompareView"),
+        "accuracy": ("Accuracy", "qviz.mapping.page.scores:AccuracyView"),
+        "reads": ("Reads", "qviz.mapping.page.scores:ReadsView"),
+        "size": ("Training size", "qviz.mapping.page.scores:SizeView"),
+    }
+    presets: ClassVar = {
+        "QMSVM as published": {"method": "softmax", "subset_size": 60, "num_reads": 1000},
+        "On the QPU emulator": {"sampler": "emulator", "rounds": 3},
+        "Land cover in North Carolina": {"scene": "north-carolina"},
+        "Cloud mask by Q-SVM": {"scene": "38-cloud", "method": "qsvc"},
+    }
+    uploads: ClassVar = UPLOADS
+
+    def build(self) -> list[Any]:
+        self.source: Source | None = None
+        """The scene on the canvas, which is the last one chosen that has opened."""
+        self.reference: Reference | None = None
+        self.reference_pending = False
+        self.imported: Imported | None = None
+        self.window: Window | None = None
+        self.canvas_user: object = None
+        self.samplers = dict(SAMPLER_LABELS)
+        self._built_in: dict[str, Source] = {}
+        self._in_browser: dict[str, Painting] = {}
+        self._shown_work: MapWork | None = None
+        # Every stroke poses new problems, so only the last few fits' reads are ever asked for again.
+        self.cache.max_bytes = 4 * 2**20
+        self.canvas = Canvas(self._painted, self._zoomed, self.lock)
+        self.frame = column(self.canvas)
+        for name in ("scene", "labels", "reference"):
+            self.shared.add(name, None)
+        return [self.frame]
+
+    @property
+    def painting(self) -> Painting:
+        """The chosen scene's classes and strokes. Assigning it is a step that the browser can undo."""
+        with self.lock:
+            source = self._open_source()
+            return self.work.painting(source) or source.opening
+
+    @painting.setter
+    def painting(self, painting: Painting) -> None:
+        with self.lock:
+            source, painting = self._open_source(), Painting.model_validate(painting)
+            self.work = self.work.with_painting(source.key, painting).without_waiting(source)
+
+    @property
+    def labels(self) -> np.ndarray:
+        """The painted class of each pixel, with 0 for unlabelled. If 0 is a class, those are masked."""
+        with self.lock:
+            painting, shape = self.painting, self._open_source().scene.shape
+        ids = painting.cover(shape).raster()
+        return np.ma.masked_array(to_values(ids), ids == 0) if ZERO in painting.names else ids
+
+    def add_strokes(self, strokes: list[Stroke], colours: Mapping[int, str] | None = None) -> None:
+        """Paint on top. A new class takes the reference's name, and its colour from `colours` or there."""
+        with self.lock:
+            names, usual = (self.reference.names, self.reference.colours) if self.reference else ({}, {})
+            self.painting = add_strokes(self.painting, strokes, names, {**usual, **(colours or {})})
+
+    def preset(self, name: str) -> dict[str, Any]:
+        changes = super().preset(name)
+        # A preset for the model is tried on the scene at hand.
+        kept = ("scene", *BAND_FIELDS) if changes and "scene" not in changes else ()
+        return {field: getattr(self.settings, field) for field in (*kept, "reference_unlabelled")} | changes
+
+    def controls(self) -> Sequence[str]:
+        idle = {name for name, role in _ANSWERS.items() if not self._label_file(role)}
+        return [name for name in super().controls() if name not in idle]
+
+    def read(self, role: str, paths: list[Path], data: dict[str, Any], settings: Any) -> Any:
+        if role == "image":
+            return read_image(paths)
+        if role == "labels":
+            return LabelFile(paths, Imported.of, self._open_source(), settings.unlabelled, self.painting)
+        if not (source := data.get("image")):
+            raise ValueError("A reference belongs to a scene of your own. Upload that first.")
+        # An answer about an earlier file says nothing of this one, but a link's does.
+        answer = "" if "reference" in data else settings.reference_unlabelled
+        return LabelFile(paths, Reference.of, source, answer, self.work.painting(source) or source.opening)
+
+    def adopt(self, role: str) -> dict[str, Any]:
+        upload, s = self.data[role], self.settings
+        if role == "reference":
+            return {"scene": "own", "reference_unlabelled": upload.unlabelled}
+        if role == "labels":
+            if upload.key != self._open_source().key:
+                raise ValueError("The scene changed while its labels were being read. Import them again.")
+            if upload.value:
+                self._import(upload.value)
+            return {"unlabelled": ""}
+        bands = s.bands_within(len(upload.scene.band_names)) if s.scene == "own" else all_bands()
+        if "reference" in self.data and not self.data["reference"].key.startswith(upload.scene.digest):
+            self._drop("reference")
+            return {"scene": "own", "reference_unlabelled": "", **bands}
+        return {"scene": "own", **bands}
+
+    def _import(self, imported: Imported) -> None:
+        """Imported labels live on as strokes, so neither their file nor the answer about it is kept."""
+        self._drop("labels")
+        self._set(self.settings.replace(unlabelled=""))
+        self.add_strokes(imported.strokes, imported.colours)
+        self.imported = imported
+
+    def _drop(self, role: str) -> None:
+        for held in (self.data, self.files, self.file_names):
+            held.pop(role, None)
+
+    def _label_file(self, role: str) -> LabelFile | None:
+        """Return an upload of labels if it is for the chosen scene."""
+        file, source = self.data.get(role), self.chosen_source()
+        return file if file and source and file.key.startswith(source.scene.digest) else None
+
+    def slots(self, work: MapWork) -> dict[str, str]:
+        return work.slots()
+
+    def restored(self, slots: Mapping[str, str | None]) -> MapWork:
+        work = self.work.with_slots(slots)
+        before = self.work.paintings
+        self._in_browser |= {key: each for key, each in work.paintings.items() if each is not before.get(key)}
+        return work
+
+    def joined(self, opened: MapWork, replace: bool) -> MapWork:
+        own = [self.data["image"]] if "image" in self.data else []
+        return self.work.joined(opened, [*self._built_in.values(), *own], replace)
+
+    def snapshot(self) -> SavedPage:
+        """Include the painting on show even if it is the opening one, but no labels not yet imported."""
+        with self.lock:
+            saved, work, source = super().snapshot(), self.work, self.chosen_source()
+            if source and work.painting(source) is None:
+                work = work.with_painting(source.key, source.opening)
+            files = {role: entries for role, entries in saved.files.items() if role != "labels"}
+            return SavedPage(saved.settings, work.model_dump(mode="json"), files)
+
+    def prepare(self, saved: SavedPage) -> Callable[[bool], None]:
+        if saved.files.get("reference"):  # In format 1, which has no such setting, 0 was unlabelled.
+            saved = SavedPage({"reference_unlabelled": "0"} | saved.settings, saved.work, saved.files)
+        open_it = super().prepare(saved)
+        source = self.data.get("image")
+        needs_ours = source and saved.settings.get("scene") == "own" and not saved.files.get("image")
+        if not (source and needs_ours) or MapWork.of(saved.work).keys_on(source):
+            return open_it
+
+        def open_and_warn(replace: bool) -> None:
+            open_it(replace)
+            self.status.fail(
+                "action", ValueError("Those strokes are for another scene. Open it to see them.")
+            )
+
+        return open_and_warn
+
+    def update_shared(self) -> None:
+        s, loading = self.settings, self.shared["scene"]
+        own = {"own": "Your scene"} if "image" in self.data or s.scene == "own" else {}
+        self.describe("scene", choices=SCENE_TITLES | own)
+        self.describe("reference", disabled=s.scene != "own")
+        if s.scene not in ("own", *self._built_in):
+            loading.ask(Source.built_in, s.scene)
+            if loading.complete:
+                self._built_in[s.scene] = loading.value
+        source, self.reference, self.reference_pending = self.chosen_source(), None, False
+        reveal(self.frame, source and self.view.uses_canvas)
+        reveal(self.view.content, source)
+        if source:
+            self.describe("scene", note=source.note)
+            self._follow_scene(source)
+            self._follow_label_files(source)
+        elif s.scene == "own":
+            raise ValueError("This uses a scene of your own. Upload it again, and its strokes come back.")
+
+    def _follow_scene(self, source: Source) -> None:
+        """Put a scene and its painting on the canvas."""
+        if source is self.source and self.work is self._shown_work:
+            return
+        painting, moved = self.painting, not self.source or self.source.key != source.key
+        if moved:
+            self.window = self.canvas_user = None
+        if moved or painting != self.canvas.painting:
+            is_news = painting != self._in_browser.get(source.key, source.opening)
+            self.canvas.open_scene(source.key, source.scene.shape, painting, is_news)
+        self.source, self._shown_work, self._in_browser[source.key] = source, self.work, painting
+
+    def _follow_label_files(self, source: Source) -> None:
+        painting, read = self.canvas.painting, {}
+        for answer, role in _ANSWERS.items():
+            if file := self._label_file(role):
+                self.shared[role].ask(
+                    file.read, source.scene, getattr(self.settings, answer), file.known(painting)
+                )
+                read[role] = self.shared[role].value
+        self.reference = read.get("reference", source.reference)
+        self.reference_pending = "reference" in read and not self.reference
+        if read.get("reference"):
+            name = self.file_names["reference"][0]
+            self.describe("reference", note=f"{name}. {read['reference'].labels.note}")
+        elif self.reference_pending and not self.shared["reference"].error:
+            self.describe("reference", note="")
+        if read.get("labels"):
+            self._import(read["labels"])
+        elif "labels" not in read and self.imported and self.imported.strokes[0] in painting.strokes:
+            self.describe("labels", note=self.imported.note)
+
+    def chosen_source(self) -> Source | None:
+        """Return the scene that the settings name, or None until it is open."""
+        scene = self.settings.scene
+        return self.data.get("image") if scene == "own" else self._built_in.get(scene)
+
+    def _open_source(self) -> Source:
+        if (source := self.chosen_source()) is None:
+            raise ValueError("The chosen scene is not open yet. Wait for it, or choose another.")
+        return source
+
+    def _painted(self, painting: Painting) -> None:
+        """Record an edit that the browser has stored. Its scene may no longer be the chosen one."""
+        assert self.source
+        self._in_browser[self.source.key] = painting
+        with self._all_or_nothing():
+            self.record(self.work.with_painting(self.source.key, painting))
+            if (alone := self.work.without_waiting(self.source)) != self.work:
+                self.work = alone
+
+    def _zoomed(self, window: Window) -> None:
+        if window != self.window:
+            self.window = window
+            self.refresh()

@@ -1,0 +1,85 @@
+"""The one way from a scene and its labels to a model and its scores, for `classify` and the map page."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+from qviz.data.labels import Labels
+from qviz.data.scenes import Scene
+from qviz.mapping.accuracy import MapComparison, compare_methods
+from qviz.mapping.fitting import MapFit, fit_stages
+from qviz.mapping.folds import PixelSplit, cross_split, reference_split
+from qviz.mapping.pixels import TRAINING_PIXELS, Pixels, raster_coverage
+from qviz.mapping.strokes import Coverage
+
+
+@dataclass(frozen=True, eq=False)
+class MapStudy:
+    """A scene, its labels and an unfitted model. Make one with `of`, then `fit` and `compare`."""
+
+    scene: Scene
+    labels: Coverage | Labels
+    """Painted strokes, or a label raster."""
+    labelled: Pixels
+    """The labels' positions, or a sample of very many."""
+    training: Pixels
+    """The pixels that train the map, with their values."""
+    model: Any
+    most: int
+    seed: int
+
+    @classmethod
+    def of(cls, scene: Scene, labels: Any, model: Any, *, most: int = TRAINING_PIXELS, seed: int = 0) -> Self:
+        """Read the labels, and the scene at up to `most` of them.
+
+        `labels` is a `Coverage`, or anything that `Labels.open` takes.
+        """
+        if isinstance(labels, Coverage):
+            labelled = Pixels.from_paint(labels, seed)
+        else:
+            labels = Labels.open(labels, scene)
+            labelled = Pixels.from_raster(labels, scene, seed)
+        training = labelled.read(scene, most, seed)
+        _check_no_band_is_the_answer(scene, training, "labels")
+        return cls(scene, labels, labelled, training, model, most, seed)
+
+    def fit(self) -> Iterator[MapFit]:
+        """Yield ever better fits. The last is the map's model."""
+        return fit_stages(self.training, self.model)
+
+    def split(self, reference: Pixels | None = None, buffer: int | None = None) -> PixelSplit:
+        """Choose what to score: the reference away from the labels, or else the labels themselves in folds.
+
+        Raises `TooLittleToScore` if that leaves too few pixels.
+        """
+        if reference is None:
+            return cross_split(self.scene, self.labelled, most=self.most, buffer=buffer, seed=self.seed)
+        split = reference_split(
+            self.scene, self.training, self._paint(), reference, buffer=buffer, seed=self.seed
+        )
+        _check_no_band_is_the_answer(self.scene, split.test, "reference")
+        return split
+
+    def compare(
+        self, fit: MapFit, reference: Pixels | None = None, buffer: int | None = None
+    ) -> Iterator[MapComparison]:
+        """Yield the scores of the model, and then of each rival too. `fit` is the last from `self.fit`."""
+        # With a reference no label is held out, so the map's own model is the one to score.
+        return compare_methods(self.split(reference, buffer), self.model, None if reference is None else fit)
+
+    def _paint(self) -> Iterator[Coverage]:
+        """Yield every labelled position, of which `labelled` may hold only a sample."""
+        if isinstance(self.labels, Coverage):
+            yield self.labels
+        else:
+            yield from raster_coverage(self.labels, self.scene)
+
+
+def _check_no_band_is_the_answer(scene: Scene, pixels: Pixels, what: str) -> None:
+    copies = (pixels.values == pixels.labels[:, None]).all(axis=0)
+    if len(pixels.classes) > 1 and copies.any():
+        band = int(copies.argmax())
+        raise ValueError(
+            f"Band {band + 1} ({scene.band_names[band]}) is a copy of the {what}, so the model would be "
+            "given the answer. Leave it out of the scene's bands."
+        )

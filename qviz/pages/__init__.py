@@ -1,1 +1,0 @@
-"""One package a page: settings → study → figures."""

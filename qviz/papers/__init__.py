@@ -1,0 +1,1 @@
+"""`qviz reproduce`: both papers' results beside ours."""

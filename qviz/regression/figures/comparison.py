@@ -1,0 +1,230 @@
+"""Figures of a comparison of regressors, and of a sweep."""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from qviz.plotting.style import GREY, INK, Figure, axis, colour, dots, figure, line, plain
+from qviz.regression.comparison import Comparison
+from qviz.regression.experiment import CONTROL, Experiment
+from qviz.regression.protocols import BASELINES
+from qviz.regression.sweeps import Sweep
+from qviz.svm.rules import RULES
+
+LOWEST_R2 = -0.25
+"""Axes stop here: least squares on 20 rows can score −100, which would flatten everything else."""
+MEASURES = {"r2": "R² on test rows", "mse": "MSE on test rows"}
+_WHISKERS = {"color": INK, "thickness": 1, "width": 2}
+_HEAT = [[0, "#FFF7EC"], [0.5, "#A8DDB5"], [1, "#2B9BD7"]]
+"""Light enough throughout for black numbers."""
+
+
+def method_colour(method: str) -> str:
+    return colour("classical" if method in BASELINES else method)
+
+
+def scores(result: Comparison) -> Figure:
+    """Return each method's R² on every split, as points on a box."""
+    experiment = result.experiment
+    values = {method: np.fromiter(result.values(method).values(), float) for method in experiment.methods}
+    everything = np.concatenate(list(values.values()))
+    shown = everything[everything > LOWEST_R2] if (everything > LOWEST_R2).any() else everything
+    low, high = (shown.min(), shown.max()) if len(shown) else (0, 1)
+    margin, hidden = 0.05 * (high - low) + 0.005, len(everything) - len(shown)
+    caption = "Each point is one split, and every method gets the same splits. " + _verdict(result)
+    caption += f" Off the scale, under {LOWEST_R2}: {hidden} of the scores." * (hidden > 0)
+    return figure(
+        [_box(experiment, method, each) for method, each in values.items()],
+        "R² over paired splits",
+        caption,
+        xaxis=axis(MEASURES["r2"], range=[low - margin, high + margin]),
+        yaxis=_rows(experiment, experiment.methods),
+        table=lambda: _by_split(result, experiment.methods, "r2"),
+        showlegend=False,
+    )
+
+
+def energies(result: Comparison) -> Figure:
+    """Return each sampler's lowest energy on every split."""
+    experiment = result.experiment
+    values = {m: np.fromiter(result.values(m, "energy").values(), float) for m in experiment.samplers}
+    caption = "Lower is better. Energy judges the sampler itself, which R² hardly does."
+    if (method := result.main) in values and len(values[CONTROL]):
+        caption += (
+            f" The best of {experiment.model.num_reads:,} reads averages {result.mean(method, 'energy'):.2f}"
+            f" for {experiment.label(method)} and {result.mean(CONTROL, 'energy'):.2f} for random bits."
+        )
+    return figure(
+        [_box(experiment, method, each) for method, each in values.items()],
+        "Lowest energy found",
+        caption,
+        xaxis=axis("Energy of the best read"),
+        yaxis=_rows(experiment, list(values)),
+        table=lambda: _by_split(result, list(values), "energy"),
+        showlegend=False,
+    )
+
+
+def predicted(result: Comparison, target: str = "target") -> Figure:
+    """Return the first split's predictions against the true values."""
+    experiment, splits = result.experiment, result.experiment.splits
+    truth = splits.y[splits[0].test]
+    ends = np.array([truth.min(), truth.max()])
+    traces = [line(ends, ends, "Perfect", GREY, "dot", 1.5, showlegend=False)]
+    methods = [m for m in dict.fromkeys([result.main, *experiment.references]) if m in result.first]
+    for rank, method in reversed(list(enumerate(methods))):
+        symbol = "x-thin-open" if method == CONTROL else "circle-open" if method in BASELINES else "circle"
+        look = plain(experiment.label(method)), method_colour(method), 6, symbol
+        traces.append(dots(truth, result.first[method].predicted, *look, legendrank=rank))
+    found = "; ".join(f"{experiment.label(m)} {result.first[m].runs[0].r2:.3f}" for m in methods)
+    name = plain(target) + " (quantile)" * (splits.protocol == "report")
+    return figure(
+        traces,
+        "Predicted against true",
+        f"The {len(truth):,} test rows of the first split; perfect predictions lie on the line. R²: {found}.",
+        xaxis=axis(f"True {name}"),
+        yaxis=axis("Predicted"),
+        table=lambda: {"true": truth} | {f"predicted_{m}": result.first[m].predicted for m in methods},
+    )
+
+
+def rules(result: Comparison, measure: str = "r2") -> Figure:
+    """Return the mean, least and greatest score of each sampler under each combination rule."""
+    experiment, ranges = result.experiment, []
+    traces: list[dict[str, Any]] = []
+    names = [rule for rule in RULES if rule in (*experiment.rules, experiment.model.combine)]
+    labels = [RULES[rule] for rule in names]
+    for method in experiment.samplers:
+        if not result.values(method, measure):
+            continue
+        table = np.array([list(result.values(method, measure, rule).values()) for rule in names])
+        means = table.mean(axis=1)
+        ranges.append(f"{experiment.label(method)} {means.min():.3g} to {means.max():.3g}")
+        whiskers = {"array": table.max(axis=1) - means, "arrayminus": means - table.min(axis=1)}
+        traces.append(
+            {"type": "bar", "name": plain(experiment.label(method)), "x": means, "y": labels}
+            | {"orientation": "h", "marker": {"color": colour(method)}, "error_x": whiskers | _WHISKERS}
+        )
+    lowest = min((np.min(trace["x"]) for trace in traces), default=0)
+    for method in experiment.baselines[:1]:
+        level = np.full(len(labels), result.mean(method, measure))
+        traces.append(line(level, labels, experiment.label(method), method_colour(method), "dash"))
+    caption = "Bars are means and whiskers the worst and best split; all rules combine the same reads."
+    caption += f" Across the rules: {'; '.join(ranges)}."
+    caption += f" The axis stops at {LOWEST_R2}." * bool(lowest < LOWEST_R2)
+    caption += " An ensemble's members pick their own rules." * hasattr(experiment.model, "block_size")
+    span = {"range": [np.clip(1.1 * lowest, LOWEST_R2, 0), 1]} if measure == "r2" else {}
+    return figure(
+        traces,
+        "Combination rule by sampler",
+        caption,
+        xaxis=axis(MEASURES[measure], **span),
+        yaxis=axis("Rule for combining reads", type="category", range=[len(labels) - 0.5, -0.5]),
+        table=lambda: [
+            {"sampler": method, "rule": rule, f"mean_{measure}": np.mean(found)}
+            | {f"least_{measure}": min(found), f"greatest_{measure}": max(found)}
+            for method, rule in [
+                *product(experiment.samplers, names),
+                *product(experiment.baselines[:1], [""]),
+            ]
+            if (found := list(result.values(method, measure, rule).values()))
+        ],
+    )
+
+
+def swept(result: Sweep, labels: dict[str, str] | None = None, name_best: bool = True) -> Figure:
+    """Return a curve for each method over one setting, or the first sampler's heat map over two.
+
+    The caption names the best cell only if all cells are in, and `name_best` is set.
+    """
+    experiment, (across, *up) = result.experiment, result.grid
+    if len(up) > 1:
+        raise ValueError("A figure shows one or two settings. Group the sweep's frame to see more.")
+    axes = {
+        name: axis((labels or {}).get(name, name), tickvals=np.arange(len(values)), zeroline=False)
+        | {"ticktext": [plain(_short(value)) for value in values]}
+        for name, values in result.grid.items()
+    }
+    main, measure = experiment.methods[0], "Mean R² on validation rows"
+    caption = f"{measure}, over {len(experiment.splits)} splits. "
+    fair = experiment.splits.protocol == "fair"
+    caption += "No split tests on these rows." if fair else "This protocol leaks: other splits test on them."
+    best, cells = result.best(main), list(product(*result.grid.values()))
+    if (done := sum(cell in result.cells for cell in cells)) < len(cells):
+        caption += f" Unfinished: {done:,} of {len(cells):,} cells."
+    elif best and name_best:
+        where = ", ".join(f"{name} = {_short(value)}" for name, value in best.items())
+        caption += f" Best for {experiment.label(main)}: {np.nanmax(result.means(main)):.3f} at {where}."
+    notes = [run.note for runs in result.cells.values() for run in runs if run.note]
+    caption += f" Gaps: {notes[0]}" if notes else ""
+
+    def table() -> list[dict[str, Any]]:
+        return [
+            dict(zip(result.grid, cell, strict=True)) | {"sampler": method, "mean_validation_r2": mean}
+            for method in ([main] if up else experiment.methods)
+            for cell, mean in zip(cells, result.means(method).ravel(), strict=True)
+        ]
+
+    if up:
+        means = result.means(main).T
+        heat: dict[str, Any] = {"type": "heatmap", "z": means, "colorscale": _HEAT}
+        heat |= {"texttemplate": "%{z:.3f}", "textfont": {"color": "black"}} if max(means.shape) <= 12 else {}
+        # One ruined cell would otherwise leave all the others the same colour.
+        if best and (top := np.nanmax(means)) - np.nanmin(means) > 0.3:
+            heat |= {"zmin": top - 0.3, "zmax": top}
+        heat |= {"x": axes[across]["tickvals"], "y": axes[up[0]]["tickvals"], "hoverongaps": False}
+        heat |= {"hovertemplate": "R² %{z:.4f}<extra></extra>", "colorbar": {"title": {"text": "R²"}}}
+        return figure([heat], "Sweep", caption, table=table, xaxis=axes[across], yaxis=axes[up[0]])
+    traces = [
+        dots(axes[across]["tickvals"], result.means(m), plain(experiment.label(m)), method_colour(m), 9)
+        | {"mode": "lines+markers"}
+        for m in experiment.methods
+    ]
+    found = np.concatenate([trace["y"] for trace in traces])
+    cut = (found < LOWEST_R2).any() and (found > LOWEST_R2).any()
+    span = {"range": [LOWEST_R2, 1]} if cut else {}
+    caption += f" The axis stops at {LOWEST_R2}." * bool(cut)
+    return figure(traces, "Sweep", caption, table=table, xaxis=axes[across], yaxis=axis(measure, **span))
+
+
+def _by_split(result: Comparison, methods: list[str], measure: str) -> list[dict[str, Any]]:
+    return [
+        {"sampler": method, "split": split, measure: value}
+        for method in methods
+        for split, value in result.values(method, measure).items()
+    ]
+
+
+def _short(value: Any) -> str:
+    return f"{value:.3g}" if isinstance(value, float) else str(value)
+
+
+def _verdict(result: Comparison) -> str:
+    method, label = result.main, result.experiment.label
+    if not result.values(method):
+        return ""
+    clauses = [f"{label(method)} averages {result.mean(method):.3f}"]
+    for other in result.experiment.references:
+        gap = result.difference(method, other)
+        if gap.low > 0 or gap.high < 0:
+            clauses.append(f"{abs(gap.mean):.3f} {'above' if gap.mean > 0 else 'below'} {label(other)}")
+        elif gap.splits > 1 and other != method:
+            clauses.append(f"not clearly different from {label(other)}")
+    if result.values(method, "members_r2"):
+        clauses.append(f"its members alone average {result.mean(method, 'members_r2'):.3f}")
+    return "; ".join(clauses) + "."
+
+
+def _box(experiment: Experiment, method: str, values: np.ndarray) -> dict[str, Any]:
+    return (
+        {"type": "box", "name": plain(experiment.label(method)), "x": values, "orientation": "h"}
+        | {"boxpoints": "all", "pointpos": 0, "jitter": 0.5, "hoveron": "points", "line": {"width": 1}}
+        | {"marker": {"color": method_colour(method), "size": 5 if len(values) < 50 else 3}}
+    )
+
+
+def _rows(experiment: Experiment, methods: list[str]) -> dict[str, Any]:
+    """Return an axis on which each method has its row from the start, so that nothing jumps."""
+    labels = [plain(experiment.label(method)) for method in methods]
+    return {"type": "category", "categoryarray": labels, "range": [len(labels) - 0.5, -0.5]}

@@ -1,0 +1,117 @@
+"""Figures of the inside of one fitted Q-SVR."""
+
+from typing import Any
+
+import numpy as np
+
+from qviz.annealing import Problem, describe
+from qviz.plotting.style import (
+    BLUE,
+    GREY,
+    RED,
+    Figure,
+    axis,
+    colour,
+    dots,
+    figure,
+    line,
+    plain,
+    points,
+    strands,
+)
+from qviz.regression.toy import ToyFit, wave
+from qviz.svm.qsvr import QSVR
+
+MOST_BITS_SHOWN = 360
+MOST_LEVELS_SHOWN = 64
+MOST_READS_SHOWN = 30
+
+
+def qubo(problem: Problem) -> Figure:
+    """Return the QUBO's matrix as a heat map."""
+    Q, count = problem.qubo, problem.num_variables
+    couplers = np.abs(Q[np.triu_indices(count, 1)])
+    reach, stride = float(couplers.max()) or 1.0, -(-count // MOST_BITS_SHOWN)
+    bits = np.arange(0, count, stride)
+    heat: dict[str, Any] = {"type": "heatmap", "x": bits, "y": bits, "z": np.float32(Q[::stride, ::stride])}
+    heat |= {"zmin": -reach, "zmax": reach, "colorbar": {"title": {"text": "Q"}, "thickness": 12}}
+    heat["colorscale"] = [[0, BLUE], [0.5, "rgba(160,160,160,0)"], [1, RED]]
+    return figure(
+        [heat],
+        "The QUBO",
+        f"Blue rewards two bits for being on together, and orange penalises them. Couplers run from "
+        f"{couplers.min():.2g} to {couplers.max():.2g} in size, and a chip must resolve them all."
+        + f" One bit in {stride} is drawn."
+        * (stride > 1),
+        table=lambda: {
+            "row_bit": np.repeat(bits, len(bits)),
+            "column_bit": np.tile(bits, len(bits)),
+            "Q": Q[::stride, ::stride].ravel(),
+        },
+        xaxis=axis("Bit: those of α, then those of α̂", showgrid=False, zeroline=False),
+        yaxis=axis("Bit", range=[count - 0.5, -0.5], showgrid=False, zeroline=False),
+    )
+
+
+def levels(model: QSVR) -> Figure:
+    """Return the values that the encoding holds, against the continuous α and the best read's."""
+    steps, best = model.problem_.encoding.levels, model.reads_.lowest(1)
+    alpha, bound = model.relaxed()
+    order = np.argsort(alpha, kind="stable")
+    place, drawn = np.arange(1, len(alpha) + 1), steps[:: -(-len(steps) // MOST_LEVELS_SHOWN)]
+    traces = [
+        line(*strands(np.array([0, len(alpha) + 1]), np.c_[drawn, drawn]), "Can be encoded", GREY, width=1),
+        dots(place, alpha[order], "Continuous solution", colour("classical"), 9, "circle-open"),
+        dots(place, best.values[0, order], "Lowest-energy read", colour(model.sampler), 5),
+    ]
+    miss = np.abs(alpha[:, None] - steps).min(axis=1).max()
+    return figure(
+        traces,
+        "What K and B can encode",
+        f"K = {model.K} and B = {model.B:g} give {len(steps)} values up to C = {model.C_:.3g}, which miss "
+        f"the continuous α by up to {miss:.2g}. No read can go under an energy of {bound:.3f}; "
+        f"{describe(model.sampler).label} reached {best.energies[0]:.3f}.",
+        table=lambda: points(
+            [{"name": "Can be encoded", "x": drawn * np.nan, "y": drawn}, *traces[1:]],
+            "series",
+            "place",
+            "value",
+        ),
+        xaxis=axis("Each α and α̂, in order of the continuous value", showgrid=False, zeroline=False),
+        yaxis=axis("Value", showgrid=False, zeroline=False),
+    )
+
+
+def toy(fit: ToyFit) -> Figure:
+    """Return the fitted curve, its ε tube and the curve of each read that went into it."""
+    model, x = fit.model, np.linspace(0, 1, 120)
+    curve, reads = model.predict(x[:, None]), model.predict_reads(x[:, None])
+    tube, shade = model.epsilon * model.target_scaling_.spread, colour(model.sampler)
+    band = np.r_[x, x[::-1]], np.r_[curve + tube, curve[::-1] - tube]
+    traces = [
+        line(*band, "ε tube", shade, width=0, fill="toself", fillcolor=shade, opacity=0.2),
+        line(*strands(x, reads[:MOST_READS_SHOWN]), "Single reads", shade, width=0.8, opacity=0.7),
+        line(x, wave(x), "True curve", GREY, "dot"),
+        line(x, curve, plain(describe(model.sampler).label), shade, width=3),
+        dots(fit.x, fit.y, "Training points", RED, 8),
+    ]
+    if not fit.svr.regressor_.fit_status_:
+        traces.insert(3, line(x, fit.svr.predict(x[:, None]), "SVR, matching C", colour("classical"), "dash"))
+
+    def table() -> dict[str, np.ndarray]:
+        curves = {"Top of the ε tube": curve + tube, "Bottom of the ε tube": curve - tube}
+        curves |= {f"Read {number}": read for number, read in enumerate(reads[:MOST_READS_SHOWN], 1)}
+        apart = [{"name": name, "x": x, "y": y} for name, y in curves.items()]
+        return points([*traces[2:], *apart], "series", "x", "y")
+
+    outside = np.sum(np.abs(model.predict(fit.x[:, None]) - fit.y) > tube)
+    return figure(
+        traces,
+        "One dimension, where all of the model shows",
+        f"The thick curve combines {len(reads)} distinct reads (thin), which differ from each other by "
+        f"{reads.std(axis=0).mean():.2g} on average. {outside} of {len(fit.x)} points lie outside the ε "
+        "tube; errors inside it cost nothing.",
+        table=table,
+        xaxis=axis("x"),
+        yaxis=axis("y"),
+    )

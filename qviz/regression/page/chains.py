@@ -1,0 +1,76 @@
+"""The chain inspector: the embedding with one read's broken chains, energies, and a sweep of strength."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, ClassVar
+
+import ipywidgets as widgets
+
+from qviz.regression.chains import ChainSweep, Inspection, chain_sweeps, inspections
+from qviz.regression.figures import chains as figures
+from qviz.regression.page.lab import LabView
+from qviz.regression.page.settings import RegressionSettings
+from qviz.regression.page.source import Source
+from qviz.ui.plot import Plot
+from qviz.ui.text import Text, column, row, toolbar
+
+
+def inspected(source: Source, table: Any, settings: RegressionSettings) -> Iterator[Inspection]:
+    return inspections(source.experiment(table, settings))
+
+
+def swept(source: Source, table: Any, settings: RegressionSettings) -> Iterator[ChainSweep]:
+    return chain_sweeps(source.experiment(table, settings))
+
+
+class ChainsView(LabView):
+    main = "reads"
+    tunes = False
+    hints: ClassVar = {
+        "Weaken the chains until they break": {"chain": 0.2, "chain_unit": "chain_factor"},
+        "Make them so strong that noise wins": {"chain": 30, "chain_unit": "chain_factor"},
+        "Prune K = 5 to fit the chip": {"K": 5, "prune": True},
+    }
+
+    def build(self) -> widgets.Widget:
+        self.rank = 0
+        self.line = Text(kind="lead")
+        self.chip, self.energies = Plot(height=260), Plot(height=260)
+        self.sweeps = [Plot(height=190, on_click=self.guard(self.pick)) for _ in figures.SWEEP]
+        steps = [
+            self.button(label, partial(self.step, by), "Show another read's chains, in order of energy.")
+            for label, by in (("Previous read", -1), ("Next read", 1))
+        ]
+        self.reads = self.results.add("reads", self.draw, self.line, self.chip, self.energies, *steps)
+        self.sweep = self.results.add("sweep", None, *self.sweeps)
+        advice = Text("Click a point of a sweep to use its chain strength.")
+        return column(toolbar(self.line, *steps), row(self.chip, self.energies), row(*self.sweeps), advice)
+
+    def update(self, settings: RegressionSettings) -> None:
+        self.annotate(("emulator",))
+        source, table, settings = self.page.source, self.chosen_table(), settings.essence()
+        self.reads.ask(inspected, source, table, settings)
+        unswept = settings.replace(chain=1, chain_unit="chain_factor", samplers=("emulator",))
+        self.sweep.ask(swept, source, table, unswept)
+        self.draw_sweep()
+
+    def draw(self, result: Inspection) -> None:
+        self.show_facts(self.line, result.model)
+        self.chip.show(figures.chip(result, self.rank))
+        self.energies.show(figures.histograms(result))
+        self.draw_sweep()
+
+    def draw_sweep(self) -> None:
+        if result := self.sweep.value:
+            strength = self.reads.value.strength if self.reads.value else None
+            for draw, plot in zip(figures.SWEEP, self.sweeps, strict=True):
+                plot.show(draw(result, strength, self.sweep.complete))
+
+    def step(self, by: int) -> None:
+        result = self.reads.finished()
+        self.rank += by
+        self.chip.show(figures.chip(result, self.rank))
+
+    def pick(self, point: dict[str, Any]) -> None:
+        self.sweep.finished()
+        self.page.update(chain=float(f"{float(point['x']):.3g}"), chain_unit="chain_factor")

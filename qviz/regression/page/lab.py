@@ -1,0 +1,107 @@
+"""What the regression views share: the side panel, its notes, and the line of facts about the QUBO."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from qviz.annealing import SAMPLERS, TooLarge, chain_markers, describe, qubits_needed
+from qviz.data.columns import numeric_columns
+from qviz.regression.experiment import CONTROL
+from qviz.regression.page.settings import CHIP, COLUMNS, UNGROUPED, RegressionSettings, is_present
+from qviz.svm.qsvr_ensemble import members_of
+from qviz.ui.text import Text
+from qviz.ui.view import View
+
+if TYPE_CHECKING:
+    from qviz.regression.page import RegressionPage
+
+QUBO = ("K", "B", "xi", "chain")
+MODEL = ("P", "beta", "epsilon", "gamma", "num_reads", "percentage_used", "combine", "train_size")
+SPLITS = ("splits", "test_size", "protocol", "tune", "printed_c", "seed")
+_IDLE = "No effect on the chosen samplers."
+
+
+class Facts(NamedTuple):
+    line: str
+    chain_note: str
+    chain_marks: dict[str, float]
+
+
+def facts(model: Any, settings: RegressionSettings) -> Facts:
+    """Describe the QUBO of a fitted Q-SVR, or of an ensemble's first member."""
+    members = members_of(model)
+    problem = members[0].problem_
+    try:
+        qubits = f"{qubits_needed(problem.num_variables):,} qubits"
+        strength = members[0].chain_strength_ or 1.0
+        note = f"Absolute: {strength:,.4g}. "
+        marks = {name: at * settings.chain / strength for name, at in chain_markers(problem).items()}
+    except TooLarge as error:
+        qubits, note, marks = f"too many for a chip ({error.largest})", "", {}
+    blocks = f" in each of {len(members)} blocks" * (len(members) > 1)
+    line = f"{problem.num_variables:,} variables{blocks} · {qubits} · C = {model.C_:.4g}"
+    marks = {name: float(f"{at:.3g}") for name, at in marks.items() if 0.01 <= at <= 100}
+    return Facts(f"{line} · {model.num_reads:,} reads per sampler", note, marks)
+
+
+class LabView(View):
+    page: RegressionPage
+    front: tuple[str, ...] = ()
+    """Controls that come first."""
+    tunes = True
+    """Whether the view lets validation rows pick ε and γ when the settings say so."""
+    _listed: tuple[Any, list[str]] = (None, [])
+
+    @property
+    def controls(self) -> tuple[str, ...]:  # type: ignore[override]
+        has_columns = self.page.uses_own and hasattr(self.page.data.get("table"), "columns")
+        data = ("data", "table", *(COLUMNS if has_columns else ()))
+        samplers = () if {"shown_sampler", "swept_sampler"} & set(self.front) else ("samplers",)
+        model = (*MODEL, "block_size", "scale")
+        return (*self.front, *QUBO, *data, *samplers, *model, *CHIP[1:], *SPLITS)
+
+    def chosen_table(self) -> Any:
+        """Return the user's table or the name of a built-in one, or raise if the user's is missing."""
+        return self.page.table if self.page.uses_own else self.page.settings.data
+
+    def annotate(self, samplers: tuple[str, ...]) -> None:
+        """Give the controls their notes and choices, for a view that runs `samplers`. For `update`."""
+        page, settings = self.page, self.page.settings
+        used = {name for sampler in filter(is_present, samplers) for name in describe(sampler).settings}
+        names = (*SAMPLERS, *settings.samplers, settings.shown_sampler, settings.swept_sampler)
+        labels = {name: describe(name).label if is_present(name) else f"{name} (missing)" for name in names}
+        free = {
+            name: label for name, label in labels.items() if not (is_present(name) and describe(name).paid)
+        }
+        page.describe("samplers", choices={name: label for name, label in labels.items() if name != CONTROL})
+        page.describe("shown_sampler", choices=labels)
+        page.describe("swept_sampler", choices=free)
+        self._chains_matter = "chain_strength" in used
+        for name in CHIP:
+            if ("chain_strength" if name in ("chain", "chain_unit") else name) not in used:
+                page.describe(name, note=_IDLE)
+        if settings.tune and self.tunes:
+            for name in ("epsilon", "gamma"):
+                page.describe(name, note="Picked on validation rows.")
+        elif settings.tune:
+            page.describe("tune", note="This view takes ε and γ as they are set.")
+        if settings.block_size:
+            page.describe("combine", note="Each member picks its own.")
+        if hasattr(table := page.data.get("table"), "columns"):
+            self._offer_columns(table)
+
+    def _offer_columns(self, table: Any) -> None:
+        if self._listed[0] is not table:
+            self._listed = table, numeric_columns(table)
+        settings = self.page.settings
+        groups = {"": "Rows with equal features", UNGROUPED: "Nothing"}
+        self.page.describe("target", choices={name: name for name in self._listed[1]})
+        self.page.describe("features", choices={name: name for name in table if name != settings.target})
+        self.page.describe("group", choices=groups | {name: f"Equal {name}" for name in table})
+
+    def show_facts(self, line: Text, model: Any) -> None:
+        """Describe a model's QUBO in `line` and under the chain slider. For a result's `draw`."""
+        found = facts(model, self.page.settings)
+        line.show(found.line)
+        note = found.chain_note if self._chains_matter else found.chain_note + _IDLE
+        self.page.describe("chain", note=note, marks=found.chain_marks)

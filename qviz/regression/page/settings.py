@@ -1,0 +1,190 @@
+"""The regression page's settings, and their translation to and from the arguments of `qviz.compare`."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from qviz import limits
+from qviz.annealing import describe, sampler_name
+from qviz.regression.protocols import PRINTED_C, PROTOCOLS
+from qviz.svm.rules import RULES
+from qviz.ui.settings import knob
+from qviz.ui.tables import READING, TableSettings
+
+Sampler = Annotated[
+    str, Field(max_length=80), BeforeValidator(lambda it: it if isinstance(it, str) else sampler_name(it))
+]
+"""Any name, since a link or saved work can hold that of a dimod sampler which this process lacks."""
+_OfTheQubo = Literal["K", "B", "xi", "P", "beta", "epsilon", "gamma", "train_size"]
+_OfTheReads = Literal["num_reads", "percentage_used", "combine"]
+Swept = Literal[_OfTheQubo, _OfTheReads, "chain", "anneal_time", "noise", "temperature", "chain_break"]
+
+CHAIN_UNITS = {"chain_factor": "the automatic strength", "chain_mult": "⌈max |Q|⌉ (chain_mult)"}
+CHAIN_UNITS |= {"chain_strength": "1 (absolute)"}
+CHIP = ("chain", "chain_unit", "anneal_time", "noise", "temperature", "chain_break", "prune")
+SWEEP = ("across", "across_from", "across_to", "up", "up_from", "up_to", "steps", "swept_sampler")
+COLUMNS = ("target", "group", "features")
+UNGROUPED = "(nothing)"
+OPENING = {"B": 2.0, "P": 0.0}
+"""The built-in curves have little noise, and suit a larger C than `QSVR`'s default."""
+DATA = {"curves": "Learning curves (built in)", "mlpf": "MLPF curves (download)"}
+DATA |= {"chlorophyll": "Chlorophyll (download)", "own": "Your own table"}
+
+_QUBO: dict[str, Any] = {"group": "QUBO"}
+_MODEL: dict[str, Any] = {"group": "More of the model", "folded": True}
+_CHIP: dict[str, Any] = {"group": "Emulator and QPU", "folded": True}
+_SPLITS: dict[str, Any] = {"group": "Splits", "folded": True}
+_SWEEP: dict[str, Any] = {"group": "Sweep"}
+_RANGE: dict[str, Any] = {"group": "Sweep ranges", "folded": True}
+
+
+def is_present(sampler: str) -> bool:
+    try:
+        return bool(describe(sampler))
+    except ValueError:
+        return False
+
+
+class RegressionSettings(TableSettings):
+    model_config = ConfigDict(str_strip_whitespace=True)  # as a table's column names are
+
+    K: int = knob(3, "Bits per α, K", "Each α is written in K bits.", **_QUBO, low=1, high=8)
+    B: float = knob(0.5, "Base, B", "Bit k is worth B^(k − P).", **_QUBO, low=0.1, high=10, log=True)
+    xi: float = knob(
+        0.1, "Balance penalty, ξ", "Holds Σ(α − α̂) near 0.", **_QUBO, low=1e-4, high=100, log=True
+    )
+    chain: float = knob(
+        1.0, "Chain strength, ×", "Binds the qubits of one variable.", **_QUBO, low=0.01, high=100, log=True
+    )
+    samplers: tuple[Sampler, ...] = knob(
+        ("anneal", "neal", "emulator"), "Beside random bits", group="Samplers", folded=True
+    )
+
+    data: Literal["curves", "mlpf", "chlorophyll", "own"] = knob(
+        "curves", "Table", group="Data", choices=DATA
+    )
+    target: str = knob("", "Predict", group="Data")
+    features: tuple[str, ...] = knob((), "From", "With none ticked, the usable columns.", group="Data")
+    group: str = knob("", "Keep together", "Rows that stay on one side of a split.", group="Data")
+
+    P: float = knob(-0.75, "Exponent shift, P", "The report's k₀.", **_MODEL, low=-4, high=8, step=0.005)
+    beta: float = knob(
+        0.0, "Overlap penalty, β", "Keeps α and α̂ from both being on.", **_MODEL, low=0, high=5
+    )
+    epsilon: float = knob(0.1, "Tube, ε", "Smaller errors are free.", **_MODEL, low=0, high=1, step=0.005)
+    gamma: float | None = knob(
+        None, "RBF width, γ", "Empty is automatic.", **_MODEL, low=1e-4, high=100, log=True
+    )
+    num_reads: int = knob(64, "Reads per sampler", **_MODEL, low=1, high=limits.READS, log=True)
+    percentage_used: float = knob(0.25, "Fraction of reads used", **_MODEL, low=0.001, high=1, log=True)
+    combine: Literal[*RULES] = knob("mse", "Rule for combining reads", **_MODEL, choices=RULES)  # type: ignore[valid-type]
+    train_size: int = knob(20, "Training rows", **_MODEL, low=4, high=2000, log=True)
+    block_size: int | None = knob(
+        None, "Ensemble block size", "Rows in one anneal. Empty is all of them.", **_MODEL, low=2, high=200
+    )
+    scale: bool = knob(True, "Standardise on training rows", **_MODEL)
+
+    chain_unit: Literal["chain_factor", "chain_mult", "chain_strength"] = knob(
+        "chain_factor", "Chain strength is a multiple of", **_CHIP, choices=CHAIN_UNITS
+    )
+    anneal_time: float = knob(20.0, "Anneal time, µs", **_CHIP, low=0.5, high=2000, log=True)
+    noise: float = knob(0.01, "Control error", "On every field and coupler.", **_CHIP, low=0, high=0.1)
+    temperature: float = knob(0.2, "Temperature", **_CHIP, low=0.02, high=1)
+    chain_break: Literal["majority", "weighted", "minimize-energy", "discard"] = knob(
+        "majority", "Broken chains", **_CHIP
+    )
+    prune: bool = knob(False, "Drop weak couplers to fit", **_CHIP)
+
+    splits: int = knob(10, "Splits", **_SPLITS, low=1, high=1000, log=True)
+    test_size: int = knob(1000, "Test rows, at most", **_SPLITS, low=5, high=5000, log=True)
+    protocol: Literal["fair", "report"] = knob(
+        "fair", "Protocol", **_SPLITS, choices={"fair": "Fair", "report": "The report's (leaks)"}
+    )
+    tune: bool = knob(False, "Validation rows pick ε and γ", "Six anneals a split instead of one.", **_SPLITS)
+    printed_c: bool = knob(
+        False, f"Add an SVR with C = {PRINTED_C}", "As in the report's captions.", **_SPLITS
+    )
+    seed: int = knob(0, "Seed", **_SPLITS, low=0, high=2**31, slider=False)
+
+    measure: Literal["r2", "mse"] = knob(
+        "r2", "Score", group="Rules", choices={"r2": "R²", "mse": "Squared error"}
+    )
+    shown_sampler: Sampler = knob("anneal", "Sampler", **_QUBO)
+
+    across: Swept = knob("B", "Across", **_SWEEP)
+    up: Literal["", Swept] = knob("K", "Up", **_SWEEP)
+    swept_sampler: Sampler = knob("anneal", "Sampler", **_SWEEP)
+    across_from: float | None = knob(None, "Across, from", **_RANGE)
+    across_to: float | None = knob(None, "Across, to", **_RANGE)
+    up_from: float | None = knob(None, "Up, from", **_RANGE)
+    up_to: float | None = knob(None, "Up, to", **_RANGE)
+    steps: int = knob(5, "Values of each", **_RANGE, low=2, high=int(limits.SWEEP_CELLS**0.5))
+
+    def follow(self, changes: dict[str, Any]) -> dict[str, Any]:
+        further: dict[str, Any] = {}
+        for side in changes.keys() & {"across", "up"}:
+            further |= {f"{side}_from": None, f"{side}_to": None}
+            if changes[side] in CHIP:
+                further["swept_sampler"] = "emulator"
+        if taken := {changes[name] for name in changes.keys() & {"target", "group"}}:
+            further["features"] = tuple(name for name in self.features if name not in taken)
+        return further
+
+    @property
+    def present(self) -> tuple[str, ...]:
+        """The chosen samplers that this process has."""
+        return tuple(filter(is_present, self.samplers))
+
+    def unused(self) -> tuple[str, ...]:
+        """Return the names of the settings that no comparison of this data depends on."""
+        for_own_table = () if self.data == "own" else (*COLUMNS, *READING)
+        return ("view", "measure", "shown_sampler", *SWEEP, *for_own_table)
+
+    def essence(self) -> Self:
+        """Return these settings with the `unused` ones at their defaults."""
+        return self.model_copy(update={name: type(self).model_fields[name].default for name in self.unused()})
+
+    def columns(self) -> dict[str, Any]:
+        """Return the arguments of `choose_columns`. A built-in table brings its own."""
+        if self.data != "own":
+            return {}
+        group = {"": None, UNGROUPED: []}.get(self.group, [self.group])
+        return {"target": self.target or None, "features": list(self.features), "group": group}
+
+    def parameters(self) -> dict[str, Any]:
+        """Return the arguments of `QSVR`."""
+        same = ("K", "B", "P", "xi", "beta", "epsilon", "scale", "num_reads", "percentage_used", "combine")
+        chip = {name: getattr(self, name) for name in ("noise", "temperature", "chain_break", "prune")}
+        others = {
+            "gamma": self.gamma or "scale",
+            self.chain_unit: self.chain,
+            "anneal_time": self.anneal_time,
+        }
+        return {name: getattr(self, name) for name in same} | others | {"sampler_options": chip}
+
+    def dividing(self) -> dict[str, Any]:
+        """Return the arguments of `Splits`."""
+        same = ("splits", "train_size", "test_size", "protocol")
+        return {name: getattr(self, name) for name in same} | {"random_state": self.seed}
+
+    def options(self) -> dict[str, Any]:
+        """Return the arguments of `qviz.compare`, apart from the data and `dividing`."""
+        baselines = ("printed-svr",) * self.printed_c + ("svr", "tuned-svr", "least-squares")
+        methods = {"samplers": self.present or ("random",), "baselines": baselines}
+        return methods | self.parameters() | {"block_size": self.block_size, "tune": self.tune}
+
+
+def _preset(name: str) -> dict[str, Any]:
+    """Return every setting that decides the numbers of one of the report's experiments."""
+    options = dict(PROTOCOLS[name].options)
+    rules, baselines = options.pop("rules", ()), options.pop("baselines")
+    for unit in CHAIN_UNITS.keys() & options.keys():
+        options |= {"chain": options.pop(unit), "chain_unit": unit}
+    options |= {"seed": options.pop("random_state", 0), "printed_c": "printed-svr" in baselines}
+    kept = (*SWEEP, *COLUMNS, *READING, "shown_sampler")
+    defaults = {key: value for key, value in RegressionSettings() if key not in kept}
+    look = {"view": "rules" if rules else "compare", "measure": "mse" if name == "table1" else "r2"}
+    return defaults | options | look | {"data": PROTOCOLS[name].data}
+
+
+PRESETS = {protocol.title: _preset(name) for name, protocol in PROTOCOLS.items()}

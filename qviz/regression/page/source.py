@@ -1,0 +1,114 @@
+"""From the page's table and settings to rows and splits, and from a new table to its settings."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from qviz.data.columns import Rows, choose_columns, default_target
+from qviz.data.datasets import load_table
+from qviz.regression.experiment import Experiment
+from qviz.regression.page.settings import COLUMNS, OPENING, RegressionSettings
+from qviz.regression.splits import Splits
+
+_MAY_NOT_FIT = (*COLUMNS, "protocol", "train_size")
+_MODEL = ("scale", "K", "B", "P", "epsilon", "gamma")
+
+
+class Source:
+    """Remembers the last rows and splits, since most knobs change neither.
+
+    A `table` is the user's DataFrame or the name of a built-in one, which may have to be downloaded.
+    """
+
+    def __init__(self) -> None:
+        self._rows: tuple[Any, ...] = (None, None, None)
+        self._splits: tuple[Any, ...] = (None, None, None)
+
+    def rows(self, table: pd.DataFrame | str, columns: dict[str, Any]) -> Rows:
+        key = table if isinstance(table, str) else id(table), columns
+        _, kept_key, rows = self._rows
+        if kept_key != key:
+            rows = choose_columns(load_table(table) if isinstance(table, str) else table, **columns)
+            self._rows = table, key, rows  # Holding the table keeps another from getting its id.
+        return rows
+
+    def splits(self, table: pd.DataFrame | str, settings: RegressionSettings) -> Splits:
+        rows, dividing = self.rows(table, settings.columns()), settings.dividing()
+        kept_rows, kept_dividing, splits = self._splits
+        if kept_rows is not rows or kept_dividing != dividing:
+            splits = Splits.of(rows.X, rows.y, rows.groups, **dividing)
+            self._splits = rows, dividing, splits
+        return splits
+
+    def experiment(self, table: pd.DataFrame | str, settings: RegressionSettings) -> Experiment:
+        return Experiment.on(self.splits(table, settings), **settings.options())
+
+
+def one_table(X: Any, y: Any, groups: Any) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Return X with `y` and `groups` as columns, and the names of those two."""
+    frame = pd.DataFrame(X).rename(columns=lambda name: name.strip() if isinstance(name, str) else f"x{name}")
+    if not frame.columns.is_unique:
+        raise ValueError("Two columns have the same name. Rename one.")
+    frame, named = frame.reset_index(drop=True), {}
+    for setting, values in (("target", y), ("group", groups)):
+        if values is None:
+            continue
+        if np.shape(values) != (len(frame),):
+            raise ValueError(f"The {setting} must hold one value for each of the {len(frame):,} rows.")
+        column = pd.Series(values).reset_index(drop=True)
+        name = str(column.name or setting).strip()
+        # A target that is a column of X keeps that column's name, and so is no feature.
+        while name in frame and not (setting == "target" and frame[name].equals(column)):
+            name += "_"
+        frame[name], named[setting] = pd.factorize(column)[0] if setting == "group" else column, name
+    return frame, named
+
+
+def opening_settings(frame: pd.DataFrame, **given: Any) -> dict[str, Any]:
+    """Return the settings that open a table, `given` among them, or raise if it cannot be used.
+
+    What suited other data may not suit this table, so the model starts from `QSVR`'s defaults.
+    """
+    settings = _opened(frame, given)[0]
+    return given | {name: getattr(settings, name) for name in ("data", *_MAY_NOT_FIT, *_MODEL)}
+
+
+def _opened(frame: pd.DataFrame, given: dict[str, Any]) -> tuple[RegressionSettings, Splits]:
+    target = given.get("target") or default_target(frame)
+    settings = RegressionSettings().replace(**{"data": "own"} | given | {"target": target})
+    rows = choose_columns(frame, **settings.columns())
+    usual = {"features": tuple(rows.X), "train_size": min(settings.train_size, max(len(rows.y) // 2, 4))}
+    settings = settings.replace(**{name: value for name, value in usual.items() if name not in given})
+    return settings, Splits.of(rows.X, rows.y, rows.groups, **settings.dividing())
+
+
+def fitting_settings(
+    frame: pd.DataFrame, present: RegressionSettings, offered: tuple[str, ...] | None
+) -> dict[str, Any]:
+    """Return those of the present settings that an upload keeps: all that fit, unless made for built-in data.
+
+    Features that equal `offered` are chosen afresh.
+    """
+    if present.data != "own":
+        return {}
+    kept = {name: getattr(present, name) for name in _MODEL}
+    doubtful = {name: getattr(present, name) for name in _MAY_NOT_FIT}
+    if not present.target:  # No table has been named yet, so the opening values are the built-in one's.
+        kept = {name: value for name, value in kept.items() if (name, value) not in OPENING.items()}
+    if present.features == offered or not (present.target or present.features):
+        del doubtful["features"]
+    if _fits(frame, kept | doubtful):
+        return kept | doubtful
+    for name, value in doubtful.items():
+        if value and _fits(frame, kept | {name: value}):
+            kept[name] = value
+    return kept
+
+
+def _fits(frame: pd.DataFrame, given: dict[str, Any]) -> bool:
+    try:
+        _opened(frame, given)[1][0]
+    except ValueError:
+        return False
+    return True

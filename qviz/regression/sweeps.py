@@ -1,0 +1,180 @@
+"""A grid of Q-SVR settings, scored on validation rows so that the test score stays honest."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import product
+from math import prod
+from os import PathLike
+from pickle import PicklingError
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from qviz import limits
+from qviz.annealing import NoReads, TooLarge, describe
+from qviz.annealing.catalogue import resolve
+from qviz.parallel import spread
+from qviz.regression.experiment import Experiment, NotConverged, Run
+from qviz.regression.journal import Journal
+from qviz.regression.splits import Splits
+from qviz.runtime import last, track
+
+Cell = tuple[Any, ...]
+"""A value for each swept setting."""
+SCORES_VERSION = "0.1.0"
+"""Part of a journal's digest. Change it only when the same call no longer gives the same scores."""
+_FIRST_PARAMETERS = {
+    *("B", "K", "P", "anneal_time", "beta", "block_size", "chain_factor", "chain_mult", "chain_strength"),
+    *("combine", "epsilon", "gamma", "num_reads", "percentage_used", "random_state", "sampler"),
+    *("sampler_options", "scale", "shuffle", "xi"),
+}
+"""Always in a digest. Any other parameter is in it only when set, so that adding one spoils no journal."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """The cells that have finished so far."""
+
+    experiment: Experiment
+    grid: dict[str, list[Any]]
+    cells: dict[Cell, list[Run]]
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """A row for each cell, split and method, in the grid's order."""
+        rows = [(*cell, *run) for cell in product(*self.grid.values()) for run in self.cells.get(cell, ())]
+        return pd.DataFrame(rows, columns=[*self.grid, *Run._fields]).assign(scored_on="validation")
+
+    def means(self, method: str) -> np.ndarray:
+        """Return a method's mean validation R², with an axis for each setting.
+
+        A cell is NaN unless every split has a score, since it could otherwise win on its lucky splits.
+        """
+
+        def mean(cell: Cell) -> Any:
+            return np.mean([run.r2 for run in self.cells.get(cell, ()) if run.sampler == method] or np.nan)
+
+        shape = [len(values) for values in self.grid.values()]
+        return np.reshape([mean(cell) for cell in product(*self.grid.values())], shape)
+
+    def best(self, method: str) -> dict[str, Any] | None:
+        """Return the settings of the method's best cell, if any has a score."""
+        means = self.means(method)
+        if np.isnan(means).all():
+            return None
+        place = np.unravel_index(np.nanargmax(means), means.shape)
+        return {name: values[index] for (name, values), index in zip(self.grid.items(), place, strict=True)}
+
+
+def sweeps(
+    experiment: Experiment,
+    grid: Mapping[str, Sequence[Any]],
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    journal: str | PathLike[str] | None = None,
+) -> Iterator[Sweep]:
+    """Yield the sweep before the first cell and after each. The arguments are those of `sweep`."""
+    axes = _checked(experiment, grid)
+    if (jobs != 1 or scheduler) and any(describe(each).paid for each in experiment.samplers.values()):
+        raise ValueError("Paid samplers run in one process, under one budget. Leave out jobs and scheduler.")
+    if "train_size" in axes:
+        experiment = replace(experiment, splits=replace(experiment.splits, room_for=max(axes["train_size"])))
+    saved = Journal(journal, _digest(experiment, list(axes))) if journal else None
+    done = {
+        tuple(tuple(value) if isinstance(value, list) else value for value in cell): [Run(*r) for r in runs]
+        for cell, runs in (saved.entries if saved else ())
+    }
+    todo = [cell for cell in product(*axes.values()) if cell not in done]
+    yield Sweep(experiment, axes, dict(done))
+    finished = spread(partial(_score, experiment, list(axes)), todo, jobs=jobs, scheduler=scheduler)
+    for _ in track(todo, "Sweeping"):
+        cell, done[cell] = next(finished)
+        if saved:
+            saved.add([cell, done[cell]])
+        yield Sweep(experiment, axes, dict(done))
+    # Lets joblib and Dask wind down in order.
+    next(finished, None)
+
+
+def sweep(
+    X: ArrayLike,
+    y: ArrayLike,
+    grid: Mapping[str, Sequence[Any]],
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    journal: str | PathLike[str] | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Score every combination of the values in `grid` on validation rows, which `compare` never tests on.
+
+    Returns a row for each cell, split and method. Only `seconds` depends on where the work ran.
+
+    Parameters
+    ----------
+    grid : the values to try, by parameter of `QSVR`, setting of a sampler, or "train_size".
+    jobs : joblib's number of processes; -1 is one a core.
+    scheduler : the address of a Dask scheduler, to run there instead.
+    journal : a file that records each finished cell. Calling again with it does only the rest.
+    others : as for `compare`, with our annealer and the matching SVR as the defaults.
+    """
+    experiment = Experiment.of(X, y, **{"baselines": ("svr",)} | options)
+    return last(sweeps(experiment, grid, jobs=jobs, scheduler=scheduler, journal=journal)).frame
+
+
+def _checked(experiment: Experiment, grid: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
+    """Return the grid as lists of plain, distinct values, each of which the experiment accepts."""
+    if not grid:
+        raise ValueError('The grid is empty. Give one such as {"K": [2, 3, 4]}.')
+    if experiment.tune or experiment.rules:
+        raise ValueError("A sweep takes neither tune nor rules. Sweep epsilon, gamma or combine instead.")
+    for name, values in grid.items():
+        if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
+            raise ValueError(f"Give {name} a list of values to try, not {values!r}.")
+    limits.check(prod(map(len, grid.values())), limits.SWEEP_CELLS, "cells", "Use fewer values.")
+    if not all(isinstance(value, Hashable) for values in grid.values() for value in values):
+        raise ValueError(
+            "A grid's values are numbers, text or tuples. Sweep a sampler's setting by its name."
+        )
+    axes = {
+        name: list(dict.fromkeys(v.item() if isinstance(v, np.generic) else v for v in values))
+        for name, values in grid.items()
+    }
+    for name, values in axes.items():
+        for value in values:
+            experiment.changed(**{name: value})
+    return axes
+
+
+def _score(experiment: Experiment, names: list[str], cell: Cell) -> list[Run]:
+    experiment = experiment.changed(**dict(zip(names, cell, strict=True)))
+    runs: list[Run] = []
+    for index, method in track(list(product(range(len(experiment.splits)), experiment.methods)), "Scoring"):
+        try:
+            runs += experiment.run(method, index, "validation").runs
+        except (TooLarge, NoReads, NotConverged) as error:
+            runs.append(Run(index, method, note=str(error)))
+    return runs
+
+
+def _digest(experiment: Experiment, names: list[str]) -> str:
+    """Return a name for everything but the grid's values that a cell's scores depend on."""
+    splits, samplers = experiment.splits, {name: resolve(each) for name, each in experiment.samplers.items()}
+    data = splits.values, splits.y, splits.groups, [getattr(splits, n) for n in (*Splits.OPTIONS, "room_for")]
+    parameters, defaults = (
+        model.get_params(deep=False) for model in (experiment.model, type(experiment.model)())
+    )
+    first = {name: value for name, value in parameters.items() if name in _FIRST_PARAMETERS}
+    added = [
+        (name, value) for name, value in parameters.items() if name not in first and value != defaults[name]
+    ]
+    settings = repr((SCORES_VERSION, names, first, experiment.baselines))
+    try:
+        return joblib.hash((settings, samplers, data, *added), "sha1")
+    except (PicklingError, AttributeError) as error:
+        raise ValueError("A journal cannot record a sampler that does not pickle. Leave it out.") from error

@@ -1,0 +1,32 @@
+"""A regression in one dimension, where the whole of a model can be drawn."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from qviz.regression.experiment import MOST_SVR_STEPS
+from qviz.svm.baselines import Standardised, matching_svr
+from qviz.svm.qsvr import QSVR
+
+NOISE = 0.15
+
+
+class ToyFit(NamedTuple):
+    x: np.ndarray
+    y: np.ndarray
+    model: QSVR
+    svr: Standardised
+
+
+def wave(x: np.ndarray) -> np.ndarray:
+    return np.sin(2 * np.pi * x)
+
+
+def fit_toy(rows: int = 20, random_state: int = 0, **parameters: Any) -> ToyFit:
+    """Fit a `QSVR` and its matching SVR to noisy points of one period of a sine."""
+    rng = np.random.default_rng(random_state)
+    x = (np.arange(rows) + rng.random(rows)) / rows
+    y = wave(x) + rng.normal(0, NOISE, rows)
+    model = QSVR(random_state=random_state, **parameters).fit(x[:, None], y)
+    svr = matching_svr(model).set_params(regressor__max_iter=MOST_SVR_STEPS)
+    return ToyFit(x, y, model, svr.fit(x[:, None], y))

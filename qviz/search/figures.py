@@ -1,0 +1,198 @@
+"""Figures of a hyperparameter search: its curves, its predictions, and what its epochs bought."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from qviz.plotting import style
+from qviz.plotting.style import Figure, axis
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from qviz.data.curves import Curves
+    from qviz.search.replay import Search
+    from qviz.search.workflow import SearchComparison
+
+METHODS = {
+    "qsvr": ("Q-SVR", style.BLUE),
+    "ensemble": ("Q-SVR ensemble", style.SKY),
+    "svr": ("SVR", style.colour("classical")),
+    "least-squares": ("Least squares", style.PALETTE[9]),
+    "own": ("Your predictor", style.BLUE),
+    "random-bits": ("Random bits", style.colour("random")),
+    "last-value": ("Last value seen", style.RED),
+    "halving": ("Successive halving", style.ORANGE),
+    "random-search": ("Random search", style.PINK),
+}
+_RIVAL_DASHES = {"last-value": "dash", "halving": "dashdot", "random-search": "dot"}
+_WIDTHS = {"qsvr": 6, "ensemble": 4, "random-bits": 1}
+"""The predictors often coincide, so those drawn first are wider."""
+_MEASURES = {
+    "median_regret": "ends {0:.3g} short of the best score, and {2} {1:.3g}",
+    "mean_regret": "ends {0:.3g} short of the best score on average, and {2} {1:.3g}",
+    "found_at": "ends as well as {2}, but gets there in {0:,.0f} {3}s against {1:,.0f}",
+}
+_MOST_CURVES, _MOST_EPOCHS, _MOST_POINTS = 300, 120, 2_000
+
+
+def label(method: str) -> str:
+    return METHODS[method][0]
+
+
+def curves_figure(search: Search) -> Figure:
+    """The report's Figure 2: every curve, fading where it was stopped."""
+    curves = search.curves
+    cut_at = curves.column(search.seen)
+    steps = np.union1d(np.linspace(0, len(curves.epochs) - 1, _MOST_EPOCHS).round().astype(int), cut_at)
+
+    def lines(name: str, rows: Any, span: np.ndarray, colour: str, width: float, **options: Any) -> Any:
+        x, y = style.strands(curves.epochs[span], curves.scores[np.ix_(rows[:_MOST_CURVES], span)])
+        keep = np.isfinite(y) | np.isnan(x)
+        return style.line(x[keep], y[keep], name, colour, width=width, hoverinfo="skip", **options)
+
+    stopped = np.flatnonzero(search.paid <= search.seen)
+    finished = np.setdiff1d(np.flatnonzero(search.paid > search.seen), search.examples)
+    before, after = steps[steps <= cut_at], steps[steps >= cut_at]
+    traces = [
+        lines("Never trained", stopped, after, style.GREY, 0.7, opacity=0.2, showlegend=False),
+        lines("Stopped", stopped, before, style.GREY, 0.7, opacity=0.6),
+        lines("Examples", search.examples, steps, style.ORANGE, 1, opacity=0.8),
+        lines("Finished", finished, steps, style.BLUE, 1, opacity=0.7),
+        lines("Chosen", [search.best], steps, style.GREEN, 3),
+    ]
+    luck = ", which was one of the random examples" if search.best in search.examples else ""
+    caption = (
+        f"{len(stopped):,} runs stop at {curves.unit} {search.seen:,} and fade. "
+        f"That saves {search.saved:.0%}, and the search chooses {search.name}{luck}."
+    )
+    if max(len(stopped), len(finished)) > _MOST_CURVES:
+        caption += f" At most {_MOST_CURVES} of each kind are drawn."
+    cut = {"type": "line", "x0": search.seen, "x1": search.seen, "yref": "paper", "y0": 0, "y1": 1}
+    return style.figure(
+        traces,
+        "Learning curves",
+        caption,
+        table=lambda: _curves_table(search),
+        xaxis=axis(curves.unit.capitalize()),
+        yaxis=_score_axis(curves, "Measured", curves.losses[:, 0], 0.9),
+        shapes=[cut | {"line": {"color": style.GREY, "dash": "dot"}}],
+    )
+
+
+def _curves_table(search: Search) -> pd.DataFrame:
+    """Return every run's outcome, hyperparameters and scores."""
+    from qviz.data.curves import to_table
+
+    return to_table(search.curves).merge(search.runs.iloc[:, :3], on="run", suffixes=(" (given)", ""))
+
+
+def _score_axis(curves: Curves, title: str, losses: np.ndarray, quantile: float) -> dict[str, Any]:
+    """Return an axis from the best final score to a quantile of `losses`, so that no wild run flattens it."""
+    best = curves.losses[:, -1].min()
+    worst = np.quantile(np.append(losses[np.isfinite(losses)], best), quantile)
+    margin = 0.06 * (worst - best)
+    span = {"range": sorted(curves.sign * np.array([best - margin, worst + margin]))} if margin > 0 else {}
+    return axis(f"{title} {style.plain(curves.score_name)}", **span)
+
+
+def prediction_figure(search: Search) -> Figure:
+    """The report's Figure 3, for every run that the predictor judged."""
+    from scipy.stats import rankdata
+
+    curves, predicted = search.curves, np.asarray(search.predicted)
+    last, true = curves.sign * curves.losses[:, [curves.column(search.seen), -1]].T
+    judged, went_on = np.isfinite(true) & np.isfinite(predicted), search.paid > search.seen
+    ends = np.quantile(true[np.isfinite(true)], [0, 1])
+    traces = [style.line(ends, ends, "Perfect", style.GREY, "dot", 1, showlegend=False)]
+    for name, rows, colour in (("Stopped", ~went_on, style.GREY), ("Finished", went_on, style.BLUE)):
+        shown = np.flatnonzero(rows & judged)[:_MOST_POINTS]
+        names = [style.plain(curves.names[row]) for row in shown]
+        traces.append(style.dots(true[shown], predicted[shown], name, colour, 6, opacity=0.75, text=names))
+    caption = "Too few runs with different results were left to judge the predictor by."
+    ranks = np.array([rankdata(scores[judged]) for scores in (true, predicted, last)])
+    if judged.any() and ranks.std(axis=1).all():
+        _, ours, plain = np.corrcoef(ranks)[0]
+        caption = (
+            f"Only the order matters. Rank correlation with the truth is {ours:.3f} for the predictor, "
+            f"and {plain:.3f} for simply the last value seen."
+        )
+    return style.figure(
+        traces,
+        "Predicted against true",
+        caption,
+        table=lambda: search.runs[judged],
+        xaxis=_score_axis(curves, "True final", curves.losses[:, -1], 0.97),
+        yaxis=_score_axis(curves, "Predicted final", curves.losses[:, -1], 0.97),
+    )
+
+
+def _steps(method: str, x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
+    look = _RIVAL_DASHES.get(method, "solid"), _WIDTHS.get(method, 2)
+    trace = style.line(x, np.where(np.isfinite(y), y, np.nan), *METHODS[method], *look)
+    trace["line"]["shape"] = "hv"
+    return trace
+
+
+def _lines_table(lines: dict[str, Any], x_name: str, y_name: str) -> pd.DataFrame:
+    """Return a row for each point of each method's line. The value is empty until it has finished a run."""
+    import pandas as pd
+
+    parts = [pd.DataFrame({"method": label(name), x_name: x, y_name: y}) for name, (x, y) in lines.items()]
+    table = pd.concat(parts, ignore_index=True)
+    return table.replace([np.inf, -np.inf], np.nan)
+
+
+def progress_figure(comparison: SearchComparison) -> Figure:
+    """The best final score found as the epochs are spent, for the first seed."""
+    first = {method: searches[0] for method, searches in comparison.searches.items()}
+    lines = {name: tuple(np.vstack([one.trace, [one.epochs, one.score]]).T) for name, one in first.items()}
+    curves, epochs = comparison.first.curves, np.linspace(0, comparison.first.epochs, 100)
+    drawn = np.ravel([one.regret_at(epochs) for one in first.values()]) + curves.losses[:, -1].min()
+    return style.figure(
+        [_steps(method, *line) for method, line in lines.items()],
+        f"{curves.unit.capitalize()}s spent against the best result",
+        f"With this seed: {verdict(comparison)}",
+        table=lambda: _lines_table(lines, f"{curves.unit}s spent", f"best final {curves.score_name}"),
+        xaxis=axis(f"{curves.unit.capitalize()}s spent, over all runs", rangemode="tozero"),
+        yaxis=_score_axis(curves, "Best final", drawn, 0.95),
+    )
+
+
+def regret_figure(comparison: SearchComparison) -> Figure:
+    """Each method's median distance from the best final score as the epochs are spent."""
+    searches = next(iter(comparison.searches.values()))
+    epochs = np.linspace(0, comparison.frame.epochs.max(), 400)
+    regrets = comparison.median_regret(epochs)
+    lines, curves = {method: (epochs, regret) for method, regret in regrets.items()}, searches[0].curves
+    late = np.array([regret[len(epochs) // 20 :] for regret in regrets.values()])
+    top = late[np.isfinite(late)].max(initial=0)
+    return style.figure(
+        [_steps(method, *line) for method, line in lines.items()],
+        f"Median regret against {curves.unit}s",
+        f"Over {len(searches)} seed{'s' * (len(searches) > 1)}: {verdict(comparison)}",
+        table=lambda: _lines_table(lines, f"{curves.unit}s spent", f"median regret in {curves.score_name}"),
+        xaxis=axis(f"{curves.unit.capitalize()}s spent, over all runs"),
+        yaxis=axis(
+            f"Regret in {style.plain(curves.score_name)}",
+            **({"range": [-0.04 * top, 1.1 * top]} if top else {}),
+        ),
+    )
+
+
+def verdict(comparison: SearchComparison) -> str:
+    """Return a sentence that sets the best predictor against the best rival."""
+    table, unit = comparison.standings, comparison.first.curves.unit
+    is_rival = table.index.isin(_RIVAL_DASHES)
+    predictors = table[~is_rival]
+    ours = (predictors.drop("random-bits", errors="ignore") if len(predictors) > 1 else predictors).iloc[0]
+    rival = table[is_rival].iloc[0]
+    for measure, words in _MEASURES.items():
+        if ours[measure] != rival[measure]:
+            winner, loser = (rival, ours) if rival[measure] < ours[measure] else (ours, rival)
+            how = words.format(winner[measure], loser[measure], label(loser.name), unit)
+            side = "a simple rival" if winner is rival else "the predictor"
+            return f"{side} wins. {label(winner.name)} {how}."
+    return f"{label(ours.name)} and {label(rival.name)} tie, so the predictor adds nothing."

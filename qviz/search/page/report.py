@@ -1,0 +1,44 @@
+"""The RAISE report's own test of its predictors: Figures 3 and 4."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from qviz.regression.comparison import Comparison
+from qviz.regression.figures import comparison as figures
+from qviz.regression.protocols import FIGURE_4_REMARK
+from qviz.search.extrapolation import extrapolation_study
+from qviz.search.page.settings import SearchSettings
+from qviz.ui.plot import Plot
+from qviz.ui.text import Table, column, row
+from qviz.ui.view import View
+
+
+def tested(splits: int, sampler: str, num_reads: int, seed: int) -> Iterator[Comparison]:
+    return extrapolation_study(splits=splits, samplers=(sampler,), num_reads=num_reads, random_state=seed)
+
+
+class ReportView(View):
+    main = "comparison"
+    controls = ("sampler", "num_reads", "splits", "seed")
+    hints: ClassVar = {"Emulate the report's QPU": {"sampler": "emulator", "splits": 10}}
+
+    def build(self) -> Any:
+        self.split, self.splits, self.table = Plot(height=260), Plot(height=260), Table()
+        self.results.add("comparison", self.draw, self.split, self.splits, self.table)
+        return column(row(self.split, self.splits), self.table)
+
+    def update(self, settings: SearchSettings) -> None:
+        chosen = settings.splits, settings.sampler, settings.num_reads, settings.seed
+        self.results["comparison"].ask(tested, *chosen)
+
+    def draw(self, result: Comparison) -> None:
+        self.split.show(figures.predicted(result, "final accuracy"))
+        self.splits.show(figures.scores(result))
+        text = result.readable().drop(columns="Time")
+        self.table.show(
+            list(text),
+            text.to_numpy().tolist(),
+            title="20 runs each to train, validate and test",
+            caption=" ".join([*result.failures.values(), FIGURE_4_REMARK]),
+            colours=list(map(figures.method_colour, result.experiment.methods)),
+        )

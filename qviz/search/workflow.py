@@ -1,0 +1,224 @@
+"""The RAISE report's hybrid search: train every run briefly, predict how each ends, finish the best."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from qviz import limits, runtime
+from qviz.annealing import TooLarge
+from qviz.data.curves import Curves, as_curves, short_runs
+from qviz.search.predictor import FEWEST_EXAMPLES, PREDICTORS, CurvePredictor, describe, regressor
+from qviz.search.replay import Ledger, Search, last_value, successive_halving
+
+
+@dataclass(frozen=True)
+class Workflow:
+    """The search's settings. By default a fifth of the runs are finished, which saves about 64%."""
+
+    fraction: float = 0.2
+    """The share of a whole run's epochs that is seen before predicting, rounded down to a logged one."""
+    train: int | None = None
+    """Runs finished at random to train the predictor. Default: a tenth of the runs, at most 20."""
+    finish: int | None = None
+    """Runs finished on the predictor's advice. Default: the rest of that fifth."""
+    use_hyperparameters: bool = False
+    predictor: Any = "qsvr"
+    """A name in `PREDICTORS`, or any scikit-learn regressor."""
+    sampler: Any = "anneal"
+    num_reads: int = 64
+
+    def sizes(self, curves: Curves) -> tuple[int, int, int]:
+        """Return the epochs seen, the runs that train the predictor and the runs finished at the end."""
+        runs = len(curves.scores)
+        if not 0 < self.fraction < 1:
+            raise ValueError(f"fraction must lie between 0 and 1, not {self.fraction!r}.")
+        train = min(max(runs // 10, FEWEST_EXAMPLES), 20) if self.train is None else self.train
+        if not isinstance(train, Integral) or not FEWEST_EXAMPLES <= train < runs:
+            span = f"from {FEWEST_EXAMPLES} to {runs - 1}"
+            raise ValueError(f"The runs finished first (train) must number {span}, not {train!r}.")
+        finish = max(runs // 5 - train, runs // 10, 1) if self.finish is None else self.finish
+        if not isinstance(finish, Integral) or finish < 1:
+            raise ValueError(f"The runs finished at the end (finish) must number 1 or more, not {finish!r}.")
+        seen = curves.epochs[curves.column(self.fraction * curves.epochs[-1] * (1 + 1e-12))]
+        return int(seen), train, finish
+
+    def run(self, curves: Curves, seed: int | None = 0) -> Search:
+        ledger, order = Ledger(curves), run_order(curves, seed)
+        seen, train, finish = self.sizes(curves)
+        model = regressor(
+            self.predictor, train, sampler=self.sampler, num_reads=self.num_reads, random_state=seed
+        )
+        hyperparameters = curves.hyperparameters.select_dtypes(["number", "bool"])
+        if self.use_hyperparameters and hyperparameters.empty:
+            raise ValueError("These curves have no numeric hyperparameters to use as features.")
+
+        examples: list[int] = []
+        for row in order:
+            ledger.train([row], seen)
+            if len(examples) < train and np.isfinite(ledger.losses(row, seen)[-1]) and not ledger.over(row):
+                ledger.train([row])
+                examples.append(row)
+        extra = hyperparameters.to_numpy(float) if self.use_hyperparameters else None
+        features = describe(ledger.losses(np.arange(ledger.runs), seen), extra)
+        waiting = order[~ledger.over(order) & np.isfinite(features[order, 0])]
+        rows, predicted = np.array(examples, int), np.full(ledger.runs, np.nan)
+        if len(waiting):
+            predictor = CurvePredictor(model, features, rows, ledger.losses(rows, ledger.epochs)[:, -1])
+            places = predictor.place(features[waiting])
+            predicted[waiting] = curves.sign * predictor.loss(places)
+            ledger.train(waiting[np.argsort(places, kind="stable")[:finish]])
+        search = replace(ledger.result(), seen=seen, examples=rows, predicted=predicted)
+        if search.best is None:
+            remedy = short_runs(curves) or "See more of each curve, or finish more runs."
+            raise ValueError(
+                f"No run with a score after {seen:,} {curves.unit}s was finished with one. {remedy}"
+            )
+        return search
+
+
+def run_order(curves: Curves, seed: int | None) -> np.ndarray:
+    """Return the order in which runs are tried. Every method gets the same one from the same seed."""
+    return np.random.default_rng(seed).permutation(len(curves.scores))
+
+
+def replay_search(
+    curves: Any, minimize: bool | None = None, random_state: int | None = 0, **options: Any
+) -> Search:
+    """Replay the hybrid search on recorded curves.
+
+    Parameters
+    ----------
+    curves, minimize : as for `qviz.data.curves.as_curves`.
+    random_state : the seed of the order in which runs are tried, and of the annealer.
+    **options : `hyperparameters`, `score` and `ended_early` go to `as_curves`, and the others to `Workflow`.
+        Hyperparameters given here are used as features.
+
+    Returns
+    -------
+    Search
+        The chosen run's `name`, row (`best`), `score` and `hyperparameters`, and the `epochs` that it cost.
+
+    Examples
+    --------
+    >>> losses = np.arange(30)[:, None] + 1 / np.arange(1, 11)
+    >>> search = replay_search(losses, predictor="svr")
+    >>> search.name, search.score, search.epochs
+    ('run 0', 0.1, 108)
+    """
+    curves, workflow = _prepare(curves, minimize, options)
+    return workflow.run(curves, random_state)
+
+
+def _prepare(source: Any, minimize: bool | None, options: dict[str, Any]) -> tuple[Curves, Workflow]:
+    reading = {name: options.pop(name, None) for name in ("hyperparameters", "score", "ended_early")}
+    options.setdefault("use_hyperparameters", reading["hyperparameters"] is not None)
+    return as_curves(source, minimize, **reading), Workflow(**options)
+
+
+def rivals(search: Search, seed: int | None) -> dict[str, Search]:
+    """Return what the searches without a predictor find with the epochs that `search` spent."""
+    order = run_order(search.curves, seed)
+    last, halving, random = (Ledger(search.curves, search.epochs) for _ in range(3))
+    last_value(last, order, search.seen)
+    successive_halving(halving, order)
+    random.train(order)
+    return {"last-value": last.result(), "halving": halving.result(), "random-search": random.result()}
+
+
+@dataclass(frozen=True, eq=False)
+class SearchComparison:
+    """Each method's search for each seed so far, and why any method could not run."""
+
+    searches: dict[str, tuple[Search, ...]]
+    skipped: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def first(self) -> Search:
+        """The first predictor's search with the first seed."""
+        return next(iter(self.searches.values()))[0]
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """A row for each method and seed."""
+        columns = ("best", "name", "score", "rank", "regret", "found_at", "epochs", "saved")
+        return pd.DataFrame(
+            {"method": method, "repeat": repeat} | {name: getattr(search, name) for name in columns}
+            for method, searches in self.searches.items()
+            for repeat, search in enumerate(searches)
+        )
+
+    @cached_property
+    def standings(self) -> pd.DataFrame:
+        """A row a method, from the best: by median regret, then mean regret, then the sooner find."""
+        table = self.frame.groupby("method", sort=False).agg(
+            median_regret=("regret", lambda regrets: np.median(regrets)),
+            mean_regret=("regret", lambda regrets: np.mean(regrets.to_numpy())),
+            found_at=("found_at", lambda epochs: np.median(epochs)),
+            top_three=("rank", lambda ranks: (ranks <= 3).mean()),
+            epochs=("epochs", "median"),
+        )
+        return table.sort_values(["median_regret", "mean_regret", "found_at"], kind="stable")
+
+    def median_regret(self, epochs: np.ndarray) -> dict[str, np.ndarray]:
+        """Return each method's median regret after each number of epochs."""
+        return {
+            method: np.median([search.regret_at(epochs) for search in searches], axis=0)
+            for method, searches in self.searches.items()
+        }
+
+
+def comparison_study(
+    curves: Curves, workflow: Workflow, seeds: Sequence[int], predictors: Sequence[Any]
+) -> Iterator[SearchComparison]:
+    """Yield the comparison after each seed. The rivals may spend what the dearest predictor spent."""
+    searches: dict[str, tuple[Search, ...]] = {}
+    skipped: dict[str, str] = {}
+    for seed in runtime.track(seeds, "Replaying searches"):
+        found = {}
+        for predictor in predictors:
+            name = predictor if isinstance(predictor, str) else "own"
+            try:
+                found[name] = replace(workflow, predictor=predictor).run(curves, seed)
+            except TooLarge as error:
+                why = f"The sampler takes {error.largest:,} variables, too few for this many examples."
+                skipped = skipped | {name: f"{why} Finish fewer runs first, or choose another sampler."}
+        if not found:
+            raise ValueError(skipped[name])
+        found |= rivals(max(found.values(), key=lambda search: search.epochs), seed)
+        searches = {name: (*searches.get(name, ()), search) for name, search in found.items()}
+        yield SearchComparison(searches, skipped)
+
+
+def compare_searches(
+    curves: Any, minimize: bool | None = None, random_state: int = 0, *, seeds: int = 20, **options: Any
+) -> SearchComparison:
+    """Replay every predictor, or the one named, and every rival at equal epochs.
+
+    Parameters
+    ----------
+    curves, minimize, **options : as for `replay_search`.
+    random_state : the first seed.
+    seeds : how many seeds to replay.
+
+    Returns
+    -------
+    SearchComparison
+        `standings` has a row a method, and `frame` a row for each method and seed.
+
+    Examples
+    --------
+    >>> losses = np.arange(30)[:, None] + 1 / np.arange(1, 11)
+    >>> compare_searches(losses, seeds=2, predictor="svr").frame.method.unique().tolist()
+    ['svr', 'last-value', 'halving', 'random-search']
+    """
+    if not isinstance(seeds, Integral) or seeds < 1:
+        raise ValueError(f"seeds must be a whole number from 1, not {seeds!r}.")
+    limits.check(seeds, limits.SEEDS, "seeds", "Ask for fewer.")
+    predictors = [options["predictor"]] if "predictor" in options else PREDICTORS
+    each = range(random_state, random_state + seeds)
+    return runtime.last(comparison_study(*_prepare(curves, minimize, options), each, predictors))

@@ -1,0 +1,161 @@
+"""What a page offers its views: workers, one error boundary, and a say in how the controls look."""
+
+import os
+import time
+from collections.abc import Callable, Generator, Hashable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from qviz.annealing import Budget, ReadCache
+from qviz.runtime import Job, checkpoint, serial_blas, track
+from qviz.ui.panel import Panel
+from qviz.ui.state import State
+from qviz.ui.status import Status
+from qviz.ui.worker import Worker
+
+_SECONDS_BETWEEN_DRAWS = 0.15
+
+Details = dict[str, dict[str, Any]]
+"""By control, any of `knob`'s options, such as `note`, `marks` or `choices`."""
+
+
+def unpaid() -> Budget:
+    return Budget(0, "A page submits only when you press its Submit button.")
+
+
+class Host(State):
+    anneals: ClassVar[bool] = True
+    """Whether the studies need the compiled samplers."""
+
+    panel: Panel
+    status: Status
+
+    def _begin_hosting(self) -> None:
+        self.worker = Worker(self.show_progress)
+        """Computes what follows the controls."""
+        self.jobs = Worker(self.show_progress)
+        """Computes what a button started, which no control stops."""
+        self.cache = ReadCache()
+        self._lasting_details: Details = {}
+        self._details = self._lasting_details
+
+    def show_progress(self) -> None:
+        raise NotImplementedError
+
+    def show_panel(self) -> None:
+        raise NotImplementedError
+
+    def recompute(self) -> None:
+        """Run the studies again although their arguments are unchanged, as when paid reads have arrived."""
+        raise NotImplementedError
+
+    def describe(self, control: str, **details: Any) -> None:
+        """Change how a control looks.
+
+        Called in a view's `update`, that holds until the next update. Called while a result is drawn, it
+        belongs to that result and is dimmed with it. Called at any other time, it stays.
+        """
+        with self.lock:
+            self._details[control] = self._details.get(control, {}) | details
+            if self._details is self._lasting_details:
+                self.show_panel()
+
+    @contextmanager
+    def describing(self, details: Details) -> Iterator[None]:
+        """Collect the enclosed calls of `describe` in `details`."""
+        outer, self._details = self._details, details
+        try:
+            yield
+        finally:
+            self._details = outer
+
+    @contextmanager
+    def action(self) -> Iterator[None]:
+        """Run something that the visitor asked for, and show its error on the page."""
+        with self.lock, self.status.boundary("action"):
+            self.status.clear("action")
+            self.status.clear("job")
+            yield
+
+    def start(
+        self,
+        study: Callable[[], Any],
+        then: Callable[[Any], None] = lambda _: None,
+        budget: Budget | None = None,
+    ) -> None:
+        """Run a job and pass `then` its last result. A `budget` is the only way to a paid sampler."""
+        self.status.clear("job")
+
+        def deliver(value: Any, finished: bool) -> None:
+            if finished:
+                then(value)
+
+        self.submit(self.jobs, object(), study, deliver, partial(self.status.fail, "job"), budget)
+
+    def export(self, name: str, make: Callable[..., bytes], /, *args: Any) -> None:
+        """Compute `make(*args)` in the background and have the browser save it as `name`."""
+        self.start(partial(make, *args), partial(self.panel.download, name))
+
+    def submit(
+        self,
+        worker: Worker,
+        key: Hashable,
+        study: Callable[[], Any],
+        deliver: Callable[[Any, bool], None],
+        fail: Callable[[Exception], None],
+        budget: Budget | None = None,
+    ) -> None:
+        """Run `study` in place of the worker's request under `key`.
+
+        `deliver` gets some of the results that it yields, and then its last one with `True`. That and `fail`
+        run under the page's lock, so that a replaced request cannot draw over its successor.
+        """
+        delivered_at = 0.0
+        waiting: list[Any] = []
+
+        def deliver_waiting() -> None:
+            nonlocal delivered_at
+            if waiting and time.monotonic() - delivered_at >= _SECONDS_BETWEEN_DRAWS:
+                with self.lock:
+                    checkpoint()
+                    deliver(waiting.pop(), False)
+                delivered_at = time.monotonic()
+
+        def report(fraction: float, what: str) -> None:
+            self.status.report(fraction, what)
+            deliver_waiting()
+
+        def steps() -> Generator[None, None, None]:
+            try:
+                if self.anneals:
+                    _wait_until_compiled()
+                with (budget or unpaid()).active(), self.cache.active(), serial_blas:
+                    value = study()
+                    if isinstance(value, Iterator):
+                        stages, value = value, None
+                        for value in stages:
+                            waiting[:] = [value]
+                            deliver_waiting()
+                            yield
+                    waiting.clear()
+                    with self.lock:
+                        checkpoint()
+                        deliver(value, True)
+            except Exception as error:
+                with self.lock:
+                    checkpoint()
+                    fail(error)
+
+        with self.lock:
+            self.status.start()
+            worker.submit(key, Job(report), steps())
+
+
+def _wait_until_compiled() -> None:
+    """Block while the server compiles the annealers, which it does while the file `QVIZ_COMPILING` exists."""
+    marker = os.environ.get("QVIZ_COMPILING")
+    while marker and Path(marker).exists():
+        for _ in track([None], "Preparing the annealers"):
+            time.sleep(0.05)

@@ -1,0 +1,123 @@
+"""A thin widget round `Plotly.react`.
+
+The installed plotly.js is loaded once a page. A figure is cut into parts, one for each top-level entry of
+a trace or of the layout, and only the parts that changed are sent, with their arrays as binary buffers.
+"""
+
+import math
+import threading
+from collections.abc import Callable
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from qviz.ui.bridge import Bridge, script
+
+
+def plotly_js() -> bytes:
+    return files("plotly").joinpath("package_data/plotly.min.js").read_bytes()
+
+
+class Plot(Bridge):
+    """Shows a figure from a topic's `figures`, with its title, its caption and PNG and CSV downloads.
+
+    `on_click` gets a dictionary with x, y, trace, point and customdata. `on_zoom` gets the new x range, or
+    None when the zoom is reset. The zoom stays while the figure's `layout.uirevision` is unchanged.
+    """
+
+    _esm = script("plot.js")
+
+    def __init__(
+        self,
+        figure: dict[str, Any] | None = None,
+        *,
+        height: int = 260,
+        on_click: Callable[[dict[str, Any]], None] | None = None,
+        on_zoom: Callable[[tuple[float, float] | None], None] | None = None,
+    ) -> None:
+        super().__init__()
+        self.figure = figure or {"data": [], "layout": {}}
+        self._height, self._click, self._zoom = height, on_click, on_zoom
+        self._sent: dict[str, Any] | None = None
+        self._lock = threading.Lock()
+
+    def show(self, figure: dict[str, Any]) -> None:
+        with self._lock:
+            self.figure = figure
+            if self._sent is not None:
+                self._send_changes(self._sent)
+
+    def _send_changes(self, sent: dict[str, Any]) -> None:
+        owners = [*enumerate(self.figure["data"]), ("layout", self.figure["layout"])]
+        parts = {
+            f"{owner}/{key}": _freeze(value) for owner, entries in owners for key, value in entries.items()
+        }
+        parts |= {"widget/height": self._height, "widget/clickable": self._click is not None}
+        parts["widget/table"] = getattr(self.figure, "table", None) is not None
+        buffers: list[bytes] = []
+        changed = {
+            key: _pack(part, buffers) for key, part in parts.items() if key not in sent or sent[key] != part
+        }
+        if changed or parts.keys() != sent.keys():
+            self.send({"type": "parts", "keys": list(parts), "changed": changed}, buffers)
+        self._sent = parts
+
+    def _on_hello(self) -> None:
+        # A view asks for the whole figure, since messages sent while a page loads can be lost.
+        with self._lock:
+            self._send_changes({})
+
+    def _on_plotly(self) -> None:
+        self.send({"type": "plotly"}, [plotly_js()])
+
+    def _on_click(self, **point: Any) -> None:
+        if self._click:
+            self._click(point)
+
+    def _on_zoom(self, span: list[float] | None) -> None:
+        if self._zoom:
+            self._zoom((float(span[0]), float(span[1])) if span else None)
+
+    def _on_csv(self, name: str) -> None:
+        if "qviz-unfinished" not in self._dom_classes:
+            self.download(name, self.to_csv())
+
+    def lock_downloads(self, unfinished: bool) -> None:
+        """Offer PNG and CSV only for a finished result, since a file would not say that it is partial."""
+        (self.add_class if unfinished else self.remove_class)("qviz-unfinished")
+
+    def to_csv(self) -> bytes:
+        """Return the numbers behind the figure, under named columns."""
+        import pandas as pd
+
+        from qviz.data.tables import to_csv
+
+        if (table := getattr(self.figure, "table", None)) is None:
+            raise ValueError("This figure has no table of numbers.")
+        return to_csv(pd.DataFrame(table()))
+
+
+def _freeze(value: Any) -> Any:
+    """Return a copy of a figure's part that `==` can compare, with each numeric array as bytes."""
+    if isinstance(value, dict):
+        return {key: _freeze(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_freeze(item) for item in value]
+    if hasattr(value, "__array__"):
+        array = np.asarray(value)
+        if array.dtype.kind not in "fiub" or array.ndim == 0 or array.size == 0:
+            return _freeze(array.tolist())
+        kind = {"float32": "f4", "uint8": "u1", "bool": "u1"}.get(array.dtype.name, "f8")
+        return {"dtype": kind, "shape": array.shape, "buffer": array.astype(f"<{kind}", copy=False).tobytes()}
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _pack(part: Any, buffers: list[bytes]) -> Any:
+    """Move a frozen part's bytes to `buffers`, leaving their index."""
+    if isinstance(part, bytes):
+        buffers.append(part)
+        return len(buffers) - 1
+    if isinstance(part, dict):
+        return {key: _pack(item, buffers) for key, item in part.items()}
+    return [_pack(item, buffers) for item in part] if isinstance(part, list) else part
