@@ -14,19 +14,6 @@ from qviz import limits
 from qviz.svm.base import AnnealedEstimator
 
 
-def draw_evenly(
-    labels: np.ndarray, size: int, rng: np.random.Generator, preference: float | np.ndarray = 1.0
-) -> np.ndarray:
-    """Return `size` distinct rows, equally many of each class until a class runs out.
-
-    Within its class, a row's chance is proportional to its `preference`.
-    """
-    order = np.argsort(rng.exponential(size=len(labels)) / preference)
-    order = order[np.argsort(labels[order], kind="stable")]
-    place_in_class = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
-    return order[np.argsort(place_in_class, kind="stable")[:size]]
-
-
 @dataclass(kw_only=True, eq=False, repr=False)
 class AnnealedClassifier(ClassifierMixin, AnnealedEstimator):
     """A classifier whose `fit` ends in `expansion_`, a `KernelExpansion` over the scaled features."""

@@ -19,9 +19,10 @@ from numpy.typing import ArrayLike
 
 from qviz import annealing, limits
 from qviz.annealing.catalogue import LARGEST_PRUNED
+from qviz.data.sampling import balanced_draw
 from qviz.kernels.expansion import KernelExpansion, gram
 from qviz.runtime import last, serial_blas, track
-from qviz.svm.classifier import AnnealedClassifier, draw_evenly
+from qviz.svm.classifier import AnnealedClassifier
 from qviz.svm.stacking import Stack
 
 PUBLISHED: dict[str, Any] = {"rounds": 1, "combine": "softmax"}
@@ -115,7 +116,7 @@ class QMSVM(AnnealedClassifier):
         self.rounds_: tuple[Round, ...] = ()
         for _ in track(range(self.rounds), "Annealing"):
             with serial_blas:
-                rows = draw_evenly(labels, size, rng, (stack.errors + 1e-3) * unused)
+                rows = balanced_draw(labels, size, rng, (stack.errors + 1e-3) * unused)
                 unused[rows] = 1e-9
                 kernel = gram(features, features[rows], self.gamma_)
                 self.problem_: annealing.Problem = self.formulate(kernel[rows], labels[rows], classes)

@@ -15,7 +15,6 @@ from sklearn.utils.estimator_checks import check_estimator
 from benchmarks.bench_classification import SET_ASIDE, accuracies, draw
 from qviz import QMSVM, QSVC
 from qviz.annealing import SAMPLERS, TooLarge
-from qviz.svm.classifier import draw_evenly
 from qviz.svm.qmsvm import PUBLISHED, softmax_weights
 from qviz.svm.qsvc import QSVCEnsemble
 from qviz.svm.stacking import RIDGE
@@ -112,15 +111,6 @@ def test_later_rounds_anneal_new_rows_that_were_hard_and_leave_earlier_stages_al
 def test_stacking_stops_when_rounds_no_longer_help():
     assert len(QMSVM(**QUICK).fit(X, Y).rounds_) < 6
     assert len(QMSVM(rounds=6, tol=0, **QUICK).fit(X, Y).rounds_) == 6
-
-
-@given(st.lists(st.integers(1, 30), min_size=2, max_size=5), st.integers(5, 60))
-def test_a_subset_is_as_even_as_the_classes_allow(counts, size):
-    labels = np.repeat(np.arange(len(counts)), counts)
-    rows = draw_evenly(labels, size, np.random.default_rng(0))
-    drawn = np.bincount(labels[rows])
-    assert len(set(rows)) == min(size, len(labels))
-    assert all((drawn == counts) | (drawn >= drawn.max() - 1))
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
