@@ -18,7 +18,7 @@ class SamplerInfo:
     settings: tuple[str, ...]
     """The arguments of `solve` that affect this sampler."""
     runner: str
-    """The module and function that draw its reads, imported on first use."""
+    """The module and function that give its reads, imported on first use."""
     paid: bool = False
     largest: int = limits.QUBO_VARIABLES
 
@@ -28,12 +28,12 @@ _SWEEPS = (*_READS, "num_sweeps", "beta_range")
 _CHIP = ("num_reads", "chain_strength", "anneal_time", "chain_break", "prune")
 
 SAMPLERS = {
-    "anneal": SamplerInfo("qviz annealer", _SWEEPS, "metropolis.draw"),
-    "structured": SamplerInfo("Structured (sees the model)", _READS, "structured.draw"),
+    "anneal": SamplerInfo("qviz annealer", _SWEEPS, "metropolis.anneal_problem"),
+    "structured": SamplerInfo("Structured (sees the model)", _READS, "structured.anneal_problem"),
     "emulator": SamplerInfo(
         "QPU emulator (simulated)",
         (*_CHIP, "seed", "noise", "temperature"),
-        "chip.draw",
+        "chip.anneal_problem",
         largest=LARGEST_CLIQUE,
     ),
     "neal": SamplerInfo("dwave-neal", _SWEEPS, "ocean.neal"),
@@ -98,10 +98,12 @@ def describe(sampler: Any) -> SamplerInfo:
     settings = tuple(key.replace("annealing_time", "anneal_time") for key in sampler.parameters)
     if not _is_paid(sampler):
         largest = {"ExactSolver": SAMPLERS["exact"].largest, "QPUEmulator": LARGEST_CLIQUE}
-        return SamplerInfo(name, settings, "ocean.draw", largest=largest.get(name, limits.QUBO_VARIABLES))
+        return SamplerInfo(
+            name, settings, "ocean.run_sampler", largest=largest.get(name, limits.QUBO_VARIABLES)
+        )
     if hasattr(sampler, "edgelist") and "topology" in sampler.properties:
         return replace(SAMPLERS["qpu"], label=name)
-    return SamplerInfo(name, (*settings, "repeat"), "leap.draw", paid=True)
+    return SamplerInfo(name, (*settings, "repeat"), "leap.run_sampler", paid=True)
 
 
 def _is_paid(sampler: Any) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 from qviz import runtime
 from qviz.annealing.catalogue import TooLarge
 from qviz.annealing.ising import Ising
-from qviz.annealing.reads import Draw
+from qviz.annealing.reads import RawReads
 
 if TYPE_CHECKING:
     from networkx import Graph
@@ -69,7 +69,7 @@ class Embedding:
     def _keys(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return np.minimum(first, second).astype(int) * len(self.variables) + np.maximum(first, second)
 
-    def read(self, model: Ising, qubits: Draw, rule: str, rng: np.random.Generator) -> Draw:
+    def read(self, model: Ising, qubits: RawReads, rule: str, rng: np.random.Generator) -> RawReads:
         """Turn reads of the qubits into reads of the variables, mending broken chains by `rule`."""
         order = np.argsort(self.variables)
         lengths = self.lengths[order]
@@ -87,7 +87,9 @@ class Embedding:
                 f"which held {share:.1%} of the total coupling strength."
             )
         counts = None if qubits.counts is None else qubits.counts[keep]
-        return Draw(spins[keep], counts, broken[keep].sum(axis=1) / max(len(order), 1), info, qubits.seconds)
+        return RawReads(
+            spins[keep], counts, broken[keep].sum(axis=1) / max(len(order), 1), info, qubits.seconds
+        )
 
 
 def _descend(model: Ising, spins: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ class NoReads(ValueError):
     """A sampler returned nothing, as when every read has a broken chain and is discarded."""
 
 
-class Draw(NamedTuple):
+class RawReads(NamedTuple):
     """A sampler's raw answer. `states` is reads × variables, positive where a bit is on."""
 
     states: np.ndarray

@@ -14,7 +14,7 @@ from qviz import limits, runtime
 from qviz.annealing.cache import current_cache
 from qviz.annealing.catalogue import SAMPLERS, check_size, describe, resolve
 from qviz.annealing.problem import Encoding, Problem
-from qviz.annealing.reads import Draw, NoReads, Reads
+from qviz.annealing.reads import NoReads, RawReads, Reads
 
 _SETTINGS = {name for info in SAMPLERS.values() for name in info.settings}
 
@@ -55,14 +55,14 @@ def solve(
         runtime.checkpoint()
         run = _load(info.runner, rehearse=isinstance(sampler, str) and not info.paid)
         start = time.perf_counter()
-        draw = run(problem, **settings) if problem.num_variables else Draw(np.zeros((num_reads, 0)))
-        if not len(draw.states):
+        raw = run(problem, **settings) if problem.num_variables else RawReads(np.zeros((num_reads, 0)))
+        if not len(raw.states):
             raise NoReads("No read is left. Raise the chain strength, or mend broken chains by majority.")
-        bits = (draw.states > 0).astype(np.int8)
-        counts = np.ones(len(bits), int) if draw.counts is None else draw.counts
-        seconds = draw.seconds or time.perf_counter() - start
+        bits = (raw.states > 0).astype(np.int8)
+        counts = np.ones(len(bits), int) if raw.counts is None else raw.counts
+        seconds = raw.seconds or time.perf_counter() - start
         # The copy shares H but not the derived forms, so that stored reads stay small.
-        return Reads(copy(problem), bits, counts, seconds, draw.breaks, draw.info or {})
+        return Reads(copy(problem), bits, counts, seconds, raw.breaks, raw.info or {})
 
     memo = current_cache.get()
     if memo is None or seed is None or info.paid or not isinstance(sampler, str):
@@ -71,7 +71,7 @@ def solve(
 
 
 @cache
-def _load(runner: str, rehearse: bool) -> Callable[..., Draw]:
+def _load(runner: str, rehearse: bool) -> Callable[..., RawReads]:
     """Import a sampler's function. A rehearsal keeps its imports and compilation out of `Reads.seconds`."""
     module, function = runner.split(".")
     run = getattr(import_module(f"qviz.annealing.samplers.{module}"), function)

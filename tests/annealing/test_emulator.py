@@ -15,7 +15,7 @@ from qviz.annealing import SAMPLERS, Encoding, Problem, TooLarge, chain_markers,
 from qviz.annealing.catalogue import LARGEST_PRUNED
 from qviz.annealing.embedding import embed, largest_clique, pegasus
 from qviz.annealing.ising import Ising
-from qviz.annealing.reads import Draw
+from qviz.annealing.reads import RawReads
 from qviz.annealing.samplers.chip import auto_scale
 
 
@@ -73,7 +73,7 @@ def test_unembedding_is_oceans(rule, embedded):
     qubits = np.where(rng.random(whole.shape) < np.linspace(0, 0.7, 30)[:, None] ** 3, -whole, whole).astype(
         np.int8
     )
-    ours = embedding.read(model, Draw(qubits), rule, rng)
+    ours = embedding.read(model, RawReads(qubits), rule, rng)
     methods = {"majority": ocean.majority_vote, "discard": ocean.discard}
     raw = dimod.SampleSet.from_samples((qubits, embedding.qubits.tolist()), "SPIN", np.zeros(30))
     theirs = ocean.unembed_sampleset(
@@ -88,7 +88,7 @@ def test_the_weighted_rule_follows_the_share_of_qubits(embedded):
     model, embedding = embedded
     qubits = np.full((2000, len(embedding.qubits)), -1, np.int8)
     qubits[:, embedding.starts[:-1]] = 1
-    ups = embedding.read(model, Draw(qubits), "weighted", np.random.default_rng(0)).states > 0
+    ups = embedding.read(model, RawReads(qubits), "weighted", np.random.default_rng(0)).states > 0
     assert ups.mean(axis=0) == pytest.approx(1 / embedding.lengths, abs=0.04)
 
 

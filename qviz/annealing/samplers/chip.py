@@ -10,7 +10,7 @@ from qviz.annealing.chains import check_chip_settings, strength_for
 from qviz.annealing.embedding import embed, pegasus
 from qviz.annealing.ising import Ising
 from qviz.annealing.problem import Problem
-from qviz.annealing.reads import Draw
+from qviz.annealing.reads import RawReads
 from qviz.annealing.samplers import loops as kernels
 from qviz.annealing.samplers.metropolis import run_reads, schedule, sparse_rows
 
@@ -20,7 +20,7 @@ _HOT = 4.0
 """The starting temperature, at which even the strongest coupler (−2) barely binds."""
 
 
-def draw(problem: Problem, **settings: Any) -> Draw:
+def anneal_problem(problem: Problem, **settings: Any) -> RawReads:
     return emulate(problem.ising, **settings)
 
 
@@ -36,7 +36,7 @@ def emulate(
     prune: bool = False,
     num_sweeps: int | None = None,
     beta_range: Sequence[float] | None = None,
-) -> Draw:
+) -> RawReads:
     """Embed, scale, perturb, anneal and unembed. `noise`, `temperature` and β are in the chip's units.
 
     `num_sweeps` and `beta_range` take the place of `anneal_time` and `temperature`.
@@ -66,7 +66,7 @@ def emulate(
 
     spins = run_reads(sweep, len(h), len(actual.J), heats, num_reads, sweeps)
     info = {"chain_strength": strength, "scale": scale}
-    return embedding.read(model, Draw(spins, info=info), chain_break, ties)
+    return embedding.read(model, RawReads(spins, info=info), chain_break, ties)
 
 
 def auto_scale(model: Ising) -> float:

@@ -21,7 +21,7 @@ from qviz.annealing.chains import auto_chain_strength, check_chip_settings
 from qviz.annealing.embedding import Embedding, embed
 from qviz.annealing.ising import columns
 from qviz.annealing.problem import Problem
-from qviz.annealing.reads import Draw
+from qviz.annealing.reads import RawReads
 from qviz.annealing.samplers.ocean import collect, dimod_options
 
 HYBRID_SECONDS = 3.0
@@ -55,7 +55,7 @@ def qpu(
     prune: bool = False,
     repeat: int = 0,
     sampler: Any = None,
-) -> Draw:
+) -> RawReads:
     """Embed as the emulator does and submit. The qubits are saved, so another `chain_break` is free."""
     check_chip_settings(chain_strength, anneal_time, chain_break)
     strength = float(chain_strength or auto_chain_strength(problem))
@@ -73,7 +73,7 @@ def qpu(
 
         def purchase() -> saved.Record:
             found = chip.sample(bqm, **parameters, auto_scale=True, label="qviz")
-            raw = Draw(columns(found, qubits), found.record.num_occurrences, info=found.info)
+            raw = RawReads(columns(found, qubits), found.record.num_occurrences, info=found.info)
             return _record(raw, chip) | vars(embedding)
 
         return purchase
@@ -89,7 +89,7 @@ def qpu(
     return embedding.read(problem.ising, raw, chain_break, np.random.default_rng(0))
 
 
-def hybrid(problem: Problem, time_limit: float | None = None, repeat: int = 0) -> Draw:
+def hybrid(problem: Problem, time_limit: float | None = None, repeat: int = 0) -> RawReads:
     """Run Leap's hybrid solver, which returns one read. `time_limit` defaults to the least that it allows."""
     if time_limit is not None and not 0 < time_limit < np.inf:
         raise ValueError(f"time_limit must be a number of seconds above 0, not {time_limit}.")
@@ -108,7 +108,7 @@ def hybrid(problem: Problem, time_limit: float | None = None, repeat: int = 0) -
     return _job(request, None, time_limit or HYBRID_SECONDS, prepare)[0]
 
 
-def draw(problem: Problem, sampler: Any, repeat: int = 0, **settings: Any) -> Draw:
+def run_sampler(problem: Problem, sampler: Any, repeat: int = 0, **settings: Any) -> RawReads:
     """Run a caller's own paid sampler as one job."""
     options = dimod_options(problem, sampler, settings)
     seconds = settings.get("time_limit") or job_seconds(
@@ -124,7 +124,7 @@ def draw(problem: Problem, sampler: Any, repeat: int = 0, **settings: Any) -> Dr
 
 def _job(
     request: list[Any], sampler: Any, seconds: float, prepare: Callable[[], saved.Purchase]
-) -> tuple[Draw, saved.Record]:
+) -> tuple[RawReads, saved.Record]:
     def order() -> saved.Purchase:
         check_budget(seconds)
         with _explained():
@@ -137,14 +137,14 @@ def _job(
     with noting_failures():
         record, reused = saved.once([*request, *solver], order)
     info = json.loads(record["info"].item()) | {"reused": reused}
-    raw = Draw(record["states"], record["counts"], record.get("breaks"), info, float(record["seconds"]))
+    raw = RawReads(record["states"], record["counts"], record.get("breaks"), info, float(record["seconds"]))
     return raw, record
 
 
-def _record(draw: Draw, sampler: Any) -> saved.Record:
-    info = {name: value for name, value in (draw.info or {}).items() if name in _PUBLIC_INFO}
+def _record(raw: RawReads, sampler: Any) -> saved.Record:
+    info = {name: value for name, value in (raw.info or {}).items() if name in _PUBLIC_INFO}
     info |= {name: sampler.properties.get(name) for name in ("chip_id", "topology")}
-    arrays = {**draw._asdict(), "info": json.dumps(info, default=str)}
+    arrays = {**raw._asdict(), "info": json.dumps(info, default=str)}
     return {name: np.asarray(value) for name, value in arrays.items() if value is not None}
 
 

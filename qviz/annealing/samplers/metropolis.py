@@ -8,7 +8,7 @@ import numpy as np
 from qviz import runtime
 from qviz.annealing.ising import Ising, strips
 from qviz.annealing.problem import Problem
-from qviz.annealing.reads import Draw
+from qviz.annealing.reads import RawReads
 from qviz.annealing.samplers import loops as kernels
 from qviz.annealing.samplers.lanes import WIDTH
 
@@ -17,7 +17,7 @@ _CALL_WORK = 10_000_000
 """Couplers visited in one call of a kernel: some tens of milliseconds between checks for a cancel."""
 
 
-def draw(problem: Problem, **settings: Any) -> Draw:
+def anneal_problem(problem: Problem, **settings: Any) -> RawReads:
     """Anneal the problem's bits without expanding H into a QUBO."""
     H, encoding = problem.H, problem.encoding
     slopes = problem.g + (encoding.low + encoding.high) * H.sum(axis=1)
@@ -39,7 +39,7 @@ def anneal(
     num_sweeps: int = 1000,
     beta_range: Sequence[float] | None = None,
     weights: np.ndarray = _ONE_SPIN,
-) -> Draw:
+) -> RawReads:
     """Run `num_sweeps` Metropolis sweeps from random spins, with β rising geometrically over `beta_range`.
 
     With `weights`, each of the model's variables is that weighted sum of spins, and may couple to itself.
@@ -68,7 +68,7 @@ def anneal(
         return state[: len(spins)]
 
     spins = run_reads(sweep, n * len(weights), len(model.J), heats, num_reads, seed)
-    return Draw(spins, info={"beta_range": [float(beta) for beta in beta_range]})
+    return RawReads(spins, info={"beta_range": [float(beta) for beta in beta_range]})
 
 
 def schedule(beta_range: Sequence[float], num_sweeps: int, unit: float = 1.0) -> np.ndarray:

@@ -9,7 +9,7 @@ from qviz import runtime
 from qviz.annealing.chains import auto_chain_strength
 from qviz.annealing.ising import columns
 from qviz.annealing.problem import Problem
-from qviz.annealing.reads import Draw
+from qviz.annealing.reads import RawReads
 
 if TYPE_CHECKING:
     from dimod import SampleSet
@@ -18,20 +18,20 @@ _BATCH_COUPLERS = 120_000
 """Couplers times reads in a batch: about a tenth of a second of dwave-neal."""
 
 
-def random(problem: Problem, num_reads: int, seed: int | None = None) -> Draw:
-    return Draw(
+def random(problem: Problem, num_reads: int, seed: int | None = None) -> RawReads:
+    return RawReads(
         np.random.default_rng(seed).integers(2, size=(num_reads, problem.num_variables), dtype=np.int8)
     )
 
 
-def exact(problem: Problem, num_reads: int) -> Draw:
+def exact(problem: Problem, num_reads: int) -> RawReads:
     """Return the `num_reads` lowest states, or all of them if there are fewer."""
     from dimod import ExactSolver
 
     return collect(problem, [ExactSolver().sample(problem.bqm).truncate(num_reads)])
 
 
-def neal(problem: Problem, num_reads: int, seed: int | None = None, **options: Any) -> Draw:
+def neal(problem: Problem, num_reads: int, seed: int | None = None, **options: Any) -> RawReads:
     from neal import SimulatedAnnealingSampler
 
     # This is its own default, which it would work out again in Python for every batch.
@@ -39,14 +39,14 @@ def neal(problem: Problem, num_reads: int, seed: int | None = None, **options: A
     return _in_batches(problem, SimulatedAnnealingSampler().sample, num_reads, seed, options)
 
 
-def path_integral(problem: Problem, num_reads: int, seed: int | None = None, **options: Any) -> Draw:
+def path_integral(problem: Problem, num_reads: int, seed: int | None = None, **options: Any) -> RawReads:
     from dwave.samplers import PathIntegralAnnealingSampler
 
     options.setdefault("beta_range", problem.ising.beta_range(resolution=1e-7))
     return _in_batches(problem, PathIntegralAnnealingSampler().sample, num_reads, seed, options)
 
 
-def tabu(problem: Problem, num_reads: int, seed: int | None = None) -> Draw:
+def tabu(problem: Problem, num_reads: int, seed: int | None = None) -> RawReads:
     return _in_batches(problem, _tabu, num_reads, seed, {})
 
 
@@ -57,7 +57,7 @@ def _tabu(bqm: Any, **options: Any) -> "SampleSet":
     return TabuSampler().sample(bqm, timeout=-1, num_restarts=0, **options)
 
 
-def hybrid(problem: Problem, num_reads: int, seed: int | None = None) -> Draw:
+def hybrid(problem: Problem, num_reads: int, seed: int | None = None) -> RawReads:
     """Run Kerberos's three searches, without its QPU, and without the race that would defeat a seed."""
     import hybrid as flow
     from dimod import concatenate
@@ -86,7 +86,7 @@ def hybrid(problem: Problem, num_reads: int, seed: int | None = None) -> Draw:
     return _in_batches(problem, sample, num_reads, seed, {})
 
 
-def draw(problem: Problem, sampler: Any, **settings: Any) -> Draw:
+def run_sampler(problem: Problem, sampler: Any, **settings: Any) -> RawReads:
     """Run a caller's own dimod sampler, on one thread, since it may not be safe on two."""
     options = dimod_options(problem, sampler, settings)
     # Ours check for a cancel themselves, and the emulator's reads must share one programming.
@@ -110,13 +110,13 @@ def dimod_options(problem: Problem, sampler: Any, settings: dict[str, Any]) -> d
     return options
 
 
-def collect(problem: Problem, samplesets: list["SampleSet"]) -> Draw:
+def collect(problem: Problem, samplesets: list["SampleSet"]) -> RawReads:
     """Join sample sets, with their columns in the problem's order."""
     states = np.concatenate([columns(each, range(problem.num_variables)) for each in samplesets])
     counts = np.concatenate([each.record.num_occurrences for each in samplesets])
     chained = "chain_break_fraction" in samplesets[0].record.dtype.names
     breaks = np.concatenate([each.record.chain_break_fraction for each in samplesets]) if chained else None
-    return Draw(states, counts, breaks, samplesets[0].info if len(samplesets) == 1 else None)
+    return RawReads(states, counts, breaks, samplesets[0].info if len(samplesets) == 1 else None)
 
 
 def _in_batches(
@@ -126,7 +126,7 @@ def _in_batches(
     seed: int | None,
     options: dict[str, Any],
     parallel: bool = True,
-) -> Draw:
+) -> RawReads:
     bqm, rng = problem.bqm, np.random.default_rng(seed)
     size = max(1, _BATCH_COUPLERS // (bqm.num_interactions + 10 * len(bqm)))
     batches = [(min(size, num_reads - first), _seed(rng)) for first in range(0, num_reads, size)]

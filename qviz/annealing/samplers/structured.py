@@ -9,7 +9,7 @@ import numpy as np
 from qviz import runtime
 from qviz.annealing.ising import strips
 from qviz.annealing.problem import Problem
-from qviz.annealing.reads import Draw
+from qviz.annealing.reads import RawReads
 from qviz.annealing.samplers.loops import kernel
 
 _SWEEPS = 64
@@ -18,7 +18,7 @@ _BLOCK = 16
 _DRAWS = 2**12
 
 
-def draw(problem: Problem, num_reads: int, seed: int | None = None) -> Draw:
+def anneal_problem(problem: Problem, num_reads: int, seed: int | None = None) -> RawReads:
     H, levels, n = problem.H, problem.encoding.levels, len(problem.g)
     partners = np.concatenate([_partners(H, rows) for rows in strips(n, n)])
     span = levels[-1] - levels[0]
@@ -43,7 +43,7 @@ def draw(problem: Problem, num_reads: int, seed: int | None = None) -> Draw:
 
     streams = np.random.default_rng(seed).spawn(-(-num_reads // _BLOCK))
     state = np.concatenate(runtime.run_blocks(run, streams, "Annealing"))[:num_reads]
-    return Draw(problem.encoding.patterns[state].reshape(num_reads, -1))
+    return RawReads(problem.encoding.patterns[state].reshape(num_reads, -1))
 
 
 def _partners(H: np.ndarray, rows: slice) -> np.ndarray:

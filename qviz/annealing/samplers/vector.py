@@ -9,16 +9,16 @@ import numpy as np
 from qviz import limits
 from qviz.annealing.catalogue import SAMPLERS
 from qviz.annealing.ising import Ising
-from qviz.annealing.reads import Draw
+from qviz.annealing.reads import RawReads
 from qviz.annealing.samplers.metropolis import anneal, energies
 from qviz.annealing.solving import check_settings
 
 
 class ArraySampler(dimod.Sampler):
-    """Gives dimod's interface to a function from an `Ising` model to a `Draw`."""
+    """Gives dimod's interface to a function from an `Ising` model to a `RawReads`."""
 
     settings: tuple[str, ...]
-    run: Callable[..., Draw]
+    run: Callable[..., RawReads]
 
     @property
     def parameters(self) -> dict[str, list]:
@@ -37,12 +37,12 @@ class ArraySampler(dimod.Sampler):
         bits = int(given["num_reads"]) * max(len(bqm.variables), 100)
         limits.check(bits, limits.READ_BITS, "bits of reads", "Ask for fewer reads.")
         model = Ising.from_bqm(bqm)
-        draw = self.run(model, **given)
-        spins = np.where(draw.states > 0, np.int8(1), np.int8(-1))
+        raw = self.run(model, **given)
+        spins = np.where(raw.states > 0, np.int8(1), np.int8(-1))
         samples = spins if bqm.vartype is dimod.SPIN else spins.clip(0)
-        vectors = {} if draw.breaks is None else {"chain_break_fraction": draw.breaks}
+        vectors = {} if raw.breaks is None else {"chain_break_fraction": raw.breaks}
         return dimod.SampleSet.from_samples(
-            (samples, bqm.variables), bqm.vartype, energies(model, spins), info=draw.info, **vectors
+            (samples, bqm.variables), bqm.vartype, energies(model, spins), info=raw.info, **vectors
         )
 
 
