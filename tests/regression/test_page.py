@@ -206,7 +206,7 @@ def test_a_preset_asks_for_what_its_protocol_does(name):
     settings = RegressionSettings(K=1, gamma=9).replace(**PRESETS[protocol.title])
     rows = make_friedman1(300, random_state=0)
     ours, theirs = (
-        Experiment.of(*rows, **settings.dividing() | settings.options()),
+        Experiment.of(*rows, **settings.split_options() | settings.options()),
         Experiment.of(*rows, **protocol.options),
     )
     for name in (

@@ -48,7 +48,7 @@ class ChainsView(LabView):
 
     def update(self, settings: RegressionSettings) -> None:
         self.annotate(("emulator",))
-        source, table, settings = self.page.source, self.chosen_table(), settings.essence()
+        source, table, settings = self.page.source, self.chosen_table(), settings.without_unused()
         self.reads.ask(inspected, source, table, settings)
         unswept = settings.replace(chain=1, chain_unit="chain_factor", samplers=("emulator",))
         self.sweep.ask(swept, source, table, unswept)

@@ -56,7 +56,7 @@ class Comparing(LabView):
 
     def update(self, settings: RegressionSettings) -> None:
         self.annotate(settings.samplers)
-        request = self.page.source, self.chosen_table(), settings.essence(), self.rules
+        request = self.page.source, self.chosen_table(), settings.without_unused(), self.rules
         blocks = math.ceil(settings.train_size / (settings.block_size or settings.train_size))
         self.hardware.offer(
             settings.present,
@@ -72,7 +72,7 @@ class Comparing(LabView):
     def draw(self, result: Comparison) -> None:
         if result.experiment is not self.introduced:
             self.introduced = result.experiment
-            self.introduce(result, self.page.settings.essence())
+            self.introduce(result, self.page.settings.without_unused())
         self.show_pinned()
         text, methods = result.readable(), result.experiment.methods
         rows = [
@@ -95,7 +95,9 @@ class Comparing(LabView):
         credit = f" {source.title}. {source.credit}" if source else ""
         self.about.show("" if self.page.uses_own else rows.description + credit)
         remarks = [
-            p.remark for p in PROTOCOLS.values() if settings.replace(**PRESETS[p.title]).essence() == settings
+            p.remark
+            for p in PROTOCOLS.values()
+            if settings.replace(**PRESETS[p.title]).without_unused() == settings
         ]
         if settings.protocol == "report":
             remarks.append("This protocol leaks: scaling sees the test rows, and repeats straddle a split.")
@@ -107,7 +109,7 @@ class Comparing(LabView):
         page, summary = self.page, result.summary().replace([math.inf, -math.inf], math.nan)
         return Pin(
             key=page.work.next_key(),
-            settings=page.settings.essence(),
+            settings=page.settings.without_unused(),
             file=PurePath(page.table_file).name if page.uses_own else "",
             rows=result.experiment.splits.checksum if page.uses_own else "",
             summary=tuple(summary.astype(object).where(summary.notna(), None).to_dict("records")),
@@ -115,7 +117,11 @@ class Comparing(LabView):
 
     def pin_number(self) -> int | None:
         """Return the place of the run on show among the pins, if it is there."""
-        result, settings, pins = self.comparison.value, self.page.settings.essence(), self.page.work.pins
+        result, settings, pins = (
+            self.comparison.value,
+            self.page.settings.without_unused(),
+            self.page.work.pins,
+        )
         if result is None or all(pin.settings != settings for pin in pins):
             return None
         present = self.as_pin(result)

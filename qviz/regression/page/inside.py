@@ -59,7 +59,7 @@ class QuboView(_OneModel):
 
     def update(self, settings: RegressionSettings) -> None:
         self.annotate((settings.shown_sampler,))
-        request = self.page.source, self.chosen_table(), settings.essence(), settings.shown_sampler
+        request = self.page.source, self.chosen_table(), settings.without_unused(), settings.shown_sampler
         self.drawn.ask(first_split, *request)
 
 
@@ -75,4 +75,4 @@ class WaveView(_OneModel):
 
     def update(self, settings: RegressionSettings) -> None:
         self.annotate((settings.shown_sampler,))
-        self.drawn.ask(toy, settings.essence(), settings.shown_sampler)
+        self.drawn.ask(toy, settings.without_unused(), settings.shown_sampler)

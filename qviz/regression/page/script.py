@@ -40,7 +40,7 @@ export default {
 
 def script(page: RegressionPage, settings: RegressionSettings, options: dict[str, Any]) -> str:
     """Return code that leaves in `results` the rows of a comparison or, with a "grid" option, of a sweep."""
-    function, options = "sweep" if "grid" in options else "compare", settings.dividing() | options
+    function, options = "sweep" if "grid" in options else "compare", settings.split_options() | options
     keys = [*options.get("grid", ()), "sampler", *["rule"] * bool(options.get("rules"))]
     imports = "import qviz\nfrom qviz.data.columns import choose_columns\n"
     if settings.data != "own":

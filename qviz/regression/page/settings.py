@@ -140,7 +140,7 @@ class RegressionSettings(TableSettings):
         for_own_table = () if self.data == "own" else (*COLUMNS, *READING)
         return ("view", "measure", "shown_sampler", *SWEEP, *for_own_table)
 
-    def essence(self) -> Self:
+    def without_unused(self) -> Self:
         """Return these settings with the `unused` ones at their defaults."""
         return self.model_copy(update={name: type(self).model_fields[name].default for name in self.unused()})
 
@@ -162,13 +162,13 @@ class RegressionSettings(TableSettings):
         }
         return {name: getattr(self, name) for name in same} | others | {"sampler_options": chip}
 
-    def dividing(self) -> dict[str, Any]:
+    def split_options(self) -> dict[str, Any]:
         """Return the arguments of `Splits`."""
         same = ("splits", "train_size", "test_size", "protocol")
         return {name: getattr(self, name) for name in same} | {"random_state": self.seed}
 
     def options(self) -> dict[str, Any]:
-        """Return the arguments of `qviz.compare`, apart from the data and `dividing`."""
+        """Return the arguments of `qviz.compare`, apart from the data and `split_options`."""
         baselines = ("printed-svr",) * self.printed_c + ("svr", "tuned-svr", "least-squares")
         methods = {"samplers": self.present or ("random",), "baselines": baselines}
         return methods | self.parameters() | {"block_size": self.block_size, "tune": self.tune}

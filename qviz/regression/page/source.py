@@ -34,7 +34,7 @@ class Source:
         return rows
 
     def splits(self, table: pd.DataFrame | str, settings: RegressionSettings) -> Splits:
-        rows, dividing = self.rows(table, settings.columns()), settings.dividing()
+        rows, dividing = self.rows(table, settings.columns()), settings.split_options()
         kept_rows, kept_dividing, splits = self._splits
         if kept_rows is not rows or kept_dividing != dividing:
             splits = Splits.of(rows.X, rows.y, rows.groups, **dividing)
@@ -80,7 +80,7 @@ def _opened(frame: pd.DataFrame, given: dict[str, Any]) -> tuple[RegressionSetti
     rows = choose_columns(frame, **settings.columns())
     usual = {"features": tuple(rows.X), "train_size": min(settings.train_size, max(len(rows.y) // 2, 4))}
     settings = settings.replace(**{name: value for name, value in usual.items() if name not in given})
-    return settings, Splits.of(rows.X, rows.y, rows.groups, **settings.dividing())
+    return settings, Splits.of(rows.X, rows.y, rows.groups, **settings.split_options())
 
 
 def fitting_settings(

@@ -91,7 +91,7 @@ class SweepView(LabView):
         # What the sweep does not depend on is fixed here, so that adopting a cell leaves it current.
         fixed = {name: values[0] for name, values in self.axes.items()}
         fixed |= {"samplers": (settings.swept_sampler,), "tune": False, "printed_c": False}
-        base = settings.essence().replace(**fixed)
+        base = settings.without_unused().replace(**fixed)
         self.sweep.want(swept_cells, self.page.source, self.chosen_table(), base, grid)
         self.copy.code = script(self.page, base, {"grid": grid} | sweep_options(base))
         if self.menus != (menus := (settings.across, settings.up, settings.swept_sampler)):
