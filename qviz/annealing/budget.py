@@ -16,13 +16,48 @@ _lock = threading.Lock()
 
 
 class NotSubmitted(ValueError):
-    """A paid job was held back, and nothing was sent."""
+    """A paid job was held back, and nothing was sent.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> from qviz.annealing import Budget, NotSubmitted
+    >>> try:
+    ...     with Budget(seconds=0).active():
+    ...         qviz.QSVR(sampler="qpu").fit([[0], [1], [2], [3]], [0, 1, 4, 9])
+    ... except NotSubmitted as refusal:
+    ...     print(refusal)
+    Not submitted: a job takes about ... s of paid time. Raise the budget or ask for fewer reads.
+    """
 
 
 class Budget:
     """Lets the enclosed code spend at most `seconds` on paid samplers. Reads saved earlier are free.
 
     Outside any budget, a call that names a paid sampler is submitted. Nested budgets all apply.
+
+    Parameters
+    ----------
+    seconds : float
+        The most solver time to spend inside ``with budget.active():``. The job that would pass it is refused.
+    advice : str
+        The way out, which ends the message of a refusal.
+
+    Attributes
+    ----------
+    spent : float
+        The estimated seconds of the jobs sent so far, failed ones included.
+    failures : list of str
+        Why jobs failed or were held back, for a caller whose study carries on without them.
+
+    Examples
+    --------
+    >>> from qviz.annealing import Budget
+    >>> budget = Budget(seconds=2)
+    >>> with budget.active():  # a fit with sampler="qpu" in here takes its time from the budget
+    ...     budget.take(0.5)
+    >>> budget.spent
+    0.5
     """
 
     def __init__(
@@ -34,7 +69,6 @@ class Budget:
         self.advice = advice
         self._spent = 0.0
         self.failures: list[str] = []
-        """Why jobs failed or were held back, for a caller whose study carries on without them."""
 
     @property
     def spent(self) -> float:
@@ -42,6 +76,7 @@ class Budget:
 
     @contextmanager
     def active(self) -> Iterator[Self]:
+        """Apply this budget to the enclosed code."""
         with holding(_budgets, (*_budgets.get(), self)):
             yield self
 

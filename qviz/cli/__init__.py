@@ -2,15 +2,57 @@
 
 import signal
 import sys
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
-from qviz.cli import classify, data, regression, reproduce, serve
+from qviz.cli import classify, regression, serve
+from qviz.cli.progress import progress_bar
+from qviz.runtime import track
+
+
+def reproduce(
+    output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")],
+    only: Annotated[
+        list[str] | None,
+        typer.Option(help="A part, such as alignment2a, table1 or figure5. May be repeated."),
+    ] = None,
+) -> None:
+    """Compute the papers' figures into one HTML file, beside the published values."""
+    from qviz.papers.report import reproduce_papers
+
+    with progress_bar():
+        results = reproduce_papers(output, only)
+    skipped = {name: result.skipped for name, result in results.items() if result.skipped}
+    for name, reason in skipped.items():
+        print(f"Skipped {name}: {reason}", file=sys.stderr)
+    print(f"Wrote {output}: {len(results) - len(skipped)} of {len(results)} parts computed.")
+
+
+def data(
+    names: Annotated[list[str] | None, typer.Argument(help="Data sets to download.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Download every data set.")] = False,
+) -> None:
+    """List the data sets, or download some for use without a network."""
+    from qviz.data.catalogue import DATASETS, folder, is_present, why_missing
+
+    wanted = list(DATASETS) if everything else names or []
+    with progress_bar():
+        failures = [why for name in track(wanted, "Downloading") if (why := why_missing(name))]
+    for name in wanted or DATASETS:
+        about = DATASETS[name]
+        state = "built in" if about.offline else "present" if is_present(name) else "missing"
+        print(f"{name:16}{state:10}{about.title}\n{'':26}{about.credit}. {about.terms}.")
+    print(f"\nFolder: {folder()}")
+    if failures:
+        raise OSError("\n".join(failures))
+
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.callback(invoke_without_command=True)(serve.serve)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(serve.lab)
-for command in (regression.compare, regression.sweep, classify.classify, reproduce.reproduce, data.data):
+for command in (regression.compare, regression.sweep, classify.classify, reproduce, data):
     app.command()(command)
 
 

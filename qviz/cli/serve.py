@@ -44,7 +44,12 @@ def lab(
     from qviz.serving.bundled import copy_lessons
 
     first = [] if folder.exists() else ["--LabApp.default_url=/lab/tree/1-kernels-and-alignment.ipynb"]
-    copy_lessons(folder)
+    if outdated := copy_lessons(folder):
+        print(
+            f"Your edited copies of these lessons were kept, but are out of date: {', '.join(outdated)}.\n"
+            "To get the new version, rename your copy and run `qviz lab` again.",
+            flush=True,
+        )
     os.execv(
         sys.executable,
         [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={folder}", *first, *context.args],

@@ -1,15 +1,71 @@
-"""The visitors' kernels: how many may run, and what each one gets."""
+"""The visitors' kernels: how they start, how many may run, and what each one gets."""
 
+import asyncio
+import json
 import shutil
+import subprocess
+import sys
 import uuid
 from pathlib import Path
 from typing import Any
 
+import psutil
+from jupyter_client.provisioning import LocalProvisioner
 from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
 from traitlets import Unicode
 
 from qviz.runtime import thread_count
-from qviz.serving.forks import ForkingProvisioner, Preloader
+
+
+class Preloader:
+    """Runs `preload`. Kernels wait on the file `marker`, which exists while the annealers compile."""
+
+    def __init__(self, marker: Path) -> None:
+        command = [sys.executable, "-m", "qviz.serving.preload"]
+        process: Any = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            cwd=marker.parent,
+            start_new_session=True,
+        )
+        self._process = process
+        self._answer = asyncio.create_task(asyncio.to_thread(process.stdout.readline))
+        self._answer.add_done_callback(lambda _: marker.unlink(missing_ok=True))
+
+    @property
+    def ready(self) -> bool:
+        return self._answer.done() and bool(self._answer.result()) and self._process.poll() is None
+
+    def fork(self, **request: Any) -> int:
+        print(json.dumps(request), file=self._process.stdin, flush=True)
+        return int(self._process.stdout.readline())
+
+    async def close(self) -> None:
+        self._process.kill()
+        await self._answer
+        self._process.communicate()
+
+
+class _Fork(psutil.Process):
+    """As much of `Popen` as a provisioner uses, for a process that is not our own child."""
+
+    stdin = stdout = stderr = None
+
+    def poll(self) -> int | None:
+        return None if self.is_running() else 0
+
+
+class ForkingProvisioner(LocalProvisioner):
+    preloader: Preloader
+
+    async def launch_kernel(self, cmd: list[str], **options: Any) -> Any:
+        arguments = cmd[cmd.index("ipykernel_launcher") + 1 :]
+        pid = self.preloader.fork(arguments=arguments, env=options["env"], cwd=options["cwd"])
+        self.process = _Fork(pid)
+        self.pid = pid
+        return self.connection_info
 
 
 class Kernels(AsyncMappingKernelManager):
@@ -40,7 +96,8 @@ class Kernels(AsyncMappingKernelManager):
         # Until the libraries are loaded, a fresh process shows the first page sooner.
         if self.preloader.ready:
             forking = ForkingProvisioner(parent=manager, kernel_id=kernel_id, kernel_spec=manager.kernel_spec)
-            manager.provisioner, forking.preloader = forking, self.preloader
+            forking.preloader = self.preloader
+            manager.provisioner = forking
         return manager, name, kernel_id
 
     def remove_kernel(self, kernel_id: str) -> Any:

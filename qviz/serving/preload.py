@@ -20,11 +20,10 @@ import numpy as np
 
 import qviz
 
-_MODULES = (
-    *("ipykernel.kernelapp", "pydantic.main", "qviz.alignment.circuits", "qviz.mapping.stroke_sources"),
-    *("qviz.regression.figures.chains", "qviz.papers.parts", "qviz.mapping.classification", "neal"),
-    *("scipy.cluster.vq", "scipy.ndimage"),
-)
+_LIBRARIES = ("ipykernel.kernelapp", "pydantic.main", "neal", "scipy.cluster.vq", "scipy.ndimage")
+_FOLDERS = ("alignment", "regression", "mapping", "search", "svm", "kernels", "data", "plotting")
+_LEFT_OUT = {"page", "canvas", "pruner", "__init__"}
+"""Pages and the canvas import widgets, and the pruner needs Optuna, which is optional."""
 
 
 def compile_annealers() -> None:
@@ -33,6 +32,15 @@ def compile_annealers() -> None:
     for sampler in ("anneal", "structured", "emulator"):
         qviz.QSVR(sampler=sampler, num_reads=2).fit(X, X[:, 0]).predict(X)
     qviz.QMSVM(num_reads=2).fit(X, [0, 1, 2] * 2).predict(X)
+
+
+def import_libraries() -> None:
+    """Import the topics' computing modules, and the libraries that they import only on first use."""
+    package = Path(qviz.__file__).parent
+    files = [file for folder in _FOLDERS for file in sorted((package / folder).rglob("*.py"))]
+    names = [file.relative_to(package.parent).with_suffix("").parts for file in files]
+    for name in [*_LIBRARIES, *(".".join(parts) for parts in names if _LEFT_OUT.isdisjoint(parts))]:
+        import_module(name)
 
 
 def fork_kernels() -> None:
@@ -56,7 +64,8 @@ def _become_kernel(arguments: list[str], env: dict[str, str], cwd: str) -> None:
     os.dup2(2, 1)
     os.chdir(cwd)
     os.environ |= env
-    sys.argv[1:], tempfile.tempdir = arguments, None
+    sys.argv[1:] = arguments
+    tempfile.tempdir = None
     runpy.run_module("ipykernel_launcher", run_name="__main__")
 
 
@@ -68,6 +77,5 @@ if __name__ == "__main__":
         Path(os.environ["QVIZ_COMPILING"]).unlink()
         if sys.platform != "linux":
             sys.exit()
-        for name in _MODULES:
-            import_module(name)
+        import_libraries()
     fork_kernels()

@@ -16,12 +16,12 @@ import tempfile
 import webbrowser
 from dataclasses import replace
 from html import escape
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from jupyter_server.auth.decorator import allow_unauthenticated
 from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
+from plotly.offline import get_plotlyjs
 from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
 from tornado.web import HTTPError, RequestHandler
@@ -30,8 +30,7 @@ from voila.app import Voila
 from voila.handler import BaseVoilaHandler
 
 from qviz.serving.address import Address
-from qviz.serving.forks import Preloader
-from qviz.serving.kernels import Kernels
+from qviz.serving.kernels import Kernels, Preloader
 
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _SECONDS_TO_RECONNECT = 180
@@ -110,7 +109,7 @@ def _lay_out(folder: Path, allow_qpu: bool) -> None:
     template = folder / "jupyter/voila/templates/qviz"
     shutil.copytree(Path(__file__).with_name("template"), template)
     (template / "conf.json").write_text(json.dumps({"base_template": "lab"}))
-    shutil.copyfile(str(files("plotly") / "package_data/plotly.min.js"), template / "static/plotly.js")
+    (template / "static/plotly.js").write_text(get_plotlyjs(), "utf-8")
     kernel = folder / "jupyter/kernels/python3"
     for empty in (kernel, folder / "app", folder / "kernels"):
         empty.mkdir(parents=True)

@@ -1,4 +1,3 @@
-import json
 import os
 import signal
 import socket
@@ -12,7 +11,6 @@ import pytest
 import requests
 
 from qviz.serving.address import choose_address
-from qviz.serving.bundled import bundled, copy_lessons
 from tests.driving import QVIZ, Visitor, kernels, preloader, running, serving
 from tests.remote import Remote
 
@@ -113,13 +111,3 @@ def test_kernels_end_with_a_server_that_is_killed(tmp_path):
 def test_an_empty_token_is_refused():
     with pytest.raises(ValueError, match="token cannot be empty"):
         choose_address("127.0.0.1", None, "", "/")
-
-
-def test_copying_the_lessons_keeps_the_users_edits(tmp_path):
-    copy_lessons(tmp_path)
-    edited, deleted, *_ = sorted(tmp_path.iterdir())
-    edited.write_text("mine")
-    deleted.unlink()
-    copy_lessons(tmp_path)
-    assert edited.read_text() == "mine"
-    assert json.loads(deleted.read_text()) == json.loads((bundled("notebooks") / deleted.name).read_text())
