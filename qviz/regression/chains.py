@@ -94,18 +94,66 @@ def chain_sweeps(experiment: Experiment) -> Iterator[ChainSweep]:
         except NoReads:
             runs.append(Run(index, "emulator"))
         if index == splits[-1]:
-            result, runs = replace(result, points=(*result.points, _mean(factor, runs))), []
+            result = replace(result, points=(*result.points, _mean(factor, runs)))
+            runs = []
         # After every fit, so that a page can answer a slider in between.
         yield result
 
 
 def inspect_chains(X: ArrayLike, y: ArrayLike, **options: Any) -> Inspection:
-    """Return every sampler's reads of one Q-SVR problem. The options are those of `qviz.compare`."""
+    """Return the reads of one Q-SVR problem from the emulator, random bits and any other samplers.
+
+    Parameters
+    ----------
+    X, y : array-like
+        The table and its target, as for `qviz.compare`.
+    **options
+        Any keyword of `qviz.compare`.
+
+    Returns
+    -------
+    Inspection
+        `reads` holds each sampler's reads of the first split's problem, and `failures` why any could not
+        run. `bound` is an energy that no read can go under, and `strength` the emulator's chain strength.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from qviz import regression
+    >>> X = np.random.default_rng(0).normal(size=(40, 2))
+    >>> weak = regression.inspect_chains(X, X[:, 0], samplers=["emulator"], chain_factor=0.05)
+    >>> weak.reads["emulator"].chain_break_fraction > 0.5
+    True
+    """
     return last(inspections(Experiment.of(X, y, **options)))
 
 
 def sweep_chains(X: ArrayLike, y: ArrayLike, **options: Any) -> ChainSweep:
-    """Return the emulator's breaks, energy and R² by chain strength. The options are `qviz.compare`'s."""
+    """Run the emulator at 15 chain strengths, from 1/25 of the automatic one to 25 times it.
+
+    Parameters
+    ----------
+    X, y : array-like
+        The table and its target, as for `qviz.compare`.
+    **options
+        Any keyword of `qviz.compare`.
+
+    Returns
+    -------
+    ChainSweep
+        `frame` has a row for each strength: its `factor`, the share of `chain_breaks`, the reads'
+        `mean_energy`, their lowest `energy`, and `r2` on validation rows. These are means over up to five
+        splits. `control` holds the same for random bits, and `automatic` is the strength at factor 1.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from qviz import regression
+    >>> X = np.random.default_rng(0).normal(size=(40, 2))
+    >>> sweep = regression.sweep_chains(X, X[:, 0], splits=1, train_size=6)
+    >>> float(sweep.frame.chain_breaks.iloc[-1])
+    0.0
+    """
     return last(chain_sweeps(Experiment.of(X, y, **options)))
 
 

@@ -20,9 +20,14 @@ def test_a_sweep_on_validation_rows_shows_breaks_on_one_side_and_noise_on_the_ot
         X, Y, {"chain_factor": [1]}, samplers=["emulator"], baselines=(), splits=2, num_reads=32
     )
     assert automatic.r2 == pytest.approx(table.r2[table.sampler == "emulator"].mean())
-    for draw in (figures.sweep_breaks, figures.sweep_energy, figures.sweep_scores):
-        shapes = Figure(draw(sweep, 2 * sweep.automatic)).layout.shapes
-        assert [shape.x0 for shape in shapes] == [*sweep.markers.values(), 2]
+
+
+@pytest.mark.parametrize("measure", ["mean_energy", "chain_breaks", "r2"])
+def test_a_sweeps_figure_draws_its_measure_and_marks_the_present_strength(measure):
+    sweep = sweep_chains(X, Y, splits=1, train_size=4, num_reads=8)
+    drawn = Figure(figures.chain_sweep(sweep, measure, current=2 * sweep.automatic))
+    assert list(drawn.data[0].y) == list(sweep.frame[measure])
+    assert [shape.x0 for shape in drawn.layout.shapes] == [*sweep.markers.values(), 2]
 
 
 def test_a_sweep_leaves_a_gap_where_every_read_is_discarded():

@@ -249,8 +249,7 @@ def test_each_plots_export_holds_its_numbers(opened, view):
 def test_the_chain_views_exports_hold_energies_counts_and_broken_chains(opened):
     page = opened(view="chains", splits=1, chain=0.3, num_reads=16, train_size=6)
     view, reads = page.view, page.result.reads
-    for plot in view.sweeps:
-        assert_export_holds_the_drawing(plot, ["Random bits"])
+    assert_export_holds_the_drawing(view.curve, ["Random bits"])
     chains = exported(view.chip)
     assert f"{chains.broken.sum()} of {len(chains)} chains are broken, on {chains.qubits.sum()} " in str(
         view.chip.figure["layout"]["meta"]

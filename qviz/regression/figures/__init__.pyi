@@ -1,8 +1,6 @@
+from .chains import chain_sweep as chain_sweep
 from .chains import chip as chip
 from .chains import histograms as histograms
-from .chains import sweep_breaks as sweep_breaks
-from .chains import sweep_energy as sweep_energy
-from .chains import sweep_scores as sweep_scores
 from .comparison import energies as energies
 from .comparison import method_colour as method_colour
 from .comparison import predicted as predicted
@@ -11,4 +9,3 @@ from .comparison import scores as scores
 from .comparison import swept as swept
 from .model import levels as levels
 from .model import qubo as qubo
-from .model import toy as toy

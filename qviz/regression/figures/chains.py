@@ -4,16 +4,16 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from qviz.annealing import Reads
 from qviz.annealing.embedding import pegasus
 from qviz.plotting.style import BLUE, GREY, INK, RED, Figure, axis, colour, dots, figure, line, plain, strands
 from qviz.regression.chains import ChainSweep, Inspection
 from qviz.regression.experiment import CONTROL
-from qviz.regression.figures.comparison import LOWEST_R2
 
 _BINS = 70
-_TITLES = {"chain_breaks": "Broken chains", "mean_energy": "Mean energy", "r2": "Validation R²"}
+_TITLES = {"mean_energy": "Mean energy", "chain_breaks": "Broken chains", "r2": "Validation R²"}
 
 
 @cache
@@ -28,7 +28,29 @@ def _positions() -> np.ndarray:
 
 
 def chip(result: Inspection, rank: int = 0) -> Figure:
-    """Return the emulator's embedding, with the broken chains of its `rank`-th lowest read marked."""
+    """Return the emulator's embedding, with the broken chains of one read marked.
+
+    Parameters
+    ----------
+    result : Inspection
+        From `inspect_chains`.
+    rank : int
+        Which read, counted from 0 in order of energy.
+
+    Returns
+    -------
+    dict
+        A Plotly figure, for `qviz.Plot`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from qviz import regression
+    >>> X = np.random.default_rng(0).normal(size=(40, 2))
+    >>> result = regression.inspect_chains(X, X[:, 0], samplers=["emulator"], train_size=6)
+    >>> regression.figures.chip(result)["layout"]["meta"]["caption"]
+    'Read 1 of 64 by energy ...'
+    """
     x, y = _positions()
     traces = [dots(x, y, "Qubit", GREY, 1.5, opacity=0.5, hoverinfo="skip")]
     caption = result.failures.get("emulator", "")
@@ -73,44 +95,65 @@ def _chains(reads: Reads, chosen: np.ndarray, name: str, ink: str, width: float)
 
 
 def histograms(result: Inspection) -> Figure:
-    """Return a histogram of each sampler's energies, each as tall as its row, beside the lower bound."""
+    """Return a histogram of each sampler's energies, each as tall as its row, beside the lower bound.
+
+    Parameters
+    ----------
+    result : Inspection
+        From `inspect_chains`.
+
+    Returns
+    -------
+    dict
+        A Plotly figure, for `qviz.Plot`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from qviz import regression
+    >>> X = np.random.default_rng(0).normal(size=(40, 2))
+    >>> result = regression.inspect_chains(X, X[:, 0], samplers=["emulator"], train_size=6)
+    >>> len(regression.figures.histograms(result)["data"])  # the emulator and random bits
+    2
+    """
     reads = {name: result.reads[name] for name in result.experiment.samplers if name in result.reads}
     # Random bits have a tail so long that it would squeeze every other sampler into one bin.
     top = max(np.quantile(each.energies, 0.25 if name == CONTROL else 0.8) for name, each in reads.items())
     edges = np.linspace(result.bound, result.bound + 1.05 * (top - result.bound or 1), _BINS + 1)
-    traces, hidden, bins = [], 0, []
+    middles = (edges[1:] + edges[:-1]) / 2
+    traces, bins = [], []
+    hidden = 0
     for row, (name, each) in enumerate(reversed(reads.items())):
         counts = np.histogram(each.energies.clip(result.bound), edges, weights=each.counts)[0]
         beyond = each.counts.sum() - counts.sum()
         hidden += beyond
-        bins += [
-            {
-                "sampler": name,
-                "energy": (low + high) / 2,
-                "energy_from": low,
-                "energy_to": high,
-                "reads": count,
-            }
-            for low, high, count in zip(edges, [*edges[1:], np.nan], [*counts, beyond], strict=True)
-        ]
+        columns = {
+            "energy": np.r_[middles, np.nan],
+            "energy_from": edges,
+            "energy_to": np.r_[edges[1:], np.nan],
+        }
+        bins.append(pd.DataFrame({"sampler": name, **columns, "reads": np.r_[counts, beyond]}))
         traces.append(
             {"type": "bar", "name": plain(result.experiment.label(name)), "marker": {"color": colour(name)}}
-            | {"x": (edges[1:] + edges[:-1]) / 2, "y": 0.85 * counts / max(counts.max(), 1), "base": row}
+            | {"x": middles, "y": 0.85 * counts / max(counts.max(), 1), "base": row}
             | {"customdata": counts, "hovertemplate": "%{customdata} reads near %{x:.3g}"}
         )
     best = min(reads, key=lambda name: reads[name].energies.min())
     caption = (
         f"No read can go under {result.bound:.4g}, the minimum for continuous α. The lowest is "
         f"{reads[best].energies.min():.4g}, from {result.experiment.label(best)}."
-    ) + f" {hidden:,} reads lie further right." * bool(hidden)
+    )
+    if hidden:
+        caption += f" {hidden:,} reads lie further right."
     for name, why in result.failures.items():
-        caption += f" {result.experiment.label(name)}: {why.partition('. ')[0]}." * (name != "emulator")
+        if name != "emulator":  # whose failure is the chip's caption
+            caption += f" {result.experiment.label(name)}: {why.partition('. ')[0]}."
     names = {"tickvals": np.arange(len(traces)) + 0.4, "ticktext": [trace["name"] for trace in traces]}
     return figure(
         traces,
         "Energies of the reads",
         caption,
-        table=lambda: bins,
+        table=lambda: pd.concat(bins),
         xaxis=axis("Energy", range=[edges[0] - 2 * (edges[1] - edges[0]), edges[-1]], zeroline=False),
         yaxis=axis("Reads", range=[0, len(traces) + 0.25], showgrid=False, **names),
         shapes=[_marker(result.bound, "Lower bound", INK)],
@@ -120,61 +163,72 @@ def histograms(result: Inspection) -> Figure:
     )
 
 
-def sweep_breaks(result: ChainSweep, current: float | None = None, whole: bool = True) -> Figure:
-    """Return the share of broken chains.
+def chain_sweep(
+    result: ChainSweep, measure: str = "mean_energy", current: float | None = None, whole: bool = True
+) -> Figure:
+    """Return one measure of the emulator against chain strength. Energy makes a U.
 
-    Each sweep figure marks the `current` absolute strength, and draws conclusions only from a `whole` sweep.
+    Parameters
+    ----------
+    result : ChainSweep
+        From `sweep_chains`.
+    measure : {"mean_energy", "chain_breaks", "r2"}
+        What to draw. Hovering over a point gives all three.
+    current : float, optional
+        An absolute chain strength to mark as "Now".
+    whole : bool
+        Whether the sweep has finished. The caption draws no conclusion from a part of it.
+
+    Returns
+    -------
+    dict
+        A Plotly figure, for `qviz.Plot`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from qviz import regression
+    >>> X = np.random.default_rng(0).normal(size=(40, 2))
+    >>> sweep = regression.sweep_chains(X, X[:, 0], splits=1, train_size=6)
+    >>> regression.figures.chain_sweep(sweep, "chain_breaks")["layout"]["meta"]["title"]
+    'Broken chains against chain strength'
     """
-    holding = [point.factor for point in result.points if point.chain_breaks < 0.05]
-    caption = f"Under 5% break from {holding[0]:.2g}×. " if holding and whole else ""
-    splits = f"Means over {result.splits} splits" if result.splits > 1 else "One split"
-    caption += f"{splits}; 1× is {result.automatic:,.4g}." + ("" if whole else " Unfinished.")
-    return _sweep(result, current, "chain_breaks", caption, tickformat=".0%", range=[-0.04, 1.1])
-
-
-def sweep_energy(result: ChainSweep, current: float | None = None, whole: bool = True) -> Figure:
-    found = [(point.mean_energy, point.factor) for point in result.points if np.isfinite(point.mean_energy)]
-    caption = f"Lowest at {min(found)[1]:.2g}×. " if found and whole else ""
-    caption += "Stronger chains shrink the problem into the chip's noise."
-    return _sweep(result, current, "mean_energy", caption)
-
-
-def sweep_scores(result: ChainSweep, current: float | None = None, whole: bool = True) -> Figure:
-    caption = f"Random bits score {result.control.r2:.2g} with the same post-processing"
-    scores = [point.r2 for point in result.points if np.isfinite(point.r2)]
-    if scores and whole:
-        caption += f"; the emulator, {min(scores):.2g} to {max(scores):.2g}"
-    low = max(min([*scores, result.control.r2]), LOWEST_R2)
-    return _sweep(result, current, "r2", f"{caption}.", range=[low - 0.05, 1.1])
-
-
-SWEEP = (sweep_breaks, sweep_energy, sweep_scores)
-
-
-def _sweep(result: ChainSweep, current: float | None, measure: str, caption: str, **y_options: Any) -> Figure:
-    factors, values = (np.array([getattr(p, name) for p in result.points]) for name in ("factor", measure))
-    traces = [line(factors, values, "Emulator", colour("emulator"), mode="lines+markers")]
+    if measure not in _TITLES:
+        raise ValueError(f"There is no measure {measure!r}. Choose from {', '.join(_TITLES)}.")
+    frame = result.frame.astype(float)
+    hover = "%{x:.2g}×: energy %{customdata[0]:.3g}, %{customdata[1]:.0%} broken, R² %{customdata[2]:.2f}"
+    curve = line(frame.factor, frame[measure], "Emulator", colour("emulator"), width=3, mode="lines+markers")
+    traces = [curve | {"customdata": frame[list(_TITLES)], "hovertemplate": f"{hover}<extra></extra>"}]
     if np.isfinite(level := getattr(result.control, measure)):
         traces.append(line([0.03, 33], [level] * 2, "Random bits", GREY, "dash"))
+        frame[f"random_bits_{measure}"] = level
     marks = [(at, name, GREY) for name, at in result.markers.items()]
-    marks += [(current / result.automatic, "Now", INK)] if current else []
-    # The markers are named once, each a line lower than the last so that the names cannot collide.
-    named = measure == "chain_breaks"
+    if current:
+        marks.append((current / result.automatic, "Now", INK))
     ticks = {"tickvals": [0.1, 1, 10], "ticktext": ["0.1×", "1×", "10×"]}
     return figure(
         traces,
-        _TITLES[measure],
-        caption,
-        table=lambda: (
-            {"chain_factor": factors, measure: values}
-            | ({f"random_bits_{measure}": level} if np.isfinite(level) else {})
-        ),
+        f"{_TITLES[measure]} against chain strength",
+        _sweep_caption(result) if whole else "Unfinished.",
+        table=lambda: frame.rename(columns={"factor": "chain_factor"}),
         xaxis=axis("Chain strength ÷ automatic", type="log", range=[-1.5, 1.5], **ticks),
-        yaxis=axis(_TITLES[measure], **y_options),
-        shapes=[
-            _marker(at, ("<br>" * i + name) * named, ink, at > 3) for i, (at, name, ink) in enumerate(marks)
-        ],
+        yaxis=axis(_TITLES[measure], tickformat=".0%" if measure == "chain_breaks" else ""),
+        # Each name is a line lower than the last, so that they cannot collide.
+        shapes=[_marker(at, "<br>" * row + name, ink, at > 3) for row, (at, name, ink) in enumerate(marks)],
         showlegend=True,
+    )
+
+
+def _sweep_caption(result: ChainSweep) -> str:
+    splits = f"Means over {result.splits} splits" if result.splits > 1 else "One split"
+    scored = result.frame.dropna()
+    if scored.empty:
+        return "Every read had a broken chain, and was discarded."
+    best = scored.loc[scored.mean_energy.idxmin()]
+    return (
+        f"Energy is lowest at {best.factor:.2g}×, where {best.chain_breaks:.0%} of the chains break and R² "
+        f"is {best.r2:.2f}. Random bits score {result.control.r2:.2f} with the same post-processing. "
+        f"{splits}; 1× is {result.automatic:,.4g}."
     )
 
 

@@ -1,5 +1,6 @@
 """Figures of the inside of one fitted Q-SVR."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -28,10 +29,30 @@ MOST_READS_SHOWN = 30
 
 
 def qubo(problem: Problem) -> Figure:
-    """Return the QUBO's matrix as a heat map."""
+    """Return the matrix Q of a QUBO as a heat map.
+
+    Parameters
+    ----------
+    problem : qviz.annealing.Problem
+        Such as a fitted model's `problem_`. Of more than 360 bits, an even selection is drawn.
+
+    Returns
+    -------
+    dict
+        A Plotly figure, for `qviz.Plot`.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> model = qviz.QSVR(K=2).fit([[0], [1], [2]], [0, 1, 0])
+    >>> qviz.regression.figures.qubo(model.problem_)["data"][0]["z"].shape
+    (12, 12)
+    """
     Q, count = problem.qubo, problem.num_variables
     couplers = np.abs(Q[np.triu_indices(count, 1)])
-    reach, stride = float(couplers.max()) or 1.0, -(-count // MOST_BITS_SHOWN)
+    reach = float(couplers.max()) or 1.0
+    stride = math.ceil(count / MOST_BITS_SHOWN)
+    thinned = f" One bit in {stride} is drawn." if stride > 1 else ""
     bits = np.arange(0, count, stride)
     heat: dict[str, Any] = {"type": "heatmap", "x": bits, "y": bits, "z": np.float32(Q[::stride, ::stride])}
     heat |= {"zmin": -reach, "zmax": reach, "colorbar": {"title": {"text": "Q"}, "thickness": 12}}
@@ -40,9 +61,7 @@ def qubo(problem: Problem) -> Figure:
         [heat],
         "The QUBO",
         f"Blue rewards two bits for being on together, and orange penalises them. Couplers run from "
-        f"{couplers.min():.2g} to {couplers.max():.2g} in size, and a chip must resolve them all."
-        + f" One bit in {stride} is drawn."
-        * (stride > 1),
+        f"{couplers.min():.2g} to {couplers.max():.2g} in size, and a chip must resolve them all.{thinned}",
         table=lambda: {
             "row_bit": np.repeat(bits, len(bits)),
             "column_bit": np.tile(bits, len(bits)),
@@ -54,11 +73,30 @@ def qubo(problem: Problem) -> Figure:
 
 
 def levels(model: QSVR) -> Figure:
-    """Return the values that the encoding holds, against the continuous α and the best read's."""
+    """Return the values that the encoding holds, against the continuous α and the best read's.
+
+    Parameters
+    ----------
+    model : qviz.QSVR
+        A fitted model.
+
+    Returns
+    -------
+    dict
+        A Plotly figure, for `qviz.Plot`.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> model = qviz.QSVR(K=2).fit([[0], [1], [2]], [0, 1, 0])
+    >>> qviz.regression.figures.levels(model)["layout"]["meta"]["caption"]
+    'K = 2 and B = 0.5 give 4 values ...'
+    """
     steps, best = model.problem_.encoding.levels, model.reads_.lowest(1)
     alpha, bound = model.relaxed()
     order = np.argsort(alpha, kind="stable")
-    place, drawn = np.arange(1, len(alpha) + 1), steps[:: -(-len(steps) // MOST_LEVELS_SHOWN)]
+    place = np.arange(1, len(alpha) + 1)
+    drawn = steps[:: math.ceil(len(steps) / MOST_LEVELS_SHOWN)]
     traces = [
         line(*strands(np.array([0, len(alpha) + 1]), np.c_[drawn, drawn]), "Can be encoded", GREY, width=1),
         dots(place, alpha[order], "Continuous solution", colour("classical"), 9, "circle-open"),
@@ -84,9 +122,11 @@ def levels(model: QSVR) -> Figure:
 
 def toy(fit: ToyFit) -> Figure:
     """Return the fitted curve, its ε tube and the curve of each read that went into it."""
-    model, x = fit.model, np.linspace(0, 1, 120)
+    model = fit.model
+    x = np.linspace(0, 1, 120)
     curve, reads = model.predict(x[:, None]), model.predict_reads(x[:, None])
-    tube, shade = model.epsilon * model.target_scaling_.spread, colour(model.sampler)
+    tube = model.epsilon * model.target_scaling_.spread
+    shade = colour(model.sampler)
     band = np.r_[x, x[::-1]], np.r_[curve + tube, curve[::-1] - tube]
     traces = [
         line(*band, "ε tube", shade, width=0, fill="toself", fillcolor=shade, opacity=0.2),

@@ -36,15 +36,15 @@ class ChainsView(LabView):
         self.rank = 0
         self.line = Text(kind="lead")
         self.chip, self.energies = Plot(height=260), Plot(height=260)
-        self.sweeps = [Plot(height=190, on_click=self.guard(self.pick)) for _ in figures.SWEEP]
+        self.curve = Plot(height=260, on_click=self.guard(self.pick))
         steps = [
             self.button(label, partial(self.step, by), "Show another read's chains, in order of energy.")
             for label, by in (("Previous read", -1), ("Next read", 1))
         ]
         self.reads = self.results.add("reads", self.draw, self.line, self.chip, self.energies, *steps)
-        self.sweep = self.results.add("sweep", None, *self.sweeps)
-        advice = Text("Click a point of a sweep to use its chain strength.")
-        return column(toolbar(self.line, *steps), row(self.chip, self.energies), row(*self.sweeps), advice)
+        self.sweep = self.results.add("sweep", None, self.curve)
+        advice = Text("Click a point of the curve to use its chain strength.")
+        return column(toolbar(self.line, *steps), row(self.chip, self.energies), self.curve, advice)
 
     def update(self, settings: RegressionSettings) -> None:
         self.annotate(("emulator",))
@@ -63,8 +63,7 @@ class ChainsView(LabView):
     def draw_sweep(self) -> None:
         if result := self.sweep.value:
             strength = self.reads.value.strength if self.reads.value else None
-            for draw, plot in zip(figures.SWEEP, self.sweeps, strict=True):
-                plot.show(draw(result, strength, self.sweep.complete))
+            self.curve.show(figures.chain_sweep(result, current=strength, whole=self.sweep.complete))
 
     def step(self, by: int) -> None:
         result = self.reads.finished()
