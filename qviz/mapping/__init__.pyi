@@ -1,5 +1,9 @@
 from . import figures as figures
-from .accuracy import compare_maps as compare_maps
-from .accuracy import size_curve as size_curve
+from .accuracy import MapComparison as MapComparison
+from .accuracy import Score as Score
+from .classification import Classification as Classification
 from .classification import classify as classify
+from .experiments import SizeCurve as SizeCurve
+from .experiments import compare_maps as compare_maps
+from .experiments import size_curve as size_curve
 from .pixels import Pixels as Pixels

@@ -18,7 +18,7 @@ from qviz.mapping.accuracy import MapComparison
 from qviz.mapping.export import check_map_output, write_map
 from qviz.mapping.folds import TooLittleToScore
 from qviz.mapping.pixels import TRAINING_PIXELS, Pixels
-from qviz.mapping.study import MapStudy
+from qviz.mapping.study import MapStudy, bands_note
 from qviz.runtime import last
 from qviz.svm.classifier import AnnealedClassifier
 from qviz.svm.qmsvm import QMSVM
@@ -26,18 +26,41 @@ from qviz.svm.qmsvm import QMSVM
 
 @dataclass(frozen=True, eq=False)
 class Classification:
-    """What `classify` did."""
+    """What `classify` did.
+
+    Attributes
+    ----------
+    path : Path or None
+        The map's file.
+    model : classifier
+        Fitted.
+    training_pixels : int
+        How many pixels trained it.
+    counts : dict
+        The number of map pixels in each class. It is empty if no map was written.
+    comparison : MapComparison or None
+        The scores.
+    scoring : str
+        Which pixels were scored, or why none were.
+    inputs : str
+        Which bands and classes were used, and what was taken as unlabelled.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import qviz
+    >>> result = qviz.classify(np.array([[0.1, 0.2, 0.8, 0.9]]), [[1, 0, 0, 2]], "map.tif")
+    >>> result.training_pixels, result.counts
+    (2, {1: 2, 2: 2})
+    """
 
     path: Path | None
     model: Any
     training_pixels: int
     counts: dict[int, int]
-    """The number of map pixels in each class; empty if no map was written."""
     comparison: MapComparison | None
     scoring: str
-    """Which pixels `comparison` scored, or why there is none."""
     inputs: str
-    """Lines that say which bands and classes were used, and what was taken as unlabelled."""
 
 
 def classify(
@@ -61,21 +84,36 @@ def classify(
 
     Parameters
     ----------
-    scene : a `Scene`, a raster file, one file for each band, or a rows × columns × bands array.
-    labels : class numbers or colours: a raster file on any grid, or an array on the scene's.
-    output : the map's file. Without one, the model is only fitted and scored.
-    model, parameters : an unfitted annealed classifier (QMSVM by default), and parameters to set on it.
-    score : whether to compare methods on `labels`, held out by place in folds.
-    reference : labels to compare methods on instead.
-    unlabelled : the values or "#rrggbb" colours in `labels` that are no class, or "none". By default the
-        labels decide, which usually means 0 and nodata, and an error asks if they are unclear.
-    reference_unlabelled : the same for `reference`, if it differs from `unlabelled`.
-    buffer : no scored pixel is this near to its model's training pixels. None is 3, or 0 for folds of
+    scene : Scene, path, list of paths or ndarray
+        A raster, one file for each band, or a rows × columns × bands array.
+    labels : path or array
+        Class numbers or colours: a raster on any grid, or an array on the scene's.
+    output : path, optional
+        The map's file, .tif or .png. Without one, the model is only fitted and scored.
+    model : classifier, optional
+        An unfitted annealed classifier. The default is `QMSVM()`.
+    score : bool
+        Whether to compare methods on `labels`, held out by place in folds.
+    reference : path or array, optional
+        Labels to compare methods on instead.
+    unlabelled : int, str or list, optional
+        The values or "#rrggbb" colours in `labels` that are no class, or "none". By default the labels
+        decide, which usually means 0 and nodata, and an error asks if they are unclear.
+    reference_unlabelled : int, str or list, optional
+        The same for `reference`, if it differs.
+    buffer : int, optional
+        No scored pixel is this near to its model's training pixels. The default is 3, or 0 for folds of
         labels that cover the scene.
-    max_pixels : train on a random sample of this size, plus enough to keep every rare class.
-    random_state : as in scikit-learn. It seeds the samples, the folds and a model that has no seed.
-    jobs, scheduler : the number of processes, or the address of a Dask scheduler whose workers can
-        read the scene's files. One process already uses every core.
+    max_pixels : int
+        Train on a random sample of this size, topped up to 50 pixels of each rare class.
+    random_state : int, RandomState or None
+        Seeds the samples, the folds and a model that has no seed.
+    jobs : int
+        The number of processes that classify windows. One already uses every core.
+    scheduler : str, optional
+        The address of a Dask scheduler to use instead. Its workers must see the scene at the same path.
+    **parameters
+        Set on the model, as in `rounds=3`.
 
     Returns
     -------
@@ -84,8 +122,10 @@ def classify(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import qviz
     >>> scene = np.array([[0.1, 0.2, 0.8, 0.9]])
-    >>> result = classify(scene, [[0, 255, 255, 1]], unlabelled=255)
+    >>> result = qviz.classify(scene, [[0, 255, 255, 1]], unlabelled=255)
     >>> result.model.predict([[0.2], [0.8]]).tolist()
     [0, 1]
     """
@@ -158,9 +198,7 @@ def _open_reference(reference: Any, scene: Scene, unlabelled: Unlabelled, labels
 
 
 def _used(study: MapStudy, opened: dict[str, Labels]) -> str:
-    names = study.scene.band_names
-    shown = names if len(names) <= 16 else (*names[:3], "…", names[-1])
-    lines = [f"Bands used ({len(names)}): {', '.join(shown)}."]
+    lines = [bands_note(study.scene)]
     lines += [f"{role} from {labels.name}. {labels.note}" for role, labels in opened.items()]
     if lost := [str(value) for value in opened["Labels"].classes if value not in study.training.classes]:
         lines.append(f"Left out, having no label where the scene has data: class {', '.join(lost)}.")

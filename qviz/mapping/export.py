@@ -46,14 +46,13 @@ def write_map(
 ) -> dict[int, int]:
     """Classify the whole scene into a GeoTIFF or a PNG, and return the number of pixels in each class.
 
-    `colours` ("#rrggbb") and `names` go by class value. `jobs` and `scheduler` are as for `cluster.spread`.
+    `colours` ("#rrggbb") and `names` go by class value. `jobs` and `scheduler` are as for `parallel.spread`.
     """
     classes = model.classes_
     if classes.dtype.kind not in "iuf" or not np.array_equal(classes, classes.astype(np.int32)):
         raise ValueError("A map's classes must be whole numbers.")
     counts = dict.fromkeys(map(int, classes), 0)
-    given = _by_value(colours)
-    chosen = {value: given.get(value) or class_colour(n) for n, value in enumerate(counts)}
+    chosen = {value: (colours or {}).get(value) or class_colour(n) for n, value in enumerate(counts)}
     windows = list(scene.windows())
     work = partial(_classify, scene, model.compact() if isinstance(model, AnnealedClassifier) else model)
 
@@ -77,24 +76,18 @@ def write_blocks(
 ) -> None:
     """Write strips of class ids, in any order, on the scene's grid. `colours` must list every class."""
     path = check_map_output(output, scene)
-    table: Colours = {
-        value: ImageColor.getrgb(colour)[:3] for value, colour in sorted(_by_value(colours).items())
-    }
+    table: Colours = {value: ImageColor.getrgb(colours[value])[:3] for value in sorted(colours)}
     # A CRS that GeoTIFF's keys cannot express, such as a rotated pole, goes in a second file.
     with drafting(path) as draft:
         if path.suffix.lower() == ".png":
             _write_png(draft, scene, blocks, table)
         else:
             try:
-                _write_geotiff(draft, scene, blocks, table, _by_value(names))
+                _write_geotiff(draft, scene, blocks, table, names or {})
             except rasterio.RasterioIOError as error:
                 raise OSError(f"{path} could not be written. Is the disk full?") from error
         for sidecar in _SIDECARS:
             Path(f"{path}{sidecar}").unlink(missing_ok=True)
-
-
-def _by_value(by_class: Mapping[int, str] | None) -> dict[int, str]:
-    return {to_values(key): text for key, text in (by_class or {}).items()}
 
 
 def _classify(scene: Scene, model: Any, window: Window) -> np.ndarray:

@@ -1,19 +1,22 @@
-"""Figures of a map and its accuracy. `names` and `colours` go by a class's value or its id."""
+"""Figures of a map and its accuracy."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from qviz.data.labels import to_ids, to_values
+from qviz.data.labels import to_ids
 from qviz.plotting import style
 from qviz.plotting.palette import class_colour
 from qviz.plotting.pictures import classes_png
 from qviz.plotting.style import BLUE, GREY, ORANGE, SKY, Figure, axis, colour, dots, figure, line, plain
 
 if TYPE_CHECKING:
-    from qviz.mapping.accuracy import MapComparison, Score, SizeCurve
-    from qviz.mapping.fitting import ReadScores
+    from qviz.mapping.accuracy import MapComparison, Score
+    from qviz.mapping.experiments import SizeCurve
+    from qviz.svm.qmsvm import QMSVM
+
+__all__ = ["accuracy_by_size", "class_f1", "confusion_matrix", "read_weights", "side_by_side", "time_by_size"]
 
 Names = Mapping[int, str]
 _COLOURS = {
@@ -26,14 +29,9 @@ _COLOURS = {
 _LEGEND = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
 
 
-def _name(value: int, names: Names | None) -> str:
-    by_value = {to_values(key): name for key, name in (names or {}).items()}
-    return by_value.get(to_values(value)) or f"class {to_values(value)}"
-
-
-def _names(classes: np.ndarray, names: Names | None) -> list[str]:
+def _names(classes: Any, names: Names | None) -> list[str]:
     """Return the classes' names, with the class's value after one that two of them share."""
-    given = [_name(value, names) for value in classes]
+    given = [(names or {}).get(value) or f"class {value}" for value in classes]
     pairs = zip(given, classes, strict=True)
     return [f"{name} ({value})" if given.count(name) > 1 else name for name, value in pairs]
 
@@ -46,6 +44,27 @@ def _class_axis(title: str, names: list[str], **options: Any) -> dict[str, Any]:
 
 
 def confusion_matrix(score: "Score", names: Names | None = None) -> Figure:
+    """Plot how many pixels of each true class were mapped as each class.
+
+    Parameters
+    ----------
+    score : Score
+        For example, `result.comparison.score` from `classify`.
+    names : dict, optional
+        The classes' names, by value.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> import qviz
+    >>> score = qviz.mapping.Score([1, 1, 2], [1, 2, 2])
+    >>> plot = qviz.mapping.figures.confusion_matrix(score, {1: "water", 2: "land"})
+    >>> plot["layout"]["meta"]["title"]
+    'Confusion matrix'
+    """
     counts, classes = score.confusion, _names(score.classes, names)
     pairs = [[plain(f"{true} mapped as {mapped}") for mapped in classes] for true in classes]
     heatmap = {
@@ -80,6 +99,31 @@ def confusion_matrix(score: "Score", names: Names | None = None) -> Figure:
 
 
 def class_f1(comparison: "MapComparison", names: Names | None = None) -> Figure:
+    """Plot each method's F1 for each class.
+
+    Parameters
+    ----------
+    comparison : MapComparison
+        For example, `result.comparison` from `classify`.
+    names : dict, optional
+        The classes' names, by value.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import qviz
+    >>> truth = np.repeat([[1, 2]], 20, axis=1).repeat(40, axis=0)
+    >>> bands = np.random.default_rng(0).normal(truth, 0.1)
+    >>> strokes = truth * (np.arange(40) == 5)[:, None]
+    >>> result = qviz.classify(bands, strokes, reference=truth, rounds=2)
+    >>> plot = qviz.mapping.figures.class_f1(result.comparison)
+    >>> plot["layout"]["meta"]["title"]
+    'F1 by class'
+    """
     tested = np.unique(comparison.split.test.labels)
     classes = _names(tested, names)
     bars: list[dict[str, Any]] = [
@@ -105,31 +149,52 @@ def class_f1(comparison: "MapComparison", names: Names | None = None) -> Figure:
     )
 
 
-def read_weights(reads: "ReadScores") -> Figure:
+def read_weights(model: "QMSVM", X: np.ndarray, y: np.ndarray) -> Figure:
+    """Plot each read's accuracy alone against its weight in a QMSVM.
+
+    Parameters
+    ----------
+    model : QMSVM
+        Fitted.
+    X, y : ndarray
+        Its training pixels and their classes.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> import qviz
+    >>> X, y = [[0.0], [0.1], [1.0], [1.1]], [1, 1, 2, 2]
+    >>> plot = qviz.mapping.figures.read_weights(qviz.QMSVM(rounds=2).fit(X, y), X, y)
+    >>> plot["layout"]["meta"]["title"]
+    "Each read's accuracy and weight"
+    """
+    rounds = np.concatenate([np.full(len(each.tau), n) for n, each in enumerate(model.rounds_, 1)])
+    energy = np.concatenate([each.energies for each in model.rounds_])
+    accuracy, weight, combined = model.score_reads(X, y), model.read_weights_, model.score(X, y)
     hover = "round %{customdata[0]}, energy %{customdata[1]:.4g}<br>accuracy %{x:.1%}, weight %{y:.3g}"
-    first, details, traces = reads.round == 1, np.column_stack([reads.round, reads.energy]), []
+    first, details, traces = rounds == 1, np.column_stack([rounds, energy]), []
     for name, chosen, shade in (("Later rounds", ~first, ORANGE), ("First round", first, BLUE)):
         if chosen.any():
             more = {"customdata": details[chosen].tolist(), "hovertemplate": hover + "<extra></extra>"}
-            traces.append(dots(reads.accuracy[chosen], reads.weight[chosen], name, shade, 6, **more))
-    worse = not first.all() and reads.accuracy[~first].mean() < reads.accuracy[first].mean() - 0.1
-    aside = " Later rounds anneal the hard pixels, so their reads score badly alone." if worse else ""
-    aside += " Stacking subtracts some reads, to use the differences between them." * bool(
-        reads.weight.min() < 0
+            traces.append(dots(accuracy[chosen], weight[chosen], name, shade, 6, **more))
+    caption = (
+        f"Alone, the best of {len(weight):,} reads gets {accuracy.max():.1%} of the training "
+        f"pixels right. Combined, they get {combined:.1%}. Neither figure is a test score."
     )
-    ends = np.array([min(reads.weight.min(), 0), reads.weight.max()])
+    if not first.all() and accuracy[~first].mean() < accuracy[first].mean() - 0.1:
+        caption += " Later rounds anneal the hard pixels, so their reads score badly alone."
+    if weight.min() < 0:
+        caption += " Stacking subtracts some reads, to use the differences between them."
+    ends = np.array([min(weight.min(), 0), weight.max()])
+    columns = {"round": rounds, "energy": energy, "training accuracy": accuracy, "weight": weight}
     return figure(
-        [*traces, line(np.full(2, reads.combined), ends, "All combined", GREY, "dash")],
+        [*traces, line(np.full(2, combined), ends, "All combined", GREY, "dash")],
         "Each read's accuracy and weight",
-        f"Alone, the best of {len(reads.weight):,} reads gets {reads.accuracy.max():.1%} of the training "
-        f"pixels right. Combined, they get {reads.combined:.1%}. Neither figure is a test score." + aside,
-        table=lambda: {
-            "round": reads.round,
-            "energy": reads.energy,
-            "training accuracy": reads.accuracy,
-            "weight": reads.weight,
-            "combined accuracy": np.full(len(reads.weight), reads.combined),
-        },
+        caption,
+        table=lambda: columns | {"combined accuracy": np.full(len(weight), combined)},
         xaxis=axis("Accuracy on the training pixels", tickformat=".0%"),
         yaxis=axis("Weight in the model"),
         legend=_LEGEND,
@@ -137,6 +202,29 @@ def read_weights(reads: "ReadScores") -> Figure:
 
 
 def accuracy_by_size(curve: "SizeCurve") -> Figure:
+    """Plot each method's accuracy against the number of training pixels.
+
+    Parameters
+    ----------
+    curve : SizeCurve
+        From `size_curve`.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import qviz
+    >>> truth = np.repeat([[1, 2]], 20, axis=1).repeat(40, axis=0)
+    >>> bands = np.random.default_rng(0).normal(truth, 0.1)
+    >>> scene, reference = qviz.data.Scene.from_array(bands), qviz.mapping.Pixels.from_grid(truth)
+    >>> curve = next(qviz.mapping.size_curve(scene, reference, qviz.QMSVM(rounds=2), sizes=[20]))
+    >>> plot = qviz.mapping.figures.accuracy_by_size(curve)
+    >>> plot["layout"]["meta"]["title"]
+    'Accuracy against training size'
+    """
     ends = {point.method: point for point in curve.points}
     own, *_, svc = ends.values()
     control = f", random bits {ends['random'].accuracy:.1%}" if "random" in ends else ""
@@ -149,6 +237,29 @@ def accuracy_by_size(curve: "SizeCurve") -> Figure:
 
 
 def time_by_size(curve: "SizeCurve") -> Figure:
+    """Plot each method's time against the number of training pixels.
+
+    Parameters
+    ----------
+    curve : SizeCurve
+        From `size_curve`.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import qviz
+    >>> truth = np.repeat([[1, 2]], 20, axis=1).repeat(40, axis=0)
+    >>> bands = np.random.default_rng(0).normal(truth, 0.1)
+    >>> scene, reference = qviz.data.Scene.from_array(bands), qviz.mapping.Pixels.from_grid(truth)
+    >>> curve = next(qviz.mapping.size_curve(scene, reference, qviz.QMSVM(rounds=2), sizes=[20]))
+    >>> plot = qviz.mapping.figures.time_by_size(curve)
+    >>> plot["layout"]["meta"]["title"]
+    'Time against training size'
+    """
     own, *_, svc = {point.method: point for point in curve.points}.values()
     caption = (
         f"Fitting {own.size:,} pixels and classifying {curve.test_pixels:,} takes {own.seconds:.2f} s with "
@@ -178,27 +289,41 @@ def side_by_side(
     names: Names | None = None,
     colours: Names | None = None,
 ) -> Figure:
-    """Return the result of `compare_maps` with linked zoom (the RAISE report's Figure 9)."""
-    classes = np.unique(comparison.split.training.labels)
+    """Plot maps side by side, with one zoom.
+
+    Parameters
+    ----------
+    maps : dict
+        The maps by title, from `compare_maps`.
+    comparison : MapComparison
+        Their scores, from the same call.
+    names, colours : dict, optional
+        The classes' names and "#rrggbb" colours, by value.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import qviz
+    >>> truth = np.repeat([[1, 2]], 20, axis=1).repeat(40, axis=0)
+    >>> bands = np.random.default_rng(0).normal(truth, 0.1)
+    >>> found = qviz.mapping.compare_maps(qviz.data.Scene.from_array(bands), truth, most=100)
+    >>> plot = qviz.mapping.figures.side_by_side(*found)
+    >>> plot["layout"]["meta"]["title"]
+    'Maps side by side'
+    """
+    classes = comparison.split.training.classes
     colours = colours or {value: class_colour(index) for index, value in enumerate(classes)}
-    colours = {to_ids(value): shade for value, shade in colours.items()}
-    traces = [
-        style.picture(classes_png(labels, colours), place) for place, labels in enumerate(maps.values())
-    ]
-    traces += [
-        dots([None], [None], plain(_name(value, names)), shade, 12) for value, shade in colours.items()
-    ]
+    by_id = {to_ids(value): shade for value, shade in colours.items()}
+    traces = [style.picture(classes_png(ids, by_id), place) for place, ids in enumerate(maps.values())]
+    for name, shade in zip(_names(list(colours), names), colours.values(), strict=True):
+        traces.append(dots([None], [None], plain(name), shade, 12))
     scores = "; ".join(f"{name} {score.overall:.1%}" for name, _, score in comparison.entries.values())
     caption = (
         f"With {len(comparison.split.training):,} training pixels: {scores}. {comparison.split.protocol}"
     )
-    layout = style.side_by_side(list(map(plain, maps)))
-    return figure(
-        traces,
-        "Maps side by side",
-        caption,
-        table=comparison.table,
-        showlegend=True,
-        legend=_LEGEND,
-        **layout,
-    )
+    layout = style.side_by_side(list(map(plain, maps))) | {"showlegend": True, "legend": _LEGEND}
+    return figure(traces, "Maps side by side", caption, table=comparison.table, **layout)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -16,25 +16,13 @@ from qviz.svm.one_versus_one import one_versus_one, vote
 from qviz.svm.qmsvm import PUBLISHED, QMSVM
 
 
-class ReadScores(NamedTuple):
-    """One entry for each read that a QMSVM combined."""
-
-    round: np.ndarray
-    energy: np.ndarray
-    accuracy: np.ndarray
-    weight: np.ndarray
-    combined: float
-    """The whole model's accuracy on the same training pixels."""
-
-
 @dataclass(frozen=True, eq=False)
 class MapFit:
-    """A fitted model with the pixels that trained it. Until it is `final`, a better one will follow."""
+    """A fitted model with the pixels that trained it."""
 
     model: Any
     pixels: Pixels
     seconds: float
-    final: bool = True
 
     @property
     def annealed(self) -> Pixels:
@@ -45,13 +33,6 @@ class MapFit:
     def energy(self) -> float | None:
         """A QMSVM's lowest energy in its first round, whose problem is the same for every sampler."""
         return float(self.model.rounds_[0].energies[0]) if isinstance(self.model, QMSVM) else None
-
-    def read_scores(self) -> ReadScores:
-        X, y, rounds = self.pixels.values, self.pixels.labels, self.model.rounds_
-        number = np.concatenate([np.full(len(each.tau), n) for n, each in enumerate(rounds, 1)])
-        energy = np.concatenate([each.energies for each in rounds])
-        accuracy = self.model.score_reads(X, y)
-        return ReadScores(number, energy, accuracy, self.model.read_weights_, self.model.score(X, y))
 
 
 def fit_stages(pixels: Pixels, model: Any) -> Iterator[MapFit]:
@@ -70,7 +51,7 @@ def fit_stages(pixels: Pixels, model: Any) -> Iterator[MapFit]:
     for stage in model.staged_fit(pixels.values, pixels.labels):
         if stage.finished_ or len(stage.rounds_) == 1:
             seconds = time.perf_counter() - start
-            yield MapFit(stage, pixels, seconds, stage.finished_)
+            yield MapFit(stage, pixels, seconds)
             start = time.perf_counter() - seconds
 
 

@@ -119,7 +119,7 @@ def cross_split(
     else:
         buffer = BUFFER if buffer is None else buffer
         groups, count = _patches(labelled, scene), FOLDS
-        places, caveat = "patches" if labelled.strokes is None else "strokes", _FLATTERS
+        places, caveat = "patches" if labelled.groups is None else "strokes", _FLATTERS
     labelled = replace(labelled, folds=_deal(labelled, groups, count, seed))
     scored = max(READ_VALUES // len(scene.band_names), TEST_PIXELS)
     test = labelled[labelled.folds != _NEVER_HELD].read(scene, scored, seed, RARE_TEST_PIXELS)
@@ -165,7 +165,7 @@ def _squares(pixels: Pixels, side: int) -> np.ndarray:
 def _patches(labelled: Pixels, scene: Scene) -> np.ndarray:
     """Return each pixel's stroke or patch. One that is too large to hold out whole is cut into squares."""
     side = max(max(scene.shape) // 8, 32)
-    if labelled.strokes is None and labelled.is_sample:
+    if labelled.groups is None and labelled.is_sample:
         # A sample's pixels do not touch, so their patches cannot be traced.
         return _squares(labelled, side)
     patches = labelled.patches()

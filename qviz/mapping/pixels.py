@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from qviz.data.labels import Labels, to_values
+from qviz.data.sampling import place_in_class
 from qviz.data.scenes import Scene, centres
 from qviz.mapping.strokes import Coverage
 from qviz.runtime import track
@@ -27,19 +26,39 @@ READ_VALUES = 2**23
 
 @dataclass(frozen=True, eq=False)
 class Pixels:
-    """Positions in a scene, and their classes' values, of which 0 may be one."""
+    """Labelled positions in a scene. Make them with `Pixels.from_grid`.
+
+    Attributes
+    ----------
+    rows, columns : ndarray
+        The positions.
+    labels : ndarray
+        Their classes' values, of which 0 may be one.
+    weights : ndarray
+        How many labelled pixels each stands for. A sample keeps more of a rare class, at a lower weight.
+    groups : ndarray or None
+        The stroke that each belongs to. Without it, each connected patch of a class is a group.
+    values : ndarray or None
+        Pixels × bands, once `read` has fetched them.
+    folds : ndarray or None
+        The fold that holds each pixel out, once they have been dealt into folds.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from qviz.mapping import Pixels
+    >>> pixels = Pixels.from_grid(np.array([[0, 7], [3, 0]]))
+    >>> pixels.positions.tolist(), pixels.labels.tolist()
+    ([[0, 1], [1, 0]], [7, 3])
+    """
 
     rows: np.ndarray
     columns: np.ndarray
     labels: np.ndarray
     weights: np.ndarray
-    """How many labelled pixels each stands for. A sample keeps more of a rare class, at a lower weight."""
-    strokes: np.ndarray | None = None
-    """The stroke that painted each pixel. Without it, each connected patch of a class counts as one."""
+    groups: np.ndarray | None = None
     values: Any = None
-    """Pixels × bands, once `read` has fetched them."""
     folds: Any = None
-    """The fold that holds each pixel out, once `folds.cross_split` has dealt them."""
 
     @classmethod
     def from_grid(cls, labels: np.ndarray, shape: tuple[int, int] | None = None) -> Self:
@@ -57,21 +76,19 @@ class Pixels:
         return cls(rows, columns, to_values(ids), np.ones(len(rows)), strokes)._standing_for(counts)
 
     @classmethod
-    def from_raster(
-        cls, labels: Labels | str | Path | ArrayLike, scene: Scene, seed: int = 0, most: int = HELD_POSITIONS
-    ) -> Self:
+    def from_raster(cls, labels: Labels, scene: Scene, seed: int = 0, most: int = HELD_POSITIONS) -> Self:
         """Take the labelled, valid pixels of a file or array by window, or a sample of about `most`."""
-        opened, rng = Labels.open(labels, scene), np.random.default_rng(seed)
-        table, keys, counts = np.empty((3, 0), np.int64), np.empty(0), Counter[int]()
+        rng, counts = np.random.default_rng(seed), Counter[int]()
+        table, keys = np.empty((3, 0), np.int64), np.empty(0)
         for window in track(list(scene.windows()), "Reading labels"):
-            block = opened.read(window)
+            block = labels.read(window)
             if block.any():
                 down, across = np.nonzero((block != 0) & scene.read(window)[1])
                 found = to_values(block[down, across])
                 counts.update(dict(zip(*np.unique(found, return_counts=True), strict=True)))
                 table = np.hstack([table, [down + window[0].start, across, found]])
                 keys = np.concatenate([keys, rng.random(len(down))])
-                kept = _lowest(keys, table[2], most, _RARE_HELD)
+                kept = _kept(keys, table[2], most, _RARE_HELD)
                 table, keys = table[:, kept], keys[kept]
         return cls(table[0], table[1], table[2], np.ones(len(keys)))._standing_for(counts)
 
@@ -103,7 +120,7 @@ class Pixels:
         # In raster order, the same pixels give the same model whether they came from strokes or a file.
         order = np.argsort(self.rows * 2.0**26 + self.columns, kind="stable")
         keys = np.random.default_rng(seed).random(len(self)) / self.weights[order]
-        chosen = self[order[_lowest(keys, self.labels[order], most, rare)]]
+        chosen = self[order[_kept(keys, self.labels[order], most, rare)]]
         values, valid = scene.pixels(chosen.rows, chosen.columns)
         if len(chosen) < len(self):
             if not valid.all():
@@ -140,12 +157,12 @@ class Pixels:
         return self[~near]
 
     def patches(self) -> np.ndarray:
-        """Return `strokes`, or else a number for each connected patch of one class."""
+        """Return `groups`, or else a number for each connected patch of one class."""
         from scipy.sparse import coo_array, csgraph
         from scipy.spatial import KDTree
 
-        if self.strokes is not None:
-            return self.strokes
+        if self.groups is not None:
+            return self.groups
         pairs = KDTree(self.positions).query_pairs(1, p=np.inf, output_type="ndarray")
         pairs = pairs[self.labels[pairs[:, 0]] == self.labels[pairs[:, 1]]]
         graph = coo_array((np.ones(len(pairs), bool), pairs.T), shape=(len(self), len(self)))
@@ -164,13 +181,12 @@ def _coverage(flat: np.ndarray, shape: tuple[int, int]) -> Coverage:
     return Coverage(shape, flat, flat + 1, strokes=ones, labels=ones)
 
 
-def _lowest(keys: np.ndarray, labels: np.ndarray, most: int, rare: int) -> np.ndarray:
+def _kept(keys: np.ndarray, labels: np.ndarray, most: int, rare: int) -> np.ndarray:
     """Return a mask of the `most` lowest keys, and of the `rare` lowest in each class."""
     if len(keys) <= most:
         return np.ones(len(keys), bool)
     kept = keys < np.partition(keys, most)[most]
-    for label in np.unique(labels):
-        members = np.flatnonzero(labels == label)
-        if kept[members].sum() < rare:
-            kept[members[np.argsort(keys[members])[:rare]]] = True
+    classes, index = np.unique(labels, return_inverse=True)
+    scarce = (np.bincount(index, kept, len(classes)) < rare)[index]
+    kept[scarce] = place_in_class(labels[scarce], keys[scarce]) < rare
     return kept

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from itertools import takewhile
-from typing import Any
 
 import numpy as np
 
 from qviz.data.labels import Labels
+from qviz.data.sampling import lowest_in_turn
 from qviz.data.scenes import Scene
 from qviz.mapping.strokes import Stroke
 from qviz.runtime import track
@@ -74,21 +74,21 @@ def reference_patches(
         # A cell of a reduced reference was read at its centre, which is all that is known of it.
         cells = (2 * np.argwhere(copied) + 1) * shape // (2 * np.array(reference.shape))
         runs = np.column_stack([copied[copied != 0], cells, cells[:, 1] + 1])
-    return _as_strokes(runs[_lowest(runs[:, 0], random.random(len(runs)))])
+    return _as_strokes(runs[_fair_share(runs[:, 0], random.random(len(runs)))])
 
 
-def import_strokes(labels: Any, scene: Scene) -> tuple[list[Stroke], float]:
+def import_strokes(labels: Labels, scene: Scene) -> tuple[list[Stroke], float]:
     """Return strokes that paint a label raster, and the share of its labelled pixels that they cover.
 
     The share is below 1 only for labels of more than `MAX_RUNS` runs, whose commonest classes are thinned.
     """
-    labels, random = Labels.open(labels, scene), np.random.default_rng(0)
-    kept, keys, total = np.zeros((0, 4), np.int64), np.zeros(0), 0
+    random, total = np.random.default_rng(0), 0
+    kept, keys = np.zeros((0, 4), np.int64), np.zeros(0)
     for window in track(list(scene.select([0]).windows()), "Reading labels"):
         runs = runs_of(labels.read(window), window[0].start)
         total += int((runs[:, 3] - runs[:, 2]).sum())
         kept, keys = np.vstack([kept, runs]), np.r_[keys, random.random(len(runs))]
-        chosen = _lowest(kept[:, 0], keys)
+        chosen = _fair_share(kept[:, 0], keys)
         kept, keys = kept[chosen], keys[chosen]
     if not total:
         raise ValueError(f"No labelled pixel lies on the scene. {labels.note}")
@@ -102,12 +102,12 @@ def runs_of(labels: np.ndarray, top: int) -> np.ndarray:
     return np.column_stack([values, rows + top, columns, np.roll(columns, -1)])[values != 0]
 
 
-def _lowest(labels: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """Return the indices of at most `MAX_RUNS` runs, taking each class's lowest keys in turn."""
-    order = np.lexsort((keys, labels))
-    _, firsts, counts = np.unique(labels[order], return_index=True, return_counts=True)
-    ranks = np.arange(len(order)) - np.repeat(firsts, counts)
-    return np.sort(order[np.argsort(ranks, kind="stable")[:MAX_RUNS]])
+def _fair_share(labels: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Return the indices of at most `MAX_RUNS` runs, taking each class's lowest keys in turn.
+
+    The keys let a scene be sampled strip by strip. Stored strokes are found by a hash of this very choice.
+    """
+    return np.sort(lowest_in_turn(labels, keys)[:MAX_RUNS])
 
 
 def _as_strokes(runs: np.ndarray, per_class: int = 6) -> list[Stroke]:

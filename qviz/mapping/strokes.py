@@ -7,6 +7,7 @@ area or the scene's.
 A stroke names its class by id: see `qviz.data.labels`.
 """
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -104,6 +105,16 @@ class Painting(BaseModel, frozen=True, extra="forbid"):
     @property
     def colours(self) -> dict[int, str]:
         return {entry.id: entry.colour for entry in self.classes}
+
+    @property
+    def legend(self) -> tuple[dict[int, str], dict[int, str]]:
+        """The colours and the names by each class's value, as figures and exported files take them."""
+        return {c.value: c.colour for c in self.classes}, {c.value: c.name for c in self.classes}
+
+    @property
+    def digest(self) -> str:
+        """A hash of everything in it. Stored keys hold these, so it must never change."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
 
     def cover(self, shape: tuple[int, int]) -> "Coverage":
         """Return which stroke shows at each pixel of a scene."""

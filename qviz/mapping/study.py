@@ -75,6 +75,13 @@ class MapStudy:
             yield from raster_coverage(self.labels, self.scene)
 
 
+def bands_note(scene: Scene) -> str:
+    """Return a sentence that lists the scene's bands."""
+    names = scene.band_names
+    shown = names if len(names) <= 16 else (*names[:3], "…", names[-1])
+    return f"Bands ({len(names)}): {', '.join(shown)}."
+
+
 def _check_no_band_is_the_answer(scene: Scene, pixels: Pixels, what: str) -> None:
     copies = (pixels.values == pixels.labels[:, None]).all(axis=0)
     if len(pixels.classes) > 1 and copies.any():

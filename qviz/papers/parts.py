@@ -14,7 +14,7 @@ from qviz.alignment.toy import peak_fits, period, toy_landscape
 from qviz.data.builtin_scenes import LabelledScene, load_scene
 from qviz.data.datasets import load_curves
 from qviz.mapping import figures as mapping
-from qviz.mapping.accuracy import SIZES, compare_maps, size_curve
+from qviz.mapping.experiments import SIZES, compare_maps, size_curve
 from qviz.mapping.pixels import Pixels
 from qviz.plotting.style import BLUE, GREEN, ORANGE, Figure
 from qviz.regression import protocols

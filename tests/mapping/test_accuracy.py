@@ -2,8 +2,6 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.special import softmax
 from sklearn import metrics
 from sklearn.base import clone
@@ -12,7 +10,8 @@ from qviz import QMSVM
 from qviz.annealing import ReadCache
 from qviz.data.scenes import Scene
 from qviz.mapping import figures
-from qviz.mapping.accuracy import Score, compare_maps, compare_methods, size_curve
+from qviz.mapping.accuracy import Score, compare_methods
+from qviz.mapping.experiments import compare_maps, size_curve
 from qviz.mapping.fitting import fit_stages, method_name, methods, predict_block
 from qviz.mapping.pixels import RARE, Pixels
 from qviz.mapping.study import MapStudy
@@ -36,17 +35,11 @@ def curve():
     return last(size_curve(SCENE, Pixels.from_grid(TRUTH), MODEL, sizes=(30, 20_000)))
 
 
-@pytest.mark.filterwarnings("ignore:y_pred contains classes")
-@given(st.integers(0, 1_000))
-def test_scores_are_scikit_learns(seed):
-    rng = np.random.default_rng(seed)
-    truth, predicted = rng.choice([-3, 2, 9], 40), rng.choice([-3, 2, 4], 40)
-    score = Score.of(truth, predicted)
-    assert np.array_equal(score.confusion, metrics.confusion_matrix(truth, predicted))
-    assert score.overall == pytest.approx(metrics.accuracy_score(truth, predicted))
-    assert score.balanced == pytest.approx(metrics.balanced_accuracy_score(truth, predicted))
-    f1 = metrics.f1_score(truth, predicted, average=None)
-    assert score.f1 == pytest.approx(np.where(score.classes == 4, np.nan, f1), nan_ok=True)
+def test_a_score_counts_each_pixel_by_its_weight():
+    score = Score(np.array([2, 2, 9, 9]), np.array([2, 4, 9, 2]), np.array([3.0, 1, 5, 1]))
+    assert score.confusion.tolist() == [[3, 1, 0], [0, 0, 0], [1, 0, 5]]
+    assert (score.overall, score.balanced) == pytest.approx((8 / 10, (3 / 4 + 5 / 6) / 2))
+    assert score.f1 == pytest.approx([6 / 8, 0, 10 / 11])
 
 
 def test_a_training_sample_keeps_rare_classes_and_no_invalid_pixel():
@@ -70,7 +63,7 @@ def test_a_coarse_reference_lands_on_the_scenes_own_pixels():
 
 def test_a_quick_model_comes_first_and_uncertainty_is_the_gap_between_the_likeliest_classes():
     quick, final = fit_stages(Pixels.from_grid(PAINT).read(SCENE), MODEL)
-    assert (quick.final, len(quick.annealed), final.final, len(final.annealed)) == (False, 15, True, 45)
+    assert (len(quick.annealed), len(final.annealed)) == (15, 45)
     values, valid = SCENE.read()
     labels, uncertainty = predict_block(final.model, values, valid)
     assert np.array_equal(labels == 0, ~valid)
@@ -132,11 +125,11 @@ def test_the_size_curve_stops_at_the_pixels_there_are(curve):
 
 def test_figures_are_valid_plotly_show_the_results_and_keep_names_as_text(comparison, curve):
     names = {1: "<b>water</b>"}
-    reads = comparison.entries["stacked"].fit.read_scores()
+    fit = comparison.own.fit
     drawn = [
         figures.confusion_matrix(comparison.score, names),
         figures.class_f1(comparison, names),
-        figures.read_weights(reads),
+        figures.read_weights(fit.model, fit.pixels.values, fit.pixels.labels),
         figures.accuracy_by_size(curve),
         figures.time_by_size(curve),
         figures.side_by_side(*compare_maps(SCENE, TRUTH, MODEL, most=100), names),
@@ -145,7 +138,7 @@ def test_figures_are_valid_plotly_show_the_results_and_keep_names_as_text(compar
     assert np.array_equal(matrix.data[0].text, comparison.score.confusion)
     assert matrix.layout.yaxis.range == (2.5, -0.5)
     assert f1.data[3].y == pytest.approx(comparison.entries["classical"].score.f1)
-    assert len(weights.data[0].y) + len(weights.data[1].y) == len(reads.weight)
+    assert len(weights.data[0].y) + len(weights.data[1].y) == len(fit.model.read_weights_)
     assert accuracy.data[0].y[-1] == curve.points[4].accuracy
     assert matrix.layout.xaxis.ticktext[0] == maps.data[3].name == "&lt;b&gt;water&lt;/b&gt;"
 
@@ -164,7 +157,7 @@ def test_each_figure_s_table_holds_the_result_s_own_numbers(comparison, curve):
     assert f1["F1: QMSVM with classical stacking"].to_numpy() == pytest.approx(expected)
 
     fit = comparison.own.fit
-    reads = pd.DataFrame(figures.read_weights(fit.read_scores()).table())
+    reads = pd.DataFrame(figures.read_weights(fit.model, fit.pixels.values, fit.pixels.labels).table())
     assert np.array_equal(reads["weight"], fit.model.read_weights_)
 
     for draw in (figures.accuracy_by_size, figures.time_by_size):

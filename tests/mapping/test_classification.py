@@ -20,6 +20,7 @@ from qviz.annealing import Budget, NotSubmitted, TooLarge, saved
 from qviz.annealing.samplers import leap
 from qviz.cli import app
 from qviz.data import scenes
+from qviz.data.labels import Labels
 from qviz.mapping import pixels
 from qviz.mapping.export import write_map
 from qviz.mapping.study import MapStudy
@@ -155,7 +156,8 @@ def test_a_fully_labelled_scene_is_sampled_as_it_is_read_and_keeps_a_lone_pixel(
     monkeypatch.setattr(pixels, "_RARE_HELD", 50)
     labels = INDEX + 1
     labels[0, 0] = 9
-    sample = pixels.Pixels.from_raster(labels, qviz.read_scene("scene.tif"), most=400)
+    scene = qviz.read_scene("scene.tif")
+    sample = pixels.Pixels.from_raster(Labels.open(labels, scene), scene, most=400)
     assert 400 <= len(sample) <= 401
     assert np.bincount(sample.labels, sample.weights)[1:] == pytest.approx(np.bincount(labels[VALID])[1:])
     assert sample.rows.mean() == pytest.approx(25, abs=3)
@@ -254,7 +256,7 @@ def test_the_labels_or_the_reference_are_refused_as_a_band_unless_it_is_left_out
         qviz.classify(np.dstack([*BANDS, INDEX + 1]), "labels.tif")
     with pytest.raises(ValueError, match=r"Band 3 .* is a copy of the reference"):
         qviz.classify(np.dstack([*BANDS, INDEX + 1]), (3 - INDEX) * PAINTED, reference=INDEX + 1, **QUICK)
-    assert "Bands used (2)" in command("--bands", "2,3", "--rounds", "1", scene=("labels.tif", "scene.tif"))
+    assert "Bands (2)" in command("--bands", "2,3", "--rounds", "1", scene=("labels.tif", "scene.tif"))
 
 
 def test_a_fitted_model_is_refused_and_not_trained_again():

@@ -95,7 +95,7 @@ def test_a_background_of_255_is_asked_about_and_the_command_says_what_it_used():
         mapped()
     assert np.array_equal(mapped(unlabelled=255), TRUTH)
     said = command("--unlabelled", "255", "--bands", "2,4", "--rounds", "1")
-    assert "Bands used (2): band 2, band 4." in said and "Classes: 1, 2, 3. Unlabelled: 255." in said
+    assert "Bands (2): band 2, band 4." in said and "Classes: 1, 2, 3. Unlabelled: 255." in said
 
 
 def test_a_reference_can_have_a_background_of_its_own():

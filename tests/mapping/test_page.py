@@ -67,23 +67,34 @@ def test_the_page_opens_on_the_estimator_s_own_defaults():
     assert ours.get_params() == qviz.QMSVM(random_state=0).get_params()
 
 
-def test_each_layer_shows_what_the_model_says(page):
+def test_the_map_shows_what_the_model_says_where_the_image_has_data(page):
     labels = predicted(page.model)
     assert np.mean(labels == TRUTH) > 0.85
     assert np.array_equal(drawn_classes(page), labels)
     assert np.array_equal(picture(page, "image")[..., 3] > 0, labels > 0)
 
+
+def test_the_errors_layer_marks_where_the_map_and_the_reference_differ(page):
+    labels = predicted(page.model)
     page.update(layer="errors")
     wrong = (picture(page.wait(), "layer") == ImageColor.getcolor(RED, "RGBA")).all(axis=2)
     assert np.array_equal(wrong, (labels != TRUTH) & (labels > 0))
 
+
+def test_the_uncertainty_layer_is_brighter_where_the_map_is_wrong(page):
+    labels = predicted(page.model)
     page.update(layer="uncertainty")
     brightness = picture(page.wait(), "layer")[..., :3].mean(axis=2)
-    assert brightness[wrong].mean() > brightness[labels == TRUTH].mean()
+    assert brightness[(labels != TRUTH) & (labels > 0)].mean() > brightness[labels == TRUTH].mean()
 
+
+def test_the_annealed_pixels_are_painted_and_equally_many_of_each_class(page):
     page.update(layer="annealed")
     assert sorted(page.labels[tuple(np.transpose(page.canvas.dots))]) == [3] * 4 + [20] * 4 + [300] * 4
 
+
+def test_side_by_side_shows_the_reference_the_svc_and_the_model(page):
+    labels = predicted(page.model)
     page.update(view="compare")
     assert np.array_equal(drawn_classes(page.wait(), "reference"), TRUTH)
     assert np.array_equal(drawn_classes(page, "model"), labels)
@@ -110,10 +121,13 @@ def test_no_scored_pixel_is_near_the_paint(page, monkeypatch, sampled):
     assert "<b>" not in go.Figure(page.view.confusion.figure).to_json().replace("\\u003c", "<")
 
 
-def test_the_reads_and_training_size_views_draw_their_studies(page):
+def test_the_reads_view_draws_the_models_weights(page):
     page.update(view="reads")
     weights = go.Figure(page.wait().view.plot.figure).data[0].y
     assert np.array_equal(weights, page.model.read_weights_)
+
+
+def test_the_training_size_view_draws_a_curve_for_each_method(page):
     page.update(view="size")
     curves = go.Figure(page.wait().view.accuracy.figure).data
     assert len(curves) == 4 and curves[0].y[-1] > 0.85

@@ -284,7 +284,7 @@ def test_uploading_the_scene_that_a_link_asks_for_keeps_the_bands_that_fit(visit
     upload(page, "image", saved_as(tmp_path / "scene.png", bands(1)))
     s = page.wait().settings
     assert (s.red, s.green, s.last_band, s.left_out, s.seed) == (2, None, 2, (1,), 4)
-    assert "3 bands: red, green, blue" in page._control("scene")["note"]
+    assert "Bands (3): red, green, blue" in page._control("scene")["note"]
 
 
 def test_beside_an_error_there_is_no_result_and_the_map_is_dimmed_and_not_exported(visit):

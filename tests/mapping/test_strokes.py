@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.ndimage import binary_dilation
 
 from qviz.data.builtin_scenes import load_scene
+from qviz.data.labels import Labels
 from qviz.data.scenes import Scene
 from qviz.mapping import stroke_sources
 from qviz.mapping.stroke_sources import import_strokes, reference_patches, starter_strokes
@@ -111,11 +112,11 @@ def test_imported_labels_come_back_exactly_or_say_what_share_was_kept(monkeypatc
     labels = np.random.default_rng(0).choice([0, -5, 300], SHAPE)
     labels[4, 4] = 9
     scene = Scene.from_array(np.ones(SHAPE))
-    strokes, share = import_strokes(labels, scene)
+    strokes, share = import_strokes(Labels.open(labels, scene), scene)
     assert share == 1 and np.array_equal(painted(strokes).cover(SHAPE).raster(), labels)
 
     monkeypatch.setattr(stroke_sources, "MAX_RUNS", 50)
-    strokes, share = import_strokes(labels, scene)
+    strokes, share = import_strokes(Labels.open(labels, scene), scene)
     kept = painted(strokes).cover(SHAPE).raster()
     assert share == np.count_nonzero(kept) / np.count_nonzero(labels) < 0.5
     assert kept[4, 4] == 9 and np.array_equal(kept[kept != 0], labels[kept != 0])

@@ -28,23 +28,31 @@ def map_page(
 
     Parameters
     ----------
-    scene : a raster's path, a path for each band, a rows × columns × bands array, a `Scene`, or the name
-        of a built-in scene.
-    labels : a raster or array to start painting from.
-    reference : a raster or array to score against. Without `labels`, starter strokes are computed from it.
-    class_names : by the classes' values in those two.
-    unlabelled : the values or colours in them that are no class, or "none". By default each decides for
-        itself, and one that is ambiguous raises an error.
-    reference_unlabelled : the same for the reference alone, where it differs.
-    **settings : starting values of `MapSettings`.
+    scene : Scene, path, list of paths, ndarray or str, optional
+        A raster, a file for each band, a rows × columns × bands array, or the name of a built-in scene.
+    labels : path or array, optional
+        Labels to start painting from.
+    reference : path or array, optional
+        Labels to score against. Without `labels`, starter strokes are computed from it.
+    class_names : dict, optional
+        By the classes' values in those two.
+    unlabelled : int, str or list, optional
+        The values or colours in them that are no class, or "none". By default each decides for itself, and
+        one that is ambiguous raises an error.
+    reference_unlabelled : int, str or list, optional
+        The same for the reference alone, where it differs.
+    **settings
+        Starting values of the controls, under their names in the page's link.
 
     Returns
     -------
     MapPage
+        A widget. After `wait()`, its `model`, `labels` and `painting` hold what it shows.
 
     Examples
     --------
-    >>> page = map_page("indian-pines", rounds=1).wait()
+    >>> import qviz
+    >>> page = qviz.map_page("indian-pines", rounds=1).wait()
     >>> page.labels.shape
     (145, 145)
     >>> page.close()

@@ -12,7 +12,8 @@ import numpy as np
 
 from qviz.annealing import describe
 from qviz.data.scenes import Scene
-from qviz.mapping.accuracy import MapComparison, SizeCurve, size_curve
+from qviz.mapping.accuracy import MapComparison
+from qviz.mapping.experiments import SizeCurve, size_curve
 from qviz.mapping.fitting import MapFit
 from qviz.mapping.folds import TooLittleToScore
 from qviz.mapping.page.settings import MapSettings
@@ -144,7 +145,7 @@ def export_labels(scene: Scene, painting: Painting, folder: Path) -> bytes:
 
 def _written(write: Callable[..., object], painting: Painting, name: str, folder: Path) -> bytes:
     with TemporaryDirectory(dir=folder) as scratch:
-        write(Path(scratch, name), painting.colours, painting.names)
+        write(Path(scratch, name), *painting.legend)
         if Path(scratch, f"{name}.aux.xml").exists():
             raise ValueError(
                 "A GeoTIFF alone cannot hold this scene's CRS. Call qviz.classify(scene, page.labels, path), "

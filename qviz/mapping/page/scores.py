@@ -3,12 +3,11 @@
 from typing import Any, ClassVar
 
 from qviz.mapping import figures
-from qviz.mapping.accuracy import SizeCurve
+from qviz.mapping.experiments import SizeCurve
 from qviz.mapping.page import fitting
 from qviz.mapping.page.base import MapView
-from qviz.mapping.page.fitting import Mapped, Task
+from qviz.mapping.page.fitting import Task
 from qviz.mapping.page.settings import MapSettings
-from qviz.plotting.style import Figure
 from qviz.ui.plot import Plot
 from qviz.ui.text import Table, Text, column, reveal, row
 
@@ -47,7 +46,7 @@ class AccuracyView(MapView):
         title = f"Trained on the same {len(scores.split.training):,} pixels"
         more = "" if self.scores.complete else " More methods are to come."
         self.table.show(header, rows, title=title, caption=scores.split.protocol + self.pruning + more)
-        names = self.page.canvas.painting.names
+        _, names = self.page.canvas.painting.legend
         self.confusion.show(figures.confusion_matrix(scores.score, names))
         self.f1.show(figures.class_f1(scores, names))
 
@@ -70,12 +69,8 @@ class ReadsView(MapView):
         reveal(self.holder, weighted and self.map.last and self.map.last.fit)
         self.note.show(self.pruning.strip() if weighted else "A Q-SVM gives its 20 best reads equal weights.")
         if weighted and self.map.complete and self.map.value.fit:
-            self.weights.ask(_read_weights, self.map.value)
-
-
-def _read_weights(mapped: Mapped) -> Figure:
-    assert mapped.fit
-    return figures.read_weights(mapped.fit.read_scores())
+            pixels = self.map.value.fit.pixels
+            self.weights.ask(figures.read_weights, self.map.value.model, pixels.values, pixels.labels)
 
 
 class SizeView(MapView):

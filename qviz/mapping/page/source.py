@@ -1,6 +1,5 @@
 """A scene as the page holds it: with its reference, its opening strokes and its previews."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
@@ -18,6 +17,7 @@ from qviz.mapping import format_1
 from qviz.mapping.pixels import Pixels
 from qviz.mapping.stroke_sources import import_strokes, starter_strokes
 from qviz.mapping.strokes import LabelClass, Painting, Stroke, first_reason
+from qviz.mapping.study import bands_note
 from qviz.plotting.palette import class_colour
 
 SCREEN = 1024
@@ -92,14 +92,12 @@ class Source:
     @classmethod
     def own(cls, scene: Scene) -> Self:
         scene = scene.tiled()
-        (height, width), names = scene.shape, scene.band_names
-        listed = ", ".join(names if len(names) <= 12 else [*names[:3], "…", names[-1]])
-        bands = f"{len(names)} bands" if len(names) > 1 else "1 band"
+        height, width = scene.shape
         placed = scene.transform is not None or scene.grid.ties
         place = (
             "Exports keep its georeferencing." if placed else "It has no georeferencing, nor will exports."
         )
-        note = f"{width:,} × {height:,} pixels in {bands}: {listed}. {place}"
+        note = f"{width:,} × {height:,} pixels. {bands_note(scene)} {place}"
         return cls(scene, lru_cache(2)(partial(_preview, scene)), note, scene.rgb)
 
     def with_starters(self, classes: Iterable[int]) -> Self:
@@ -114,7 +112,7 @@ class Source:
     @cached_property
     def key(self) -> str:
         """What its painting is kept under. Paintings that began with different labels are kept apart."""
-        return self.scene.digest + (_hash(self.opening) if self.given else "")
+        return self.scene.digest + (self.opening.digest if self.given else "")
 
     def has_key(self, key: str) -> bool:
         """Return whether `key` is this scene's, now or in format 1."""
@@ -131,13 +129,9 @@ class Source:
         labels, names = self.given
         try:  # Format 1 took 0 as unlabelled, and no colours.
             strokes, _ = import_strokes(Labels.open(labels, self.scene, unlabelled=0), self.scene)
-            return self.format_1_digest + _hash(add_strokes(Painting(), strokes, names))
+            return self.format_1_digest + add_strokes(Painting(), strokes, names).digest
         except ValueError:
             return None
-
-
-def _hash(painting: Painting) -> str:
-    return hashlib.sha256(painting.model_dump_json().encode()).hexdigest()[:16]
 
 
 def by_id(by_value: Mapping[int, str]) -> dict[int, str]:

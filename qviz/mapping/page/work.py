@@ -6,7 +6,6 @@ scene which was not open, under "key+hash". They show as part of the scene's pai
 makes them so for good.
 """
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -85,8 +84,7 @@ class MapWork(Frozen):
                 paintings[key] = painting
                 adopted = adopted - {key} | opened.adopted & {key}
             elif key not in opened.adopted and (painting != paintings[key] or key in adopted):
-                mark = hashlib.sha256(painting.model_dump_json().encode()).hexdigest()[:16]
-                paintings[f"{key.partition('+')[0]}+{mark}"] = painting
+                paintings[f"{key.partition('+')[0]}+{painting.digest}"] = painting
         return self.model_copy(update={"paintings": paintings, "adopted": frozenset(adopted)})
 
     def slots(self) -> dict[str, str]:
