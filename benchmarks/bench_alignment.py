@@ -25,6 +25,11 @@ def landscapes(rng):
         kernel = np.cos(gamma * half_differences) ** 2
         return y @ kernel @ y / (len(y) * np.linalg.norm(kernel))
 
+    def by_sums(gammas):
+        phases = np.exp(1j * np.outer(gammas, x))
+        signed, plain, doubled = (np.abs(s) ** 2 for s in (phases @ y, phases.sum(1), (phases**2).sum(1)))
+        return (y.sum() ** 2 + signed) / (2 * len(y) * np.sqrt(3 * len(y) ** 2 / 8 + plain / 2 + doubled / 8))
+
     x, y, gammas = rng.random(1000), rng.choice([-1.0, 1.0], 1000), np.linspace(0, 6000, 8000)
     half_differences = np.subtract.outer(x, x) / 2
     ours, values = best_time(lambda: landscape(x, y, gammas), 20)
@@ -32,9 +37,12 @@ def landscapes(rng):
     note = f"Peer timed on 1 γ in 200; largest difference {np.abs(values[::200] - expected).max():.0e}"
     peer = "a NumPy Gram matrix for each γ"
     yield Row("Landscape of 1,000 points at 8,000 even γ", ours, peer, 200 * theirs, 10_000, note=note)
+    summed, expected = best_time(lambda: np.concatenate([by_sums(part) for part in np.split(gammas, 80)]))
+    note = f"Largest difference {np.abs(values - expected).max():.0e}"
+    yield Row("The same", ours, "the three sums in plain NumPy", summed, None, note=note)
     uneven = rng.uniform(0, 6000, 8000)
     ours, _ = best_time(lambda: landscape(x, y, uneven))
-    yield Row("The same at uneven γ", ours, peer, 200 * theirs, None)
+    yield Row("The same at uneven γ", ours, "the three sums in plain NumPy", summed, None)
     peak = int(subprocess.check_output([sys.executable, "-c", MILLION])) / 1024
     yield Row("Peak memory for a million points", peak, "the allowance", 1024, 1, "MiB")
 

@@ -5,11 +5,12 @@ from .circuits import circuit_states as circuit_states
 from .circuits import draw_overlap as draw_overlap
 from .circuits import separable_map as separable_map
 from .circuits import with_shots as with_shots
-from .climbing import climb as climb
 from .detection import detect as detect
-from .samples import Pixels as Pixels
+from .samples import Samples as Samples
 from .scaling import gradual as gradual
 from .scaling import mean_against_size as mean_against_size
+from .shots import shot_kernel as shot_kernel
+from .shots import shot_landscape as shot_landscape
 from .target import landscape as landscape
 from .target import target_alignment as target_alignment
 from .toy import gaussian_peak as gaussian_peak
@@ -19,3 +20,4 @@ from .toy import toy_data as toy_data
 from .toy import toy_landscape as toy_landscape
 from .toy import toy_mean as toy_mean
 from .training import ascend as ascend
+from .training import climb as climb

@@ -24,7 +24,22 @@ AMPLITUDES = 2**25
 
 
 def separable_map(x: ArrayLike, gamma: ArrayLike) -> None:
-    """Apply H · RZ(γx) · H to a qubit for each feature. With one feature this is the paper's map."""
+    """Apply H · RZ(γx) · H to a qubit for each feature. With one feature this is the paper's map.
+
+    Parameters
+    ----------
+    x : array_like
+        One point, or a row for each of several.
+    gamma : float or array_like
+        One angle, or one for each feature.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> alignment.circuit_kernel(alignment.separable_map, [0, 1], 2.0).round(3)
+    array([[1.   , 0.292],
+           [0.292, 1.   ]])
+    """
     angles = np.atleast_1d(np.multiply(gamma, x))
     for wire in range(angles.shape[-1]):
         qml.Hadamard(wire)
@@ -33,7 +48,30 @@ def separable_map(x: ArrayLike, gamma: ArrayLike) -> None:
 
 
 def draw_overlap(feature_map: FeatureMap, x: ArrayLike, other: ArrayLike, gamma: ArrayLike) -> str:
-    """Return PennyLane's drawing of the circuit whose chance of reading all zeros is the kernel value."""
+    """Return PennyLane's drawing of the circuit whose chance of reading all zeros is the kernel value.
+
+    Parameters
+    ----------
+    feature_map : callable
+        A PennyLane quantum function of one point and γ.
+    x : array_like
+        The point whose state is prepared.
+    other : array_like
+        The point whose preparation is undone.
+    gamma : float or array_like
+        The angle, or a row of parameters, that the map gets.
+
+    Returns
+    -------
+    str
+        The circuit, as text.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> print(alignment.draw_overlap(alignment.separable_map, 0.5, 0.25, 3.0))
+    0: ──H──RZ(1.50)──H──H†──RZ(0.75)†──H†─┤  Probs
+    """
 
     def overlap() -> Any:
         feature_map(x, gamma)
@@ -46,8 +84,28 @@ def draw_overlap(feature_map: FeatureMap, x: ArrayLike, other: ArrayLike, gamma:
 def circuit_states(feature_map: FeatureMap, x: ArrayLike, gamma: Any, broadcast: bool = False) -> np.ndarray:
     """Return each point's state vector, as rows.
 
-    The map is called for each point and the calls are merged into one broadcast circuit. If it takes a batch
-    of points along x's first axis, as PennyLane's templates do, `broadcast=True` calls it only once.
+    Parameters
+    ----------
+    feature_map : callable
+        A PennyLane quantum function of one point and γ.
+    x : array_like
+        The points, one to a row.
+    gamma : float or array_like
+        The angle, or a row of parameters, that the map gets.
+    broadcast : bool
+        Call the map once with all points, which is quicker. It must then index `x[..., i]`.
+
+    Returns
+    -------
+    ndarray
+        2^qubits amplitudes for each point. Qubits are in the order of their first use.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> abs(alignment.circuit_states(alignment.separable_map, [0, 1], 3.1416)).round(3)
+    array([[1., 0.],
+           [0., 1.]])
     """
     points = finite(x, "x")
     record = make_qscript(feature_map.func if isinstance(feature_map, qml.QNode) else feature_map)
@@ -89,7 +147,30 @@ def _merged(circuits: list[list[Any]]) -> list[list[Any]]:
 
 
 def circuit_kernel(feature_map: FeatureMap, x: ArrayLike, gamma: Any, broadcast: bool = False) -> np.ndarray:
-    """Return the exact Gram matrix |⟨x|x′⟩|²."""
+    """Return the exact Gram matrix |⟨x|x′⟩|².
+
+    Parameters
+    ----------
+    feature_map : callable
+        A PennyLane quantum function of one point and γ.
+    x : array_like
+        The points, one to a row.
+    gamma : float or array_like
+        The angle, or a row of parameters, that the map gets.
+    broadcast : bool
+        Call the map once with all points, which is quicker. It must then index `x[..., i]`.
+
+    Returns
+    -------
+    ndarray
+        The kernel value of each pair of points.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> float(alignment.circuit_kernel(alignment.separable_map, [0, 1], 2.0)[0, 1].round(3))
+    0.292
+    """
     limits.check(len(np.asarray(x)), POINTS, "points", "Take a sample.")
     states = circuit_states(feature_map, x, gamma, broadcast)
     return np.abs(states.conj() @ states.T) ** 2
@@ -99,6 +180,28 @@ def with_shots(kernel: np.ndarray, shots: int, random_state: Any = None) -> np.n
     """Return the estimate of `kernel` from `shots` runs of each pair's overlap circuit.
 
     The count of all-zero readings is binomial, so it is drawn at once rather than shot by shot.
+
+    Parameters
+    ----------
+    kernel : ndarray
+        The exact Gram matrix.
+    shots : int
+        How often each pair's circuit is run.
+    random_state : int, optional
+        The seed of every random draw.
+
+    Returns
+    -------
+    ndarray
+        A symmetric matrix with ones on its diagonal. It need not be positive semi-definite.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> import numpy as np
+    >>> alignment.with_shots(np.array([[1, 0.5], [0.5, 1]]), shots=10, random_state=0)
+    array([[1. , 0.6],
+           [0.6, 1. ]])
     """
     if shots < 1 or shots != int(shots):
         raise ValueError(f"The number of shots must be a whole number, at least 1, not {shots}.")
@@ -119,7 +222,36 @@ def circuit_landscape(
     random_state: Any = None,
     broadcast: bool = False,
 ) -> np.ndarray:
-    """Return T for each of `gammas`, which are numbers or rows of parameters, exactly or from `shots`."""
+    """Return T for each of `gammas`, which are numbers or rows of parameters, exactly or from `shots`.
+
+    Parameters
+    ----------
+    feature_map : callable
+        A PennyLane quantum function of one point and γ.
+    x : array_like
+        The points, one to a row.
+    y : array_like
+        Each point's label, of two kinds.
+    gammas : array_like
+        The angles, or rows of parameters, to try.
+    shots : int, optional
+        How often each pair's circuit is run. By default the kernel is exact.
+    random_state : int, optional
+        The seed of every random draw.
+    broadcast : bool
+        Call the map once with all points, which is quicker. It must then index `x[..., i]`.
+
+    Returns
+    -------
+    ndarray
+        T for each of `gammas`.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> alignment.circuit_landscape(alignment.separable_map, [0, 1], [1, -1], [3.1416]).round(3)
+    array([0.707])
+    """
     labels, rng = signs(y, len(np.asarray(x))), np.random.default_rng(random_state)
     values = []
     for gamma in track(np.atleast_1d(finite(gammas, "gammas")), "Running circuits"):

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qviz.alignment.samples import Pixels
+from qviz.alignment.samples import Samples, equal_classes
 from qviz.alignment.separable import alignment_gradient, separable_features
-from qviz.alignment.training import Ascent, ascend, balanced_sample
+from qviz.alignment.training import Ascent, ascend
 from qviz.runtime import last, run_blocks, track
 
-FOLDS, QUBITS, PENALTY = 4, 4, 10.0
+FOLDS = 4
+QUBITS = 4
+PENALTY = 10.0
 SCORED = 5_000
 """The most held-out rows that a fold is scored on."""
 SCALES = 2 ** np.linspace(-5, 5, 21)
@@ -47,19 +49,22 @@ class Fold(NamedTuple):
         alignment, _ = alignment_gradient(self.X, self.y, gammas)
         return float(alignment), float(np.mean(self.predict(gammas, self.test_X) == self.test_y))
 
-    def classical(self, kernel: str) -> float:
-        """Return the held-out accuracy of a classical SVM on the same inputs, standardised."""
+    def accuracies(self) -> dict[str, float]:
+        """Return each kernel's held-out accuracy. The classical ones get the same inputs, standardised."""
         from sklearn.pipeline import make_pipeline
         from sklearn.preprocessing import StandardScaler
         from sklearn.svm import SVC
 
-        model = make_pipeline(StandardScaler(), SVC(kernel=kernel, C=PENALTY))
-        return model.fit(self.X, self.y).score(self.test_X, self.test_y)
+        scores = {"trained": self.score(self.gammas)[1], "untrained": self.score(1.0)[1]}
+        for kernel in ("rbf", "linear"):
+            model = make_pipeline(StandardScaler(), SVC(kernel=kernel, C=PENALTY)).fit(self.X, self.y)
+            scores[kernel] = model.score(self.test_X, self.test_y)
+        return scores
 
 
 @dataclass(frozen=True, eq=False)
 class Detection:
-    pixels: Pixels
+    samples: Samples
     folds: tuple[Fold, ...]
     accuracy: dict[str, np.ndarray]
     """Each fold's held-out accuracy, for "trained", "untrained" (every γ = 1), "rbf" and "linear"."""
@@ -76,10 +81,10 @@ class Detection:
         return np.mean([fold.score(scale * fold.gammas) for fold in self.folds], axis=0)
 
     def mask(self, scale: float = 1.0) -> np.ndarray:
-        """Return ±1 for every row of `pixels`, each from the fold that did not train on its block."""
-        labels = np.zeros(len(self.pixels.X), int)
+        """Return ±1 for every row of `samples`, each from the fold that did not train on its block."""
+        labels = np.zeros(len(self.samples.X), int)
         for fold in track(self.folds, "Mapping"):
-            inputs = fold.inputs(self.pixels.X[fold.held_out])
+            inputs = fold.inputs(self.samples.X[fold.held_out])
             labels[fold.held_out] = fold.predict(scale * fold.gammas, inputs)
         return labels
 
@@ -87,59 +92,77 @@ class Detection:
         """Return a DataFrame of each row's reference and predicted class, with its place in a scene."""
         import pandas as pd
 
-        pixels, names, predicted = self.pixels, np.array(self.pixels.classes), self.mask(scale).clip(0)
-        table = pd.DataFrame({"reference": names[pixels.codes], "predicted": names[predicted]})
-        if pixels.image is not None and pixels.positions is not None:
-            table["row"], table["column"] = np.divmod(pixels.positions, pixels.image.shape[1])
+        samples, names, predicted = self.samples, np.array(self.samples.classes), self.mask(scale).clip(0)
+        table = pd.DataFrame({"reference": names[samples.codes], "predicted": names[predicted]})
+        if samples.image is not None and samples.positions is not None:
+            table["row"], table["column"] = np.divmod(samples.positions, samples.image.shape[1])
         return table
 
 
 def detections(
-    pixels: Pixels, size: int = 500, steps: int = 150, random_state: int = 0
+    samples: Samples, size: int = 500, steps: int = 150, random_state: int = 0
 ) -> Iterator[Detection]:
     """Train a qubit for each input on `size` balanced pixels in each fold, then sweep the angles' scale."""
-    pixels, rng = pixels.pair(), np.random.default_rng(random_state)
-    samples = [_sample(pixels.y, held, size, rng) for held in _split(pixels, rng)]
-    folds = tuple(run_blocks(lambda rows: _train(pixels, steps, *rows), samples, "Training"))
-    scores = np.transpose(run_blocks(_accuracies, folds, "Scoring"))
-    result = Detection(
-        pixels, folds, dict(zip(("trained", "untrained", "rbf", "linear"), scores, strict=True))
-    )
+    samples = samples.pair()
+    rng = np.random.default_rng(random_state)
+    splits = list(zip(_split(samples, rng), rng.spawn(FOLDS), strict=False))
+    folds = tuple(run_blocks(lambda split: _train(samples, size, steps, *split), splits, "Training"))
+    scores = run_blocks(Fold.accuracies, folds, "Scoring")
+    result = Detection(samples, folds, {name: np.array([row[name] for row in scores]) for name in scores[0]})
     yield result
     yield replace(result, sweep=tuple(run_blocks(result.trial, SCALES, "Moving γ")))
 
 
-def detect(pixels: Pixels, **options: int) -> Detection:
-    """Return the fullest result of `detections`."""
-    return last(detections(pixels, **options))
+def detect(samples: Samples, size: int = 500, steps: int = 150, random_state: int = 0) -> Detection:
+    """Train a quantum kernel on two classes, and score its SVM on held-out rows beside classical kernels.
+
+    Parameters
+    ----------
+    samples : Samples
+        The data. Of more than two classes, the two largest are used.
+    size : int
+        Training rows in each of the four folds, half from each class.
+    steps : int
+        Steps of gradient ascent on the alignment.
+    random_state : int, optional
+        The seed of every random draw.
+
+    Returns
+    -------
+    Detection
+        `accuracy` holds each fold's held-out accuracy under "trained", "untrained", "rbf" and "linear".
+        `alignment` is the mean T at each step. `mask_table()` gives each row's true and predicted class.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> samples = alignment.Samples.from_scene("indian-pines").pair("woods", "hay")
+    >>> result = alignment.detect(samples, size=20, steps=5)
+    >>> bool(result.accuracy["trained"].mean() > 0.9)
+    True
+    """
+    return last(detections(samples, size, steps, random_state))
 
 
-def _accuracies(fold: Fold) -> tuple[float, ...]:
-    return fold.score(fold.gammas)[1], fold.score(1.0)[1], fold.classical("rbf"), fold.classical("linear")
-
-
-def _split(pixels: Pixels, rng: np.random.Generator) -> list[np.ndarray]:
+def _split(samples: Samples, rng: np.random.Generator) -> list[np.ndarray]:
     """Deal the groups to the folds, kind by kind, so that each class is spread over them."""
-    present, groups = np.unique(pixels.groups, return_inverse=True)
-    first, second = (np.bincount(groups[pixels.codes == code], minlength=len(present)) > 0 for code in (0, 1))
-    for name, holds in zip(pixels.classes, (first, second), strict=True):
-        if holds.sum() < 2:
-            what = "one distinct row" if pixels.image is None else "one block of the scene"
+    present, groups = np.unique(samples.groups, return_inverse=True)
+    holds = np.zeros((2, len(present)), int)
+    holds[samples.codes, groups] = 1
+    for name, count in zip(samples.classes, holds.sum(axis=1), strict=True):
+        if count < 2:
+            what = "one distinct row" if samples.image is None else "one block of the scene"
             raise ValueError(f"Class {name!r} is all in {what}, so none can be held out. Choose another.")
-    order = np.lexsort((rng.random(len(present)), second.astype(int) - first))
+    order = np.lexsort((rng.random(len(present)), holds[1] - holds[0]))
     fold_of = np.argsort(order)[groups] % FOLDS
     return [fold_of == fold for fold in np.unique(fold_of)]
 
 
-def _sample(labels: np.ndarray, held: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
-    """Return a fold's training rows, its held-out rows, and those of them that are scored."""
-    rows, held_out = np.flatnonzero(~held)[balanced_sample(labels[~held], size, rng)], np.flatnonzero(held)
-    return [rows, held_out, rng.permutation(held_out)[:SCORED]]
-
-
-def _train(pixels: Pixels, steps: int, rows: np.ndarray, held_out: np.ndarray, scored: np.ndarray) -> Fold:
-    inputs, labels = pixels.fit_inputs(rows, QUBITS), pixels.y
-    X, y = inputs(pixels.X[rows]), labels[rows]
+def _train(samples: Samples, size: int, steps: int, held: np.ndarray, rng: np.random.Generator) -> Fold:
+    rows = np.flatnonzero(~held)[equal_classes(samples.y[~held], size, rng)]
+    scored = rng.permutation(np.flatnonzero(held))[:SCORED]
+    inputs = samples.fit_inputs(rows, QUBITS)
+    X, y = inputs(samples.X[rows]), samples.y[rows]
     # Correlated bands make a long narrow ridge, which plain ascent takes thousands of steps to follow.
     ascent = ascend(X, y, np.ones(X.shape[1]), steps, momentum=0.9)
-    return Fold(inputs, X, y, held_out, inputs(pixels.X[scored]), labels[scored], ascent)
+    return Fold(inputs, X, y, np.flatnonzero(held), inputs(samples.X[scored]), samples.y[scored], ascent)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from qviz import limits
+from qviz.data.sampling import balanced_draw
 
 if TYPE_CHECKING:
     from qviz.data.builtin_scenes import LabelledScene
@@ -19,23 +20,50 @@ BLOCKS = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Pixels:
+class Samples:
+    """Labelled pixels of a scene, or rows of a table. Make them with one of the `from_` methods.
+
+    Attributes
+    ----------
+    X : ndarray
+        A row of features for each sample.
+    codes : ndarray
+        Each row's index into `classes`.
+    classes : tuple of str
+        The classes' names.
+    bands : tuple of str
+        The features' names.
+    groups : ndarray
+        Rows of one group stay on one side of a split: a scene's block, or a table's equal rows.
+    title : str
+        The data's name.
+    note : str
+        The data's credit, or what was left out.
+    image : ndarray or None
+        A scene's red, green and blue values.
+    positions : ndarray or None
+        Each row's flat index into `image`.
+    roles : dict
+        What became of each column of a table.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> samples = alignment.Samples.from_scene("indian-pines").pair("woods", "hay")
+    >>> samples.classes, len(samples.X)
+    (('woods', 'hay'), 1743)
+    """
+
     X: np.ndarray
     codes: np.ndarray
-    """Each row's index into `classes`."""
     classes: tuple[str, ...]
     bands: tuple[str, ...]
     groups: np.ndarray
-    """Rows that stay on one side of a split: a scene's block, or a table's equal rows."""
     title: str
     note: str = ""
-    """The data's credit, or what was left out."""
     image: np.ndarray | None = None
-    """A scene's red, green and blue values."""
     positions: np.ndarray | None = None
-    """Each row's flat index into `image`."""
     roles: dict[str, str] = field(default_factory=dict)
-    """What became of each column of a table."""
 
     def __post_init__(self) -> None:
         limits.check(len(self.classes), limits.CLASSES, "classes", "Choose the column that holds the class.")
@@ -45,7 +73,7 @@ class Pixels:
             raise ValueError("Every feature is constant. Choose columns or bands that vary.")
 
     @classmethod
-    def from_table(cls, frame: Any, label: str = "", features: Sequence[str] = ()) -> "Pixels":
+    def from_table(cls, frame: Any, label: str = "", features: Sequence[str] = ()) -> "Samples":
         """Take classes from the column `label`, and numbers from the others as `choose_columns` does."""
         from pandas.util import hash_pandas_object
 
@@ -56,13 +84,14 @@ class Pixels:
         if constant := [str(name) for name in rows.X if rows.X[name].nunique() == 1]:
             note += f" Constant, so of no use: {', '.join(constant[:10])}{'…' if constant[10:] else '.'}"
         codes, classes = rows.y.factorize(sort=True)
-        bands, groups = tuple(map(str, rows.X)), hash_pandas_object(rows.X, index=False).to_numpy()
+        bands = tuple(map(str, rows.X))
+        groups = hash_pandas_object(rows.X, index=False).to_numpy()
         return cls(
             rows.X.to_numpy(), codes, tuple(classes), bands, groups, "Your table", note, roles=rows.roles
         )
 
     @classmethod
-    def from_labels(cls, scene: "Scene", labels: Any, unlabelled: Any = None) -> "Pixels":
+    def from_labels(cls, scene: "Scene", labels: Any, unlabelled: Any = None) -> "Samples":
         """Take the pixels of a scene that a label raster or array marks, as `Labels.open` reads it."""
         from qviz.data.builtin_scenes import LabelledScene
         from qviz.data.labels import Labels
@@ -75,7 +104,7 @@ class Pixels:
         return cls.from_scene(LabelledScene(scene, reference, {}, (red, green, blue), "Your scene", ""))
 
     @classmethod
-    def from_scene(cls, source: "str | LabelledScene") -> "Pixels":
+    def from_scene(cls, source: "str | LabelledScene") -> "Samples":
         """Take the valid, labelled pixels of a scene, or of the built-in scene of that name."""
         from qviz.data.builtin_scenes import load_scene
         from qviz.data.labels import to_values
@@ -87,6 +116,7 @@ class Pixels:
         reference = resample(labelled.reference, shape)
         rows, columns = np.nonzero(valid & (reference != 0))
         present, codes = np.unique(reference[rows, columns], return_inverse=True)
+        resampled = "" if shape == labelled.scene.shape else f" Resampled to {height} × {width} pixels."
         return cls(
             values[rows, columns],
             codes,
@@ -94,12 +124,12 @@ class Pixels:
             labelled.scene.band_names,
             rows * BLOCKS // height * BLOCKS + columns * BLOCKS // width,
             labelled.title,
-            labelled.credit + f" Resampled to {height} × {width} pixels." * (shape != labelled.scene.shape),
+            labelled.credit + resampled,
             np.where(valid[..., None], values[..., list(labelled.rgb)], np.nan),
             rows * width + columns,
         )
 
-    def pair(self, first: str = "", second: str = "") -> "Pixels":
+    def pair(self, first: str = "", second: str = "") -> "Samples":
         """Return the rows of two classes. For a class that is not named, take the largest that is left."""
         if not (first or second) and len(self.classes) == 2:
             return self
@@ -141,6 +171,11 @@ class Pixels:
         projected = (X - mean) @ axes
         low, span = projected.min(axis=0), np.ptp(projected, axis=0)
         return lambda bands: (((bands - mean) @ axes - low) / np.where(span > 0, span, np.inf)).clip(0, 1)
+
+
+def equal_classes(y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Return up to `size` random rows, from the classes ±1 in turn, until the smaller class runs out."""
+    return balanced_draw(y, 2 * min(size // 2, np.sum(y < 0), np.sum(y > 0)), rng)
 
 
 def class_column(frame: Any) -> str:

@@ -29,7 +29,29 @@ class ShotKernel(NamedTuple):
 
 
 def shot_landscape(n: int, shots: int = 10, random_state: int = 0) -> ShotLandscape:
-    """Return the toy's landscape over one period, exactly and from `shots` for each pair at each γ."""
+    """Return the toy's landscape over one period, exactly and from `shots` for each pair at each γ.
+
+    Parameters
+    ----------
+    n : int
+        The number of toy points, from 2 to 64.
+    shots : int
+        How often each pair's circuit is run.
+    random_state : int, optional
+        The seed of every random draw.
+
+    Returns
+    -------
+    named tuple
+        `gammas`, with the `exact` and the `estimated` T at each.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> result = alignment.shot_landscape(4, shots=10_000)
+    >>> bool(abs(result.estimated - result.exact).max() < 0.05)
+    True
+    """
     limits.check(n, POINTS, "points", "Each pair of points needs its own shots.")
     (x, y), rng = toy_data(n), np.random.default_rng(random_state)
     gammas = np.linspace(0, period(n), 6 * max(n, 30) + 1)  # six to a lobe, with one on the peak
@@ -41,7 +63,30 @@ def shot_landscape(n: int, shots: int = 10, random_state: int = 0) -> ShotLandsc
 
 
 def shot_kernel(n: int, gamma: float, shots: int = 10, random_state: int = 0) -> ShotKernel:
-    """Return the toy's Gram matrix from the circuit, exactly and from `shots` for each pair."""
+    """Return the toy's Gram matrix from the circuit, exactly and from `shots` for each pair.
+
+    Parameters
+    ----------
+    n : int
+        The number of toy points, at least 2.
+    gamma : float
+        The rotation angle γ.
+    shots : int
+        How often each pair's circuit is run.
+    random_state : int, optional
+        The seed of every random draw.
+
+    Returns
+    -------
+    named tuple
+        The `exact` and the `estimated` matrix, and a `drawing` of the circuit.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> sorted(set(alignment.shot_kernel(6, 4.0, shots=1).estimated.ravel().tolist()))
+    [0.0, 1.0]
+    """
     x, _ = toy_data(n)
     exact = alignment.circuit_kernel(alignment.separable_map, x, gamma)
     error = float(np.abs(exact - toy_kernel(x, gamma)).max())

@@ -31,7 +31,27 @@ def signs(y: ArrayLike, count: int) -> np.ndarray:
 
 
 def target_alignment(kernel: np.ndarray, y: ArrayLike) -> float:
-    """Return T for a Gram matrix. Labels are not rescaled by class size."""
+    """Return T for a Gram matrix. Labels are not rescaled by class size.
+
+    Parameters
+    ----------
+    kernel : ndarray
+        The Gram matrix K.
+    y : array_like
+        Each point's label, of two kinds.
+
+    Returns
+    -------
+    float
+        T = ⟨K, yyᵀ⟩ / (‖K‖ ‖yyᵀ‖).
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> import numpy as np
+    >>> alignment.target_alignment(np.eye(4), [1, 1, -1, -1])
+    0.5
+    """
     labels = signs(y, len(kernel))
     return float(labels @ kernel @ labels / (len(labels) * np.linalg.norm(kernel)))
 
@@ -45,6 +65,26 @@ def landscape(x: ArrayLike, y: ArrayLike, gammas: ArrayLike) -> np.ndarray:
     """Return T at each γ for the kernel cos²(γ(x − x′)/2), without a Gram matrix.
 
     N points and M values of γ cost about O(N + M log M), or O(NM) if γ is both uneven and sparse.
+
+    Parameters
+    ----------
+    x : array_like
+        One number for each point.
+    y : array_like
+        Each point's label, of two kinds.
+    gammas : array_like
+        The rotation angles γ.
+
+    Returns
+    -------
+    ndarray
+        T, in the shape of `gammas`.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> alignment.landscape([0, 1], ["ice", "rock"], [0, 3.1416]).round(3)
+    array([0.   , 0.707])
     """
     points, angles = finite(x, "x"), finite(gammas, "gammas")
     if points.shape not in ((points.size,), (points.size, 1)):

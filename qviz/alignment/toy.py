@@ -36,13 +36,47 @@ def _whole(n: int) -> int:
 
 
 def toy_data(n: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return n evenly spaced x from 0 to 1, and labels that alternate from +1."""
+    """Return n evenly spaced x from 0 to 1, and labels that alternate from +1.
+
+    Parameters
+    ----------
+    n : int
+        The number of toy points, at least 2.
+
+    Returns
+    -------
+    x, y : ndarray
+        The points and their labels, ±1.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> alignment.toy_data(3)
+    (array([0. , 0.5, 1. ]), array([ 1, -1,  1]))
+    """
     index = np.arange(_whole(n))
     return index / (n - 1), 1 - 2 * (index % 2)
 
 
 def period(n: int) -> float:
-    """Return the landscape's period in γ. The peak is in the middle."""
+    """Return the landscape's period in γ. The peak is in the middle.
+
+    Parameters
+    ----------
+    n : int
+        The number of toy points, at least 2.
+
+    Returns
+    -------
+    float
+        2π(n − 1).
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> round(alignment.period(2), 3)
+    6.283
+    """
     return 2 * np.pi * (_whole(n) - 1)
 
 
@@ -52,7 +86,26 @@ def toy_kernel(x: np.ndarray, gamma: float) -> np.ndarray:
 
 
 def toy_landscape(n: int, gammas: ArrayLike) -> np.ndarray:
-    """Return `landscape(*toy_data(n), gammas)` in O(1) for each γ: the sums are Dirichlet kernels."""
+    """Return `landscape(*toy_data(n), gammas)` in O(1) for each γ: the sums are Dirichlet kernels.
+
+    Parameters
+    ----------
+    n : int
+        The number of toy points, at least 2.
+    gammas : array_like
+        The rotation angles γ.
+
+    Returns
+    -------
+    ndarray
+        The alignment T at each γ.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> alignment.toy_landscape(10, [0, alignment.period(10) / 2]).round(3)
+    array([0.   , 0.707])
+    """
 
     def power(turns: np.ndarray) -> np.ndarray:
         turns = turns - np.rint(turns)
@@ -63,7 +116,24 @@ def toy_landscape(n: int, gammas: ArrayLike) -> np.ndarray:
 
 
 def toy_mean(n: int) -> float:
-    """Return the mean of T over a period: what a random γ is worth."""
+    """Return the mean of T over a period: what a random γ is worth.
+
+    Parameters
+    ----------
+    n : int
+        The number of toy points, at least 2.
+
+    Returns
+    -------
+    float
+        The mean, which tends to 0.7685/n.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> round(alignment.toy_mean(10), 4)
+    0.0764
+    """
     return float(toy_landscape(n, np.linspace(0, period(n), max(8 * n, 256), endpoint=False)).mean())
 
 
@@ -105,7 +175,23 @@ def gaussian_peak(n: int) -> GaussianPeak:
     """Return the Gaussian that matches the toy landscape's curvature at its maximum.
 
     The width tends to 2√3 while the period grows as 2π(n − 1), which is why the optimum gets harder to find
-    as data is added. For an odd n the width is not `paper_width`, since one class has a point more.
+    as data is added. For an odd n the width is not the paper's, since one class has a point more.
+
+    Parameters
+    ----------
+    n : int
+        The number of toy points, at least 2.
+
+    Returns
+    -------
+    mu, sigma : float
+        The peak's place and width, as a named tuple.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> round(alignment.gaussian_peak(50).sigma, 3)
+    3.393
     """
     n, mu = _whole(n), period(n) / 2
     if n % 2 == 0:
@@ -118,6 +204,23 @@ def peak_fits(n: int) -> tuple[PeakFit, PeakFit]:
     """Return the paper's Gaussian and the least-squares one, over the central lobe.
 
     The lobe is symmetric about the peak, so the least-squares μ is the paper's.
+
+    Parameters
+    ----------
+    n : int
+        The number of toy points, at least 2.
+
+    Returns
+    -------
+    paper, fitted : named tuple
+        Each has `height`, `mu`, `sigma`, and `residual`, its root-mean-square error on that lobe.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> paper, fitted = alignment.peak_fits(50)
+    >>> fitted.residual < paper.residual
+    True
     """
     mu, sigma = gaussian_peak(n)
     offsets = np.linspace(-1, 1, 101) * period(n) / n

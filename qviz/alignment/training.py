@@ -1,5 +1,7 @@
-"""Training rotation angles by gradient ascent on the alignment."""
+"""Training rotation angles by gradient ascent on the alignment, and how often that finds the toy's peak."""
 
+import math
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -7,9 +9,12 @@ from numpy.typing import ArrayLike
 
 from qviz.alignment.separable import alignment_gradient
 from qviz.alignment.target import finite, signs
+from qviz.alignment.toy import gaussian_peak, period, toy_data
+from qviz.data.sampling import balanced_draw
 from qviz.runtime import track
 
 Growth = Literal["adjacent", "random"] | None
+GROWTHS: tuple[Growth, ...] = (None, "adjacent", "random")
 
 
 class Ascent(NamedTuple):
@@ -31,22 +36,52 @@ def ascend(
     grow: Growth = None,
     random_state: Any = None,
 ) -> Ascent:
-    """Climb T for the separable map from each of `starts`, which has a row of angles for each run.
+    """Climb the alignment T by gradient ascent, for the map with a qubit and an angle for each feature.
 
-    With `grow`, a run begins on two points and doubles them until it has all, for the cost of `steps` steps
-    on all. "adjacent" takes them in order of the first feature; "random" draws the classes in turn, afresh
-    for each run. The learning rate is ½/var(x), since the curvature at a peak is about T·var(x).
+    The learning rate is ½/var(x), since the curvature at a peak is about T·var(x).
+
+    Parameters
+    ----------
+    X : array_like
+        The points, with up to six features.
+    y : array_like
+        Each point's label, of two kinds.
+    starts : array_like
+        A row of starting angles for each run.
+    steps : int
+        The number of steps on all points.
+    momentum : float
+        The share of each step that carries over to the next.
+    grow : {None, "adjacent", "random"}
+        Begin on two points and double them until all are in use, for the same budget of gradient evaluations.
+        "adjacent" takes them in order of the first feature; "random" takes the classes in turn.
+    random_state : int, optional
+        The seed of every random draw.
+
+    Returns
+    -------
+    named tuple
+        `gammas[step, start, qubit]` holds the angles before each step and after the last, `values[step,
+        start]` their T, and `costs[step]` the single-point gradients used by then.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> x, y = alignment.toy_data(10)
+    >>> alignment.ascend(x, y, starts=[26.0]).gammas[-1].round(2)
+    array([[28.27]])
     """
     points = finite(X, "X").reshape(len(np.asarray(X)), -1)
     labels = signs(y, len(points))
     if np.size(starts) % points.shape[1]:
         raise ValueError(f"Each start needs {points.shape[1]} angles, one for each feature.")
     gammas = finite(starts, "starts").reshape(-1, points.shape[1])
-    if grow not in ("adjacent", "random", None):
+    if grow not in GROWTHS:
         raise ValueError(f"grow is {grow!r}. Choose 'adjacent', 'random' or None.")
-    order, rng = np.argsort(points[:, 0], kind="stable")[None], np.random.default_rng(random_state)
+    order = np.argsort(points[:, 0], kind="stable")[None]
     if grow == "random":
-        order = np.array([alternate_classes(labels, rng) for _ in gammas])
+        rng = np.random.default_rng(random_state)
+        order = np.array([balanced_draw(labels, len(labels), rng) for _ in gammas])
     sizes = _schedule(len(points), steps, grow)
     history, velocity = [], np.zeros_like(gammas)
     for size in track([*sizes, len(points)], "Climbing"):
@@ -65,18 +100,58 @@ def _schedule(count: int, steps: int, grow: Growth) -> list[int]:
     """Return the number of points at each step. All stages get equally many steps; the last gets the rest."""
     stages = [2**power for power in range(1, (count - 1).bit_length())] if grow else []
     sizes = sorted(stages * (steps * count // (sum(stages) + count)))
-    return sizes + [count] * (steps - -(-sum(sizes) // count))
+    return sizes + [count] * (steps - math.ceil(sum(sizes) / count))
 
 
-def alternate_classes(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Return the points in a random order that takes the classes ±1 in turn, until one runs out."""
-    order = rng.permutation(len(y))
-    positive = y[order] > 0
-    return order[np.argsort(np.where(positive, positive.cumsum(), (~positive).cumsum()), kind="stable")]
+class Climb(NamedTuple):
+    n: int
+    grow: Growth
+    ascent: Ascent
+
+    @property
+    def reached(self) -> np.ndarray:
+        """Whether each start ended within σ of the peak, in any period."""
+        mu, sigma = gaussian_peak(self.n)
+        return np.abs(self.ascent.gammas[-1, :, 0] % period(self.n) - mu) < sigma
 
 
-def balanced_sample(y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
-    """Return up to `size` random points, taken from the classes ±1 in turn."""
-    classes = np.flatnonzero(y < 0), np.flatnonzero(y > 0)
-    each = min(size // 2, *map(len, classes))
-    return np.column_stack([rng.choice(members, each, replace=False) for members in classes]).ravel()
+def climb(n: int, grow: Growth = None, starts: int = 100, steps: int = 60, random_state: int = 0) -> Climb:
+    """Run gradient ascent on the toy from one random γ in each of `starts` equal parts of the period.
+
+    Independent starts would scatter a success rate of 2% from 0 to 5. Every `grow` gets the same starts.
+
+    Parameters
+    ----------
+    n : int
+        The number of toy points, at least 2.
+    grow : {None, "adjacent", "random"}
+        How the training set grows, as in `ascend`.
+    starts : int
+        The number of runs.
+    steps : int
+        Each run's budget, in steps on all points.
+    random_state : int, optional
+        The seed of every random draw.
+
+    Returns
+    -------
+    named tuple
+        `reached` says which starts ended within σ of the peak, and `ascent` is what `ascend` returned.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> float(alignment.climb(20).reached.mean())
+    0.1
+    """
+    rng = np.random.default_rng(random_state)
+    gammas = (np.arange(starts) + rng.random(starts)) * period(n) / starts
+    return Climb(n, grow, ascend(*toy_data(n), gammas, steps, grow=grow, random_state=rng))
+
+
+def climbs(sizes: Sequence[int], **options: int) -> Iterator[tuple[Climb, ...]]:
+    """Yield, size by size, a `climb` with each way of growing the set."""
+    done: tuple[Climb, ...] = ()
+    for n in track(sizes, "Climbing"):
+        done += tuple(climb(n, grow, **options) for grow in track(GROWTHS, "Climbing"))
+        yield done

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qviz.alignment import samples as alignment_pixels
 from qviz.alignment.figures.qubit import bloch_figure
 from qviz.alignment.figures.toy import overlay_figure, peak_figure
 from qviz.alignment.figures.training import gradual_figure, scaling_figure
+from qviz.alignment.samples import Samples
 from qviz.alignment.scaling import gradual, mean_against_size
 from qviz.alignment.toy import peak_fits, period, toy_landscape
 from qviz.data.builtin_scenes import LabelledScene, load_scene
@@ -73,7 +73,7 @@ def scaling() -> Result:
 
 
 def points_added(pool: int = 1000) -> Result:
-    runs = [gradual(pixels, pool=pool) for pixels in (None, alignment_pixels.Pixels.from_scene("38-cloud"))]
+    runs = [gradual(pixels, pool=pool) for pixels in (None, Samples.from_scene("38-cloud"))]
     rows = [Row(f"Exponent: {run.name}", "about −1", run.power_law[0]) for run in runs]
     return Result([gradual_figure(runs, pool)], rows)
 

@@ -10,22 +10,23 @@ def point(visitor, title, fraction):
     return box["x"] + fraction * box["width"], box["y"] + box["height"] / 2
 
 
-def test_the_toy_follows_sliders_clicks_and_zoom(visitor):
-    def drawn():
-        """Check the landscape and its marker against the data's own alignment; return their γ."""
-        curve, marker = visitor.traces("The landscape")
-        for trace in (curve, marker):
-            assert trace["y"] == pytest.approx(landscape(*toy_data(n), trace["x"]), abs=1e-9)
-        return np.array(curve["x"]), marker["x"][0]
+def drawn(visitor, n):
+    """Check the landscape and its marker against the data's own alignment; return their γ."""
+    curve, marker = visitor.traces("The landscape")
+    for trace in (curve, marker):
+        assert trace["y"] == pytest.approx(landscape(*toy_data(n), trace["x"]), abs=1e-9)
+    return np.array(curve["x"]), marker["x"][0]
 
-    n, mouse = 10, visitor.page.mouse
+
+def test_the_toy_follows_its_sliders(visitor):
+    n = 10
     visitor.open("alignment").drag("gamma", 0.25)
-    assert drawn()[1] == pytest.approx(period(n) / 4, rel=0.03)
+    assert drawn(visitor, n)[1] == pytest.approx(period(n) / 4, rel=0.03)
 
     place = visitor.value("gamma") / period(n)
     n = int(visitor.drag("n", 0.8).value("n"))
     assert n > 1000
-    assert drawn()[1] == pytest.approx(place * period(n))
+    assert drawn(visitor, n)[1] == pytest.approx(place * period(n))
     gaussian = visitor.traces("The peak")[1]
     sigma = 2 * np.sqrt(3) * (n - 1) / np.sqrt(n**2 + 2)
     assert gaussian["y"] == pytest.approx(np.exp(-0.5 * (np.array(gaussian["x"]) / sigma) ** 2) / np.sqrt(2))
@@ -33,8 +34,12 @@ def test_the_toy_follows_sliders_clicks_and_zoom(visitor):
     visitor.click("Jump to the optimum")
     assert visitor.traces("The peak")[-1]["y"] == pytest.approx([0.5**0.5])
     visitor.drag("gamma:fine", 0.75)
-    assert drawn()[1] - period(n) / 2 == pytest.approx(7.5, abs=0.5)
+    assert drawn(visitor, n)[1] - period(n) / 2 == pytest.approx(7.5, abs=0.5)
 
+
+def test_the_landscape_follows_clicks_and_zoom(visitor):
+    n, mouse = 2000, visitor.page.mouse
+    visitor.open("alignment", n=n)
     mouse.click(*point(visitor, "The landscape", 0.8))
     assert visitor.settle().value("gamma") == pytest.approx(0.8 * period(n), rel=0.01)
 
@@ -43,7 +48,7 @@ def test_the_toy_follows_sliders_clicks_and_zoom(visitor):
     mouse.move(*point(visitor, "The landscape", 0.55), steps=3)
     mouse.up()
     visitor.settle()
-    assert drawn()[0][[0, -1]] / period(n) == pytest.approx([0.45, 0.55], abs=0.005)
+    assert drawn(visitor, n)[0][[0, -1]] / period(n) == pytest.approx([0.45, 0.55], abs=0.005)
     gamma = visitor.value("gamma")
     mouse.dblclick(*point(visitor, "The landscape", 0.3))
     visitor.page.wait_for_timeout(600)
@@ -57,7 +62,7 @@ def test_the_toy_follows_sliders_clicks_and_zoom(visitor):
             .evaluate("g => g.layout.xaxis.range")
         )
         assert shown == pytest.approx([0, period(n)])
-    assert drawn()[0][[0, -1]] == pytest.approx([0, period(n)])
+    assert drawn(visitor, n)[0][[0, -1]] == pytest.approx([0, period(n)])
 
 
 def test_an_uploaded_table_is_classified_and_its_class_names_stay_text(visitor, tmp_path):

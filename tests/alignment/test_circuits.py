@@ -118,8 +118,11 @@ def test_the_circuit_draws_its_angles():
     assert "H──RZ(1.50)──H──H†──RZ(0.75)†" in draw_overlap(separable_map, 0.5, 0.25, 3.0)
 
 
-def test_a_map_without_gates_or_past_the_limits_is_refused():
+def test_a_map_without_gates_is_refused():
     with pytest.raises(ValueError, match="no gate"):
         circuit_kernel(lambda x, gamma: None, X, 1.0)
+
+
+def test_a_map_past_the_limits_is_refused():
     with pytest.raises(ValueError, match="fewer points or qubits"):
         circuit_kernel(separable_map, np.ones((2, 40)), 1.0)

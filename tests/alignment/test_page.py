@@ -60,6 +60,10 @@ def test_gamma_keeps_its_place_in_the_period(open_page):
     for n in (10_000, 2, 77):
         page.update(n=n)
         assert page.settings.gamma == pytest.approx(2 * np.pi * (n - 1))
+
+
+def test_an_odd_n_says_that_the_papers_width_does_not_apply(open_page):
+    page = open_page(n=77)
     assert "does not apply" in page.view.peak.figure["layout"]["meta"]["caption"]
 
 
@@ -90,7 +94,7 @@ def test_without_the_cloud_patch_the_page_says_so_and_uses_the_built_in_scene(
     page = open_page(view="detection")
     assert page.settings.dataset == "indian-pines"
     assert "38-Cloud" in page.view.warning.text
-    assert page.result.pixels.classes == ("corn, no till", "soy, no till")
+    assert page.result.samples.classes == ("corn, no till", "soy, no till")
     page.update(view="scaling")
     assert "Indian Pines" in page.wait().view.warning.text
 
@@ -107,12 +111,15 @@ def test_a_link_reopens_the_same_numbers_or_none(shared, open_page, monkeypatch,
 
 def test_one_named_class_is_kept(open_page):
     page = open_page(view="detection", dataset="indian-pines", second_class="woods")
-    assert page.result.pixels.classes == ("soy, min till", "woods")
+    assert page.result.samples.classes == ("soy, min till", "woods")
 
 
 def test_a_column_given_as_labels_is_no_feature(open_page, table):
     table = table.assign(kind=(table.kind == "rock").astype(int))
-    assert open_page(table, table.kind).result.pixels.bands == ("a", "b")
+    assert open_page(table, table.kind).result.samples.bands == ("a", "b")
+
+
+def test_columns_of_one_name_are_refused(open_page, table):
     with pytest.raises(ValueError, match="share a name"):
         open_page(table.rename(columns={"b": "a"}))
 
@@ -126,15 +133,15 @@ def test_a_click_on_the_shots_sets_the_place_in_the_period(open_page):
 
 def test_a_table_opens_on_its_two_largest_classes_and_survives_saving(open_page, table, tmp_path):
     page = open_page(table)
-    assert page.result.pixels.classes == ("<b>ice</b>", "rock")
+    assert page.result.samples.classes == ("<b>ice</b>", "rock")
     assert page.result.accuracy["trained"].mean() == 1
     page.update(first_class="rock")
-    assert page.wait().result.pixels.classes == ("rock", "<b>ice</b>")
+    assert page.wait().result.samples.classes == ("rock", "<b>ice</b>")
     page.update(second_class="sand", features=("b",))
     page.wait().save(tmp_path / "work.qviz")
     other = open_page()
     other.load(tmp_path / "work.qviz")
-    assert other.wait().result.pixels.bands == ("b",)
+    assert other.wait().result.samples.bands == ("b",)
     assert other.result.alignment == pytest.approx(page.result.alignment)
 
 
@@ -143,13 +150,13 @@ def test_arrays_and_scenes_are_taken_too(open_page):
     bands = labels[..., None] + np.random.default_rng(0).normal(0, 0.05, (32, 32, 2))
     bands[0, 1] = np.nan
     scene = open_page(bands, labels).result
-    assert len(scene.pixels.X) == np.count_nonzero(labels) - 1
+    assert len(scene.samples.X) == np.count_nonzero(labels) - 1
     assert (
-        labels.ravel()[scene.pixels.positions]
-        == [int(scene.pixels.classes[c][-1]) for c in scene.pixels.codes]
+        labels.ravel()[scene.samples.positions]
+        == [int(scene.samples.classes[c][-1]) for c in scene.samples.codes]
     ).all()
-    assert (scene.mask() == scene.pixels.y).all()
-    assert open_page(scene.pixels.X, scene.pixels.y).result.accuracy["trained"].mean() == 1
+    assert (scene.mask() == scene.samples.y).all()
+    assert open_page(scene.samples.X, scene.samples.y).result.accuracy["trained"].mean() == 1
 
 
 @pytest.mark.parametrize(
@@ -158,7 +165,7 @@ def test_arrays_and_scenes_are_taken_too(open_page):
         ("kind,a\n" + "".join(f"ice,{i}\n" for i in range(20)), "No column can hold the class"),
         ("kind,a\nice,1\nrock,2\n", "at least 4 rows"),
         ("kind,a\n" + "ice,1\nrock,1\n" * 9, "constant"),
-        ("kind,a\n" + "ice,x\nrock,y\n" * 9, "of numbers"),
+        ("kind,a\n" + "ice,x\nrock,y\n" * 9, "no numbers"),
     ],
     ids=["one class", "too few rows", "constant", "no numbers"],
 )

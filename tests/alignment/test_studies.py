@@ -8,16 +8,16 @@ from sklearn.preprocessing import minmax_scale
 from sklearn.svm import SVC
 
 from qviz.alignment import landscape, period, toy_data
-from qviz.alignment.climbing import climb
 from qviz.alignment.detection import SCALES, detect, detections
-from qviz.alignment.samples import Pixels
+from qviz.alignment.samples import Samples
 from qviz.alignment.scaling import gradual, mean_against_size, one_qubit_sample
 from qviz.alignment.shots import shot_kernel, shot_landscape
+from qviz.alignment.training import climb
 
 
 @pytest.fixture(scope="module")
 def clouds(shared):
-    return Pixels.from_scene("38-cloud")
+    return Samples.from_scene("38-cloud")
 
 
 @pytest.fixture(scope="module")
@@ -66,10 +66,14 @@ def test_plain_ascent_succeeds_only_from_the_central_lobe(n):
     assert result.reached.mean() == pytest.approx(2 / n)
 
 
+def test_endless_shots_give_the_closed_form():
+    result = shot_landscape(6, 10**14)
+    assert result.estimated == pytest.approx(result.exact, abs=1e-6)
+    assert shot_kernel(6, 2.0).error < 1e-10
+
+
 def test_shot_noise_shrinks_as_the_square_root():
     few, many = (shot_landscape(6, shots) for shots in (10, 1000))
-    assert shot_landscape(6, 10**14).estimated == pytest.approx(few.exact, abs=1e-6)
-    assert shot_kernel(6, 2.0).error < 1e-10
     assert 7 < np.std(few.estimated - few.exact) / np.std(many.estimated - many.exact) < 14
 
 
@@ -90,7 +94,7 @@ def test_the_mask_is_an_svm_on_the_gram_matrix(detection):
     fold = detection.folds[1]
     rows = fold.held_out[::40]
     model = SVC(kernel="precomputed", C=10).fit(gram(fold.X, fold.X), fold.y)
-    expected = model.predict(gram(fold.inputs(detection.pixels.X[rows]), fold.X))
+    expected = model.predict(gram(fold.inputs(detection.samples.X[rows]), fold.X))
     assert np.mean(detection.mask()[rows] == expected) > 0.998
 
 
@@ -104,35 +108,35 @@ def test_a_fold_learns_nothing_from_its_held_out_blocks(clouds):
 
 
 def test_many_bands_become_four_principal_components():
-    pixels = Pixels.from_scene("indian-pines").pair("woods", "hay")
-    assert np.bincount(pixels.codes).tolist() == [1265, 478]
-    inputs = pixels.fit_inputs(np.arange(len(pixels.X)), 4)(pixels.X)
-    expected = minmax_scale(PCA(4, svd_solver="full").fit_transform(pixels.X.astype(float)))
+    samples = Samples.from_scene("indian-pines").pair("woods", "hay")
+    assert np.bincount(samples.codes).tolist() == [1265, 478]
+    inputs = samples.fit_inputs(np.arange(len(samples.X)), 4)(samples.X)
+    expected = minmax_scale(PCA(4, svd_solver="full").fit_transform(samples.X.astype(float)))
     np.testing.assert_allclose(np.abs(inputs - 0.5), np.abs(expected - 0.5), atol=1e-8)
-    assert next(detections(pixels, size=60, steps=30)).accuracy["trained"].mean() > 0.98
+    assert next(detections(samples, size=60, steps=30)).accuracy["trained"].mean() > 0.98
 
 
 def test_a_small_class_needs_only_two_blocks():
-    pixels = Pixels.from_scene("indian-pines").pair("wheat", "alfalfa")
-    result = next(detections(pixels, steps=5))
+    samples = Samples.from_scene("indian-pines").pair("wheat", "alfalfa")
+    result = next(detections(samples, steps=5))
     assert sorted(np.concatenate([fold.held_out for fold in result.folds])) == list(range(251))
     assert all(set(fold.y) == {-1, 1} for fold in result.folds)
 
 
 def test_a_tables_units_do_not_choose_its_components():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 6))).assign(constant=0.1, kind=[0, 1] * 40)
-    both = (Pixels.from_table(table, "kind") for table in (frame, frame * [1e-3, 1, 1e4, 5, 1, 1, 7, 1]))
-    plain, rescaled = (np.abs(pixels.fit_inputs(np.arange(80), 4)(pixels.X) - 0.5) for pixels in both)
+    both = (Samples.from_table(table, "kind") for table in (frame, frame * [1e-3, 1, 1e4, 5, 1, 1, 7, 1]))
+    plain, rescaled = (np.abs(samples.fit_inputs(np.arange(80), 4)(samples.X) - 0.5) for samples in both)
     np.testing.assert_allclose(plain, rescaled, atol=1e-8)
 
 
 def test_a_table_counts_what_it_leaves_out_and_keeps_equal_rows_together():
     kinds = ["p", "q", "q", "p", None, ""]
     frame = pd.DataFrame({"a": [1, 2, 1, None, 4, 5], "site": list("uvwxyz"), "kind": kinds})
-    pixels = Pixels.from_table(frame, "kind")
-    assert (pixels.bands, pixels.classes) == (("a",), ("p", "q"))
-    assert (pixels.groups == pixels.groups[0]).tolist() == [True, False, True]
-    assert "non-numeric value: 3. Columns left out as names or free text: site." in pixels.note
+    samples = Samples.from_table(frame, "kind")
+    assert (samples.bands, samples.classes) == (("a",), ("p", "q"))
+    assert (samples.groups == samples.groups[0]).tolist() == [True, False, True]
+    assert "non-numeric value: 3. Columns left out as names or free text: site." in samples.note
 
 
 @pytest.mark.parametrize(
@@ -147,4 +151,4 @@ def test_a_table_counts_what_it_leaves_out_and_keeps_equal_rows_together():
 )
 def test_data_that_cannot_be_used_is_refused_by_name(x, y, message):
     with pytest.raises(ValueError, match=message):
-        detect(Pixels.from_table(pd.DataFrame({"x": x, "y": y}), "y"))
+        detect(Samples.from_table(pd.DataFrame({"x": x, "y": y}), "y"))

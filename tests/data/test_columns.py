@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 import qviz
 from qviz.alignment.detection import detections
-from qviz.alignment.samples import Pixels
+from qviz.alignment.samples import Samples
 from qviz.cli import app
 from qviz.data.columns import choose_columns, default_target
 from qviz.runtime import last
@@ -223,6 +223,6 @@ def test_cloud_detection_learns_nothing_from_row_numbers_or_class_codes(tmp_path
     noise.assign(code=np.repeat([0, 1], 100), sky=np.repeat(["clear", "cloud"], 100)).to_csv(
         tmp_path / "t.csv"
     )
-    pixels = Pixels.from_table(qviz.read_table(tmp_path / "t.csv"), "sky")
+    pixels = Samples.from_table(qviz.read_table(tmp_path / "t.csv"), "sky")
     assert pixels.bands == ("red", "blue")
     assert max(map(np.mean, last(detections(pixels, steps=5)).accuracy.values())) < 0.65

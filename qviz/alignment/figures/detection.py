@@ -17,16 +17,38 @@ KERNELS = {
 
 
 def mask_figure(result: Detection, scale: float = 1.0) -> Figure:
-    """Draw a scene's reference labels, the predicted ones and their difference, each over the image."""
-    pixels, predicted = result.pixels, result.mask(scale)
-    if pixels.image is None or pixels.positions is None:
+    """Draw a scene's reference labels, the predicted ones and their difference, each over the image.
+
+    Parameters
+    ----------
+    result : Detection
+        What `detect` returned.
+    scale : float
+        The factor by which every trained angle is multiplied.
+
+    Returns
+    -------
+    Figure
+        A Plotly figure as a dictionary, which `qviz.Plot` shows.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> samples = alignment.Samples.from_scene("indian-pines").pair("woods", "hay")
+    >>> result = alignment.detect(samples, size=20, steps=5)
+    >>> figure = alignment.figures.mask_figure(result)
+    >>> figure["layout"]["meta"]["title"]
+    'Indian Pines...'
+    """
+    samples, predicted = result.samples, result.mask(scale)
+    if samples.image is None or samples.positions is None:
         raise ValueError("A mask needs a scene, and these are rows of a table.")
     # The square root keeps the ground visible beside bright clouds.
-    photo = 255 * np.nan_to_num(stretched(pixels.image, pixels.image.reshape(-1, 3), 2)) ** 0.5
-    wrong = predicted != pixels.y
+    photo = 255 * np.nan_to_num(stretched(samples.image, samples.image.reshape(-1, 3), 2)) ** 0.5
+    wrong = predicted != samples.y
     panels = {
         "Scene": {},
-        "Reference": {SKY: pixels.y < 0, ORANGE: pixels.y > 0},
+        "Reference": {SKY: samples.y < 0, ORANGE: samples.y > 0},
         "Predicted": {SKY: predicted < 0, ORANGE: predicted > 0},
         "Errors": {"#FF30C0": wrong},
     }
@@ -34,23 +56,43 @@ def mask_figure(result: Detection, scale: float = 1.0) -> Figure:
     for place, tints in enumerate(panels.values()):
         picture = photo.reshape(-1, 3) * (0.6 if tints else 1)
         for tint, rows in tints.items():
-            at = pixels.positions[rows]
+            at = samples.positions[rows]
             picture[at] = 0.6 * picture[at] + 0.64 * np.array(ImageColor.getrgb(tint))
         traces.append(style.picture(encode_png(picture.reshape(photo.shape)), place))
     return figure(
         traces,
-        f"{pixels.title}: “{pixels.classes[0]}” in blue, “{pixels.classes[1]}” in orange",
+        f"{samples.title}: “{samples.classes[0]}” in blue, “{samples.classes[1]}” in orange",
         f"{1 - wrong.mean():.1%} of {len(wrong):,} labelled pixels are right, each predicted by a model "
         "that never saw its block.",
         table=lambda: result.mask_table(scale),
-        uirevision=pixels.title,
+        uirevision=samples.title,
         margin={"l": 0, "r": 0, "t": 4, "b": 26},
         **style.side_by_side(list(panels)),
     )
 
 
 def accuracy_figure(result: Detection) -> Figure:
-    """Draw each kernel's held-out accuracy: the folds and their mean."""
+    """Draw each kernel's held-out accuracy: the folds and their mean.
+
+    Parameters
+    ----------
+    result : Detection
+        What `detect` returned.
+
+    Returns
+    -------
+    Figure
+        A Plotly figure as a dictionary, which `qviz.Plot` shows.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> samples = alignment.Samples.from_scene("indian-pines").pair("woods", "hay")
+    >>> result = alignment.detect(samples, size=20, steps=5)
+    >>> figure = alignment.figures.accuracy_figure(result)
+    >>> figure["layout"]["meta"]["title"]
+    'Four kernels, one SVM'
+    """
     traces = []
     for kernel, (name, tint) in KERNELS.items():
         scores = 100 * result.accuracy[kernel]
@@ -75,8 +117,28 @@ def accuracy_figure(result: Detection) -> Figure:
 
 
 def ascent_figure(result: Detection) -> Figure:
-    """Draw each fold's alignment as its angles, one for each input, are trained."""
-    values, bands, angles = result.alignment, result.pixels.bands, result.folds[0].gammas
+    """Draw each fold's alignment as its angles, one for each input, are trained.
+
+    Parameters
+    ----------
+    result : Detection
+        What `detect` returned.
+
+    Returns
+    -------
+    Figure
+        A Plotly figure as a dictionary, which `qviz.Plot` shows.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> samples = alignment.Samples.from_scene("indian-pines").pair("woods", "hay")
+    >>> result = alignment.detect(samples, size=20, steps=5)
+    >>> figure = alignment.figures.ascent_figure(result)
+    >>> figure["layout"]["meta"]["title"]
+    'Training on 20 rows'
+    """
+    values, bands, angles = result.alignment, result.samples.bands, result.folds[0].gammas
     names = bands if len(bands) == len(angles) else [f"PC{index + 1}" for index in range(len(angles))]
     trained = ", ".join(f"{angle:.1f} ({name})" for name, angle in zip(names, angles, strict=True))
     traces = [
@@ -95,7 +157,29 @@ def ascent_figure(result: Detection) -> Figure:
 
 
 def tradeoff_figure(result: Detection, scale: float = 1.0) -> Figure:
-    """Draw accuracy against alignment as all the trained angles are scaled, with a marker at `scale`."""
+    """Draw accuracy against alignment as all the trained angles are scaled, with a marker at `scale`.
+
+    Parameters
+    ----------
+    result : Detection
+        What `detect` returned.
+    scale : float
+        The factor by which every trained angle is multiplied.
+
+    Returns
+    -------
+    Figure
+        A Plotly figure as a dictionary, which `qviz.Plot` shows.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> samples = alignment.Samples.from_scene("indian-pines").pair("woods", "hay")
+    >>> result = alignment.detect(samples, size=20, steps=5)
+    >>> figure = alignment.figures.tradeoff_figure(result)
+    >>> figure["layout"]["meta"]["title"]
+    'Accuracy against alignment'
+    """
     alignment, accuracy = result.trial(scale)
     alignments, accuracies = np.reshape(result.sweep, (-1, 2)).T
     names = [f"γ × {factor:.2g}" for factor in SCALES]

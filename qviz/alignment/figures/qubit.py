@@ -23,7 +23,27 @@ def _shown(n: int) -> tuple[np.ndarray, np.ndarray, str]:
 
 
 def bloch_figure(n: int, gamma: float) -> Figure:
-    """Draw the circuit and each point's state (the paper's Figure 1), seen along the axis of rotation."""
+    """Draw the circuit and each point's state (the paper's Figure 1), seen along the axis of rotation.
+
+    Parameters
+    ----------
+    n : int
+        The number of toy points, at least 2.
+    gamma : float
+        The rotation angle γ.
+
+    Returns
+    -------
+    Figure
+        A Plotly figure as a dictionary, which `qviz.Plot` shows.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> figure = alignment.figures.bloch_figure(4, 7.0)
+    >>> figure["layout"]["meta"]["title"]
+    'The Bloch sphere (Figure 1)'
+    """
     x, y, note = _shown(n)
     across, up = -np.sin(gamma * x), np.cos(gamma * x)
     turn = np.linspace(0, 2 * np.pi, 73)
@@ -51,7 +71,27 @@ def bloch_figure(n: int, gamma: float) -> Figure:
 
 
 def kernel_figure(n: int, gamma: float) -> Figure:
-    """Draw the Gram matrix beside the ideal one."""
+    """Draw the Gram matrix beside the ideal one.
+
+    Parameters
+    ----------
+    n : int
+        The number of toy points, at least 2.
+    gamma : float
+        The rotation angle γ.
+
+    Returns
+    -------
+    Figure
+        A Plotly figure as a dictionary, which `qviz.Plot` shows.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> figure = alignment.figures.kernel_figure(4, 7.0)
+    >>> figure["layout"]["meta"]["title"]
+    'The kernel and its target'
+    """
     x, y, note = _shown(n)
     kernel, same = toy_kernel(x, gamma), np.equal.outer(y, y)
     caption = f"K averages {kernel[same].mean():.2f} within a class and {kernel[~same].mean():.2f} between."
@@ -79,7 +119,27 @@ def _matrices(matrices: dict[str, np.ndarray], y: np.ndarray, title: str, captio
 
 
 def shots_figure(result: ShotLandscape, gamma: float) -> Figure:
-    """Draw the landscape that finite shots give, over the exact one, with a marker at γ."""
+    """Draw the landscape that finite shots give, over the exact one, with a marker at γ.
+
+    Parameters
+    ----------
+    result : named tuple
+        What `shot_landscape` returned.
+    gamma : float
+        The rotation angle γ.
+
+    Returns
+    -------
+    Figure
+        A Plotly figure as a dictionary, which `qviz.Plot` shows.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> figure = alignment.figures.shots_figure(alignment.shot_landscape(4), 7.0)
+    >>> figure["layout"]["meta"]["title"]
+    'Finite shots blur the landscape'
+    """
     blur = np.sqrt(np.mean((result.estimated - result.exact) ** 2))
     name = f"From {result.shots:,} shots a pair (simulated)"
     return figure(
@@ -99,7 +159,25 @@ def shots_figure(result: ShotLandscape, gamma: float) -> Figure:
 
 
 def shot_kernel_figure(result: ShotKernel) -> Figure:
-    """Draw the Gram matrix that finite shots give, beside the exact one."""
+    """Draw the Gram matrix that finite shots give, beside the exact one.
+
+    Parameters
+    ----------
+    result : named tuple
+        What `shot_kernel` returned.
+
+    Returns
+    -------
+    Figure
+        A Plotly figure as a dictionary, which `qviz.Plot` shows.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> figure = alignment.figures.shot_kernel_figure(alignment.shot_kernel(4, 7.0))
+    >>> figure["layout"]["meta"]["title"]
+    'The kernel at γ = 7.00'
+    """
     return _matrices(
         {"Exact": result.exact, "From shots": result.estimated},
         toy_data(len(result.exact))[1],

@@ -26,7 +26,29 @@ def _peak_share(n: int) -> str:
 
 
 def landscape_figure(n: int, gamma: float, window: tuple[float, float] | None = None) -> Figure:
-    """Draw T over one period, or over the part of it in `window`, with a marker at γ."""
+    """Draw T over one period, or over the part of it in `window`, with a marker at γ.
+
+    Parameters
+    ----------
+    n : int
+        The number of toy points, at least 2.
+    gamma : float
+        The rotation angle γ.
+    window : (float, float), optional
+        The range of the horizontal axis. By default, all of it.
+
+    Returns
+    -------
+    Figure
+        A Plotly figure as a dictionary, which `qviz.Plot` shows.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> figure = alignment.figures.landscape_figure(10, 26.0)
+    >>> figure["layout"]["meta"]["title"]
+    'The landscape over one period'
+    """
     low, high = window or (0.0, period(n))
     marker = gamma_marker(n, gamma)
     traces = [line(*toy_curve(n, low, high), "T(γ)", BLUE, **_FILL), marker]
@@ -43,7 +65,29 @@ def landscape_figure(n: int, gamma: float, window: tuple[float, float] | None = 
 
 
 def peak_figure(n: int, gamma: float, window: tuple[float, float] | None = None) -> Figure:
-    """Draw the peak beside the paper's Gaussian and the least-squares one. `window` is in γ − μ."""
+    """Draw the peak beside the paper's Gaussian and the least-squares one. `window` is in γ − μ.
+
+    Parameters
+    ----------
+    n : int
+        The number of toy points, at least 2.
+    gamma : float
+        The rotation angle γ.
+    window : (float, float), optional
+        The range of the horizontal axis. By default, all of it.
+
+    Returns
+    -------
+    Figure
+        A Plotly figure as a dictionary, which `qviz.Plot` shows.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> figure = alignment.figures.peak_figure(10, 26.0)
+    >>> figure["layout"]["meta"]["title"]
+    'The peak, close up'
+    """
     paper, fitted = peak_fits(n)
     mu = paper.mu
     reach = min(PEAK_REACH, mu)
@@ -78,7 +122,27 @@ def peak_figure(n: int, gamma: float, window: tuple[float, float] | None = None)
 
 
 def overlay_figure(sizes: Sequence[int], window: tuple[float, float] | None = None) -> Figure:
-    """Draw one period for each N in `sizes` (the paper's Figure 2a). `window` is in periods."""
+    """Draw one period for each N in `sizes` (the paper's Figure 2a). `window` is in periods.
+
+    Parameters
+    ----------
+    sizes : sequence of int
+        The numbers of toy points.
+    window : (float, float), optional
+        The range of the horizontal axis. By default, all of it.
+
+    Returns
+    -------
+    Figure
+        A Plotly figure as a dictionary, which `qviz.Plot` shows.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> figure = alignment.figures.overlay_figure([4, 10, 50])
+    >>> figure["layout"]["meta"]["title"]
+    'More data, a narrower peak (Figure 2a)'
+    """
     low, high = window or (0.0, 1.0)
     traces = []
     for index, n in enumerate(sizes):

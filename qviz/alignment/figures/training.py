@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from qviz.alignment.climbing import Climb
 from qviz.alignment.figures.toy import ALIGNMENT_AXIS, GAMMA_TITLE
 from qviz.alignment.scaling import Decay
 from qviz.alignment.toy import period, toy_curve, toy_landscape
+from qviz.alignment.training import Climb
 from qviz.plotting.palette import GREEN, PINK, RED
 from qviz.plotting.style import BLUE, GREY, ORANGE, Figure, axis, dots, figure, line, plain, points, strands
 
@@ -21,40 +21,71 @@ _MEAN_AXIS = axis("Mean alignment ⟨T⟩", **_LOG)
 
 
 def scaling_figure(result: Decay) -> Figure:
-    """Draw the mean alignment against N with its power law (the paper's Figure 2b)."""
+    """Draw the mean alignment against N with its power law (the paper's Figure 2b).
+
+    Parameters
+    ----------
+    result : named tuple
+        What `mean_against_size` returned.
+
+    Returns
+    -------
+    Figure
+        A Plotly figure as a dictionary, which `qviz.Plot` shows.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> figure = alignment.figures.scaling_figure(alignment.mean_against_size())
+    >>> figure["layout"]["meta"]["title"]
+    'A random γ is worth 1/N (Figure 2b)'
+    """
     exponent, constant = result.power_law
-    sizes, ends = result.sizes, result.sizes[[0, -1]]
+    sizes, means = result.sizes, result.means[0]
+    ends = sizes[[0, -1]]
     return figure(
         [
-            dots(sizes, result.means[0], "Mean over a period", BLUE, 6),
+            dots(sizes, means, "Mean over a period", BLUE, 6),
             line(ends, constant * ends**exponent, "Power law", GREY, "dash"),
         ],
         "A random γ is worth 1/N (Figure 2b)",
         f"From N = {ends[0]:,} to {ends[1]:,} the fitted exponent is {exponent:.3f}, and N·⟨T⟩ ends at "
-        f"{ends[1] * result.means[0, -1]:.4f}.",
-        table=lambda: {
-            "n": sizes,
-            "mean_alignment": result.means[0],
-            "power_law": constant * sizes**exponent,
-        },
+        f"{ends[1] * means[-1]:.4f}.",
+        table=lambda: {"n": sizes, "mean_alignment": means, "power_law": constant * sizes**exponent},
         xaxis=axis("Points N", **_LOG),
         yaxis=_MEAN_AXIS,
     )
 
 
 def gradual_figure(results: Sequence[Decay], pool: int) -> Figure:
-    """Draw each run of points introduced gradually (the paper's Figure 2c), for the toy and real data."""
+    """Draw each run of points introduced gradually (the paper's Figure 2c), for the toy and real data.
+
+    Parameters
+    ----------
+    results : sequence
+        One or two results of `gradual`.
+    pool : int
+        The `pool` that they were computed with.
+
+    Returns
+    -------
+    Figure
+        A Plotly figure as a dictionary, which `qviz.Plot` shows.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> figure = alignment.figures.gradual_figure([alignment.gradual(pool=20)], pool=20)
+    >>> figure["layout"]["meta"]["title"]
+    'Points introduced gradually (Figure 2c)'
+    """
     exponents = [f"{result.power_law[0]:.2f}" for result in results]
+    traces = [
+        line(*strands(result.sizes, result.means), f"{plain(result.name)}: {exponent}", colour, width=1)
+        for result, exponent, colour in zip(results, exponents, (BLUE, ORANGE), strict=False)
+    ]
     return figure(
-        [
-            line(
-                *strands(result.sizes, result.means),
-                f"{plain(result.name)}: {exponent}",
-                colour,
-                width=1,
-            )
-            for result, exponent, colour in zip(results, exponents, (BLUE, ORANGE), strict=False)
-        ][::-1],  # the toy's runs lie closer together, so they go on top
+        traces[::-1],  # the toy's runs lie closer together, so they go on top
         "Points introduced gradually (Figure 2c)",
         f"Each line is a run. With γ from 0 to {period(pool):,.0f}, the fitted exponents are "
         f"{' and '.join(exponents)}. The paper does not state its window.",
@@ -71,8 +102,27 @@ def gradual_figure(results: Sequence[Decay], pool: int) -> Figure:
 
 
 def climb_figure(result: Climb) -> Figure:
-    """Draw where each start ends on the landscape, above the path that it took."""
-    n, (name, colour), reached = result.n, GROWTHS[result.grow], result.reached
+    """Draw where each start ends on the landscape, above the path that it took.
+
+    Parameters
+    ----------
+    result : named tuple
+        What `climb` returned.
+
+    Returns
+    -------
+    Figure
+        A Plotly figure as a dictionary, which `qviz.Plot` shows.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> figure = alignment.figures.climb_figure(alignment.climb(10))
+    >>> figure["layout"]["meta"]["title"]
+    'All points at once'
+    """
+    n, reached = result.n, result.reached
+    name, colour = GROWTHS[result.grow]
     paths = result.ascent.gammas[..., 0].T
     steps = np.arange(paths.shape[1]) + 1
     # Show each path in the period where it ends.
@@ -105,7 +155,26 @@ def climb_figure(result: Climb) -> Figure:
 
 
 def success_figure(results: Sequence[Climb]) -> Figure:
-    """Draw the share of starts that reach the peak against N, for each way of growing the set."""
+    """Draw the share of starts that reach the peak against N, for each way of growing the set.
+
+    Parameters
+    ----------
+    results : sequence
+        Results of `climb`, for several N and every way of growing the set.
+
+    Returns
+    -------
+    Figure
+        A Plotly figure as a dictionary, which `qviz.Plot` shows.
+
+    Examples
+    --------
+    >>> from qviz import alignment
+    >>> results = [alignment.climb(n, grow) for n in (4, 8) for grow in (None, "adjacent", "random")]
+    >>> figure = alignment.figures.success_figure(results)
+    >>> figure["layout"]["meta"]["title"]
+    'How many starts reach the peak'
+    """
     traces, finals = [], []
     for grow, (name, colour) in GROWTHS.items():
         sizes, rates = np.array([(run.n, 100 * run.reached.mean()) for run in results if run.grow == grow]).T

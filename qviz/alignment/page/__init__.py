@@ -8,14 +8,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from qviz.alignment.page.settings import AlignmentSettings
-from qviz.alignment.samples import Pixels, class_column
+from qviz.alignment.samples import Samples, class_column
 from qviz.alignment.toy import period
 from qviz.ui.state import FileControl
 from qviz.ui.tables import TABLE_TYPES, Account, TablePage
 
 
 class AlignmentPage(TablePage):
-    """`data["table"]` is the user's own data: a DataFrame, whose columns the controls choose, or `Pixels`."""
+    """`data["table"]` is the user's own: a DataFrame, whose columns the controls choose, or `Samples`."""
 
     name = "alignment"
     anneals = False
@@ -26,10 +26,10 @@ class AlignmentPage(TablePage):
     views: ClassVar = {
         "landscape": ("Landscape", f"{__name__}.toy:LandscapeView"),
         "qubit": ("Qubit and kernel", f"{__name__}.toy:QubitView"),
-        "shots": ("Shots", f"{__name__}.shots:ShotsView"),
-        "scaling": ("Scaling", f"{__name__}.scaling:ScalingView"),
-        "training": ("Training", f"{__name__}.training:TrainingView"),
-        "detection": ("Cloud detection", f"{__name__}.detection:DetectionView"),
+        "shots": ("Shots", f"{__name__}.toy:ShotsView"),
+        "scaling": ("Scaling", f"{__name__}.real:ScalingView"),
+        "training": ("Training", f"{__name__}.toy:TrainingView"),
+        "detection": ("Cloud detection", f"{__name__}.real:DetectionView"),
     }
     presets: ClassVar = {
         "Perfect separation (Figure 1)": {"view": "qubit", "n": 10, "gamma": period(10) / 2},
@@ -48,30 +48,51 @@ class AlignmentPage(TablePage):
                 columns = columns or _columns(frame, present.label, features)
         columns = columns or _columns(frame)
         classes = {"first_class": present.first_class, "second_class": present.second_class}
-        known = Pixels.from_table(frame, **columns).classes
+        known = Samples.from_table(frame, **columns).classes
         return columns | {name: value if value in known else "" for name, value in classes.items()}
 
     def columns(self) -> dict[str, Any]:
         return {"label": self.settings.label, "features": self.settings.features}
 
     def account(self, frame: Any, **columns: Any) -> Account:
-        pixels = Pixels.from_table(frame, **columns)
-        return Account(pixels.roles, pixels.note)
+        samples = Samples.from_table(frame, **columns)
+        return Account(samples.roles, samples.note)
 
 
 def _columns(frame: Any, label: str | None = None, features: tuple[str, ...] = ()) -> dict[str, Any]:
     """Return a table's settings. Naming the features keeps a former class column out of them."""
     label = label or class_column(frame)
-    return {"label": label, "features": Pixels.from_table(frame, label, features).bands}
+    return {"label": label, "features": Samples.from_table(frame, label, features).bands}
 
 
 def alignment_page(
     data: Any = None, labels: Any = None, *, unlabelled: Any = None, **settings: Any
 ) -> AlignmentPage:
-    """Return the alignment page, starting from `settings`.
+    """Return the alignment page. Given data, it opens on classifying that data.
 
-    `data` and `labels` are a table (DataFrame or path) and its class column's name, a scene (`Scene`, path or
-    array) and its label raster, or arrays X and y. With them the page opens on classifying that data.
+    Parameters
+    ----------
+    data : DataFrame, Scene, array or path, optional
+        A table, a scene, or an array X.
+    labels : str, array or path, optional
+        The table's class column, the scene's label raster, or an array y.
+    unlabelled : number, optional
+        The label raster's value for pixels without a class.
+    **settings : dict
+        Starting values of the controls, such as `view`, `n` and `gamma`.
+
+    Returns
+    -------
+    Page
+        The page. Show it as a cell's last line.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> page = qviz.alignment_page(n=50)
+    >>> page.settings.n
+    50
+    >>> page.close()
     """
     if data is None:
         if labels is not None:
@@ -89,7 +110,7 @@ def alignment_page(
     if isinstance(data, str | PathLike | Scene) or getattr(data, "ndim", 0) == 3:
         if labels is None:
             raise ValueError("A scene needs `labels` too: a label raster or array.")
-        return AlignmentPage({"table": Pixels.from_labels(as_scene(data), labels, unlabelled)}, **settings)
+        return AlignmentPage({"table": Samples.from_labels(as_scene(data), labels, unlabelled)}, **settings)
 
     frame = pd.DataFrame(data).rename(columns=str)
     if frame.columns.has_duplicates:

@@ -1,13 +1,16 @@
-"""The toy model's views. They draw inline: a step takes a millisecond."""
+"""The toy model's views. Most are computed inline, since a step takes a millisecond."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import ipywidgets as widgets
 
-from qviz.alignment.figures.qubit import bloch_figure, kernel_figure
+from qviz.alignment.figures.qubit import bloch_figure, kernel_figure, shot_kernel_figure, shots_figure
 from qviz.alignment.figures.toy import PEAK_REACH, landscape_figure, peak_figure
+from qviz.alignment.figures.training import climb_figure, success_figure
+from qviz.alignment.shots import POINTS, ShotKernel, shot_kernel, shot_landscape
 from qviz.alignment.toy import gaussian_peak, period
+from qviz.alignment.training import GROWTHS, Climb, climbs
 from qviz.plotting.style import Figure
 from qviz.ui.plot import Plot
 from qviz.ui.text import Text, column, row
@@ -19,20 +22,23 @@ class ZoomPlot(Plot):
 
     def __init__(self, view: View, name: str, figure: Callable[..., Figure], **options: Any) -> None:
         super().__init__(on_zoom=view.guard(self._set_window), **options)
-        self._view, self._make = view, figure
+        self._view = view
+        self._make = figure
         self._result = view.results.add(name, self.show, self)
         self._subject: object = None
         self._window: tuple[float, float] | None = None
         self._zooms = 0
 
     def _set_window(self, window: tuple[float, float] | None) -> None:
-        self._window, self._zooms = window, self._zooms + 1
+        self._window = window
+        self._zooms += 1
         self._view.page.refresh()
 
-    def draw(self, subject: object, *more: Any) -> None:
+    def ask(self, subject: object, *more: Any) -> None:
         """Show `figure(subject, *more, window)`. A new subject resets the zoom."""
         if subject != self._subject:
-            self._subject, self._window = subject, None
+            self._subject = subject
+            self._window = None
         self._result.ask(self._revised, subject, more, self._zooms, inline=True)
 
     def _revised(self, subject: object, more: tuple[Any, ...], zooms: int) -> Figure:
@@ -84,8 +90,8 @@ class LandscapeView(ToyView):
 
     def update(self, settings: Any) -> None:
         super().update(settings)
-        self.landscape.draw(settings.n, settings.gamma)
-        self.peak.draw(settings.n, settings.gamma)
+        self.landscape.ask(settings.n, settings.gamma)
+        self.peak.ask(settings.n, settings.gamma)
 
 
 class QubitView(ToyView):
@@ -103,6 +109,73 @@ class QubitView(ToyView):
 
     def update(self, settings: Any) -> None:
         super().update(settings)
-        self.landscape.draw(settings.n, settings.gamma)
+        self.landscape.ask(settings.n, settings.gamma)
         self.results["states"].ask(bloch_figure, settings.n, settings.gamma, inline=True)
         self.results["kernel"].ask(kernel_figure, settings.n, settings.gamma, inline=True)
+
+
+class ShotsView(ToyView):
+    controls = ("n", "gamma", "gamma:fine", "shots", "seed")
+    hints: ClassVar = {"One shot: each entry is 0 or 1": {"shots": 1}, "Take 1,000 shots": {"shots": 1000}}
+
+    def build(self) -> widgets.Widget:
+        self.landscape = Plot(height=230, on_click=self.guard(self._pick))
+        self.kernel = Plot(height=230)
+        self.circuit, self.too_many = Text("Loading PennyLane…", "code"), Text(kind="warning")
+        about = column(
+            Text("The circuit for the first two points, drawn by PennyLane", "heading"),
+            self.circuit,
+            Text(
+                "It prepares one point's state and undoes the other's. The chance of then reading 0 is their "
+                "kernel value, and the share of shots that read 0 estimates it."
+            ),
+        )
+        self.results.add("landscape", None, self.landscape)
+        self.results.add("kernel", self.draw_kernel, self.kernel, self.circuit)
+        return column(self.too_many, self.landscape, row(self.kernel, about))
+
+    @property
+    def _shown(self) -> Any:
+        return self.page.settings.replace(n=min(self.page.settings.n, POINTS))
+
+    def _pick(self, point: dict[str, Any]) -> None:
+        self.page.update(gamma=self._shown.replace(gamma=point["x"]).replace(n=self.page.settings.n).gamma)
+
+    def update(self, settings: Any) -> None:
+        super().update(settings)
+        n, gamma = self._shown.n, self._shown.gamma
+        note = f"Showing N = {n}, at the same place in the period: each pair of points needs its own shots."
+        self.too_many.show(note if settings.n > n else "")
+        self.results["landscape"].ask(shot_landscape, n, settings.shots, settings.seed)
+        self.results["kernel"].ask(shot_kernel, n, gamma, settings.shots, settings.seed)
+        if landscape := self.results["landscape"].value:
+            self.landscape.show(shots_figure(landscape, gamma))
+
+    def draw_kernel(self, result: ShotKernel) -> None:
+        self.kernel.show(shot_kernel_figure(result))
+        self.circuit.show(result.drawing)
+
+
+class TrainingView(View):
+    controls = ("training_n", "starts", "passes", "seed")
+    main = "paths"
+    hints: ClassVar = {
+        "Is plain ascent enough at N = 6?": {"training_n": 6},
+        "Does a larger budget rescue it?": {"training_n": 100, "passes": 200},
+    }
+
+    def build(self) -> widgets.Widget:
+        self.paths = [Plot(height=270) for _ in GROWTHS]
+        self.success = Plot(height=220)
+        self.results.add("paths", self.draw_paths, *self.paths)
+        self.results.add("success", lambda results: self.success.show(success_figure(results)), self.success)
+        return column(row(*self.paths), self.success)
+
+    def update(self, settings: Any) -> None:
+        options = {"starts": settings.starts, "steps": settings.passes, "random_state": settings.seed}
+        self.results["paths"].ask(climbs, (settings.training_n,), **options)
+        self.results["success"].ask(climbs, (4, 8, 16, 32, 64, 128, 256), **options)
+
+    def draw_paths(self, results: tuple[Climb, ...]) -> None:
+        for plot, result in zip(self.paths, results, strict=True):
+            plot.show(climb_figure(result))
