@@ -20,9 +20,30 @@ _LAND_COVER = ("developed", "agriculture", "herbaceous", "shrubland", "forest", 
 
 @dataclass(frozen=True, eq=False)
 class LabelledScene:
+    """A scene with the true class of its pixels.
+
+    Attributes
+    ----------
+    scene : Scene
+        The bands.
+    reference : ndarray
+        A class value for each pixel, with 0 for unlabelled.
+    class_names : dict
+        The name of each value.
+    rgb : tuple of int
+        The three bands to show.
+    title, credit : str
+        What the scene is, and who made it.
+
+    Examples
+    --------
+    >>> from qviz.data import load_scene
+    >>> load_scene("indian-pines").class_names[13]
+    'wheat'
+    """
+
     scene: Scene
     reference: np.ndarray
-    """A class value for each pixel, with 0 for unlabelled."""
     class_names: dict[int, str]
     rgb: tuple[int, int, int]
     title: str
@@ -30,7 +51,24 @@ class LabelledScene:
 
 
 def load_scene(name: str) -> LabelledScene:
-    """Return one of `SCENES`, in memory. All but Indian Pines are downloaded on first use."""
+    """Return a labelled scene, in memory.
+
+    Parameters
+    ----------
+    name : {"indian-pines", "north-carolina", "38-cloud"}
+        The first is built in, and the others are downloaded on first use.
+
+    Returns
+    -------
+    LabelledScene
+        The `scene` and its `reference`.
+
+    Examples
+    --------
+    >>> from qviz.data import load_scene
+    >>> load_scene("indian-pines").scene
+    <Scene of 145 rows, 145 columns and 200 bands>
+    """
     if name not in SCENES:
         raise ValueError(f"There is no built-in scene {name!r}. Choose from {', '.join(SCENES)}.")
     classes: tuple[str, ...]

@@ -25,6 +25,16 @@ class AmbiguousTable(ValueError):
         "header", "sep", "decimal", "encoding" or "sheet".
     sheets : sequence of str
         The visible sheets, if the file is a workbook.
+
+    Examples
+    --------
+    >>> import pathlib, qviz
+    >>> _ = pathlib.Path("doubtful.csv").write_text("x;y\\n1.234;2\\n5.678;3\\n")
+    >>> try:
+    ...     qviz.read_table("doubtful.csv")
+    ... except qviz.data.AmbiguousTable as error:
+    ...     print(error.choice)
+    decimal
     """
 
     def __init__(self, message: str, choice: str = "", sheets: Sequence[str] = ()) -> None:
@@ -39,13 +49,17 @@ def text(cell: object, mark: str = ".") -> str:
     return unicodedata.normalize("NFC", str(cell)).strip()
 
 
-def _bare(cell: str) -> str:
-    """Fold typographic signs to ASCII, take off a percent or currency sign, and turn (3) or 3- into -3."""
+def _ascii(cell: str) -> str:
+    """Fold typographic signs to ASCII, and turn 3- into -3."""
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "'")
-    cell = _UNIT.sub("", cell, count=1).strip()
-    negative = cell.endswith("-") or (cell.startswith("(") and cell.endswith(")"))
-    return f"-{cell.strip('()').removesuffix('-')}" if negative else cell
+    return f"-{cell[:-1]}" if cell.endswith("-") else cell
+
+
+def _bare(cell: str) -> str:
+    """Take off a percent or currency sign too, and turn an accountant's (3) into -3."""
+    cell = _UNIT.sub("", _ascii(cell), count=1).strip()
+    return f"-{cell[1:-1]}" if cell.startswith("(") and cell.endswith(")") else cell
 
 
 def kind(cell: str) -> str:
@@ -96,35 +110,24 @@ def number(cell: object, mark: str) -> float:
 def to_numbers(column: pd.Series, decimal: str | None = None) -> pd.Series:
     """Return a column as floats, with NaN for each cell that is no number.
 
-    Parameters
-    ----------
-    column : pandas.Series
-        Numbers or text. Percent and currency signs are dropped, so "12%" is 12.
-    decimal : {".", ","}, optional
-        The file's decimal mark, for a column whose own cells do not show it.
-
-    Returns
-    -------
-    pandas.Series
-        Floats, with the index of `column`.
-
-    Examples
-    --------
-    >>> to_numbers(pd.Series(["3,5", "12 %", "3+"])).tolist()
-    [3.5, 12.0, nan]
+    Percent and currency signs are dropped, so "12%" is 12. `decimal` is the mark for a column whose own
+    cells do not show it.
     """
     if column.dtype.kind in "biuf":
         return column.astype(float)
-    codes, distinct = pd.factorize(column.astype(object))
+    codes, distinct = factorize(column)
     written = {cell for cell in distinct if isinstance(cell, str)}
     mark = column_mark(written, set() if any("," in cell for cell in written) else {"."}, decimal)
     numbers = np.array([*(number(cell, mark) for cell in distinct), np.nan])
     return pd.Series(numbers[codes], column.index, name=column.name)
 
 
-def is_missing(column: pd.Series) -> pd.Series:
-    """Return which cells are empty, or stand for no value as "n/a" does."""
-    return column.isna() | column.isin([cell for cell in column.unique() if _MISSING.fullmatch(text(cell))])
+def factorize(column: pd.Series) -> tuple[np.ndarray, list[object]]:
+    """Return each cell's place among the distinct cells (−1 for a gap), and those. A list counts as text."""
+    if column.dtype == object:
+        column = column.map(lambda cell: cell if pd.api.types.is_scalar(cell) else str(cell))
+    codes, distinct = pd.factorize(column)
+    return codes, distinct.tolist()
 
 
 def parse_column(column: np.ndarray, mark: str, missing: Sequence[str]) -> np.ndarray:
@@ -133,13 +136,6 @@ def parse_column(column: np.ndarray, mark: str, missing: Sequence[str]) -> np.nd
     gaps = {number(cell, max(marks(cell), default=".")) for cell in missing} - {np.nan}
     cells = [text(cell, mark) for cell in distinct]
     cells = ["" if cell in missing or (gaps and number(cell, mark) in gaps) else cell for cell in cells]
-    numbers = []
-    for cell in cells:
-        numbers.append(number(cell, mark))
-        if (
-            _UNIT.search(cell)
-            or cell.endswith(")")
-            or (np.isnan(numbers[-1]) and not _MISSING.fullmatch(cell))
-        ):
-            return np.array([cell or None for cell in [*cells, ""]], object)[codes]
-    return np.array([*numbers, np.nan])[codes]
+    if all(_SPELLINGS[mark].fullmatch(_ascii(cell)) or _MISSING.fullmatch(cell) for cell in cells):
+        return np.array([*(number(cell, mark) for cell in cells), np.nan])[codes]
+    return np.array([*(cell or None for cell in cells), None], object)[codes]

@@ -2,13 +2,13 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from qviz.data import kinds
-from qviz.data.datasets import NamedTable
 from qviz.data.kinds import CATEGORY, DATES, EMPTY, NUMBER, TEXT
 from qviz.data.summaries import other_rows
 from qviz.data.unfit import COPY, ID_NAME, LABELS, unfit_columns
@@ -16,6 +16,35 @@ from qviz.data.unfit import COPY, ID_NAME, LABELS, unfit_columns
 NOT_CHOSEN = "not chosen"
 MOST_SENTINEL_ROWS = 0.25
 """Rows with a sentinel in a feature are left out up to this share. Beyond it, those cells are filled."""
+
+
+@dataclass(frozen=True, eq=False)
+class NamedTable:
+    """A regression problem: `frame[features]` predicts `frame[target]`.
+
+    Attributes
+    ----------
+    frame : DataFrame
+        Every column.
+    features : list of str
+        The columns to predict from.
+    target : str
+        The column to predict.
+    groups : ndarray or None
+        An integer a row. Rows that share one are near copies, and belong on one side of a split.
+
+    Examples
+    --------
+    >>> from qviz.data import load_table
+    >>> table = load_table("curves")
+    >>> table.frame[table.features].shape
+    (300, 16)
+    """
+
+    frame: pd.DataFrame
+    features: list[str]
+    target: str
+    groups: np.ndarray | None = None
 
 
 class Rows(NamedTuple):
@@ -35,6 +64,12 @@ class Rows(NamedTuple):
         What may make the scores wrong.
     roles : dict
         For each column, "target", "number", "category", "group", or "left out: " and the reason.
+
+    Examples
+    --------
+    >>> from qviz.data import choose_columns, load_table
+    >>> choose_columns(load_table("curves")).description
+    'Predicting accuracy_60 from 16 features in 300 rows.'
     """
 
     X: pd.DataFrame
@@ -75,9 +110,12 @@ def choose_columns(
     Returns
     -------
     Rows
+        `X` and `y`, and the `description` of what was left out.
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from qviz.data import choose_columns
     >>> table = pd.DataFrame({"plot": ["A", "B", "C", "Total"], "rain": [3, 9, 4, 16], "cost": [2, 7, 5, 14]})
     >>> rows = choose_columns(table, "cost")
     >>> rows.y.tolist()
@@ -91,7 +129,7 @@ def choose_columns(
     frame = (table.frame if isinstance(table, NamedTable) else table).reset_index(drop=True)
     features = [] if features is None else _names(features)
     group = None if group is None else _names(group)
-    _check_names(frame, [target, *features, *(group or ())])
+    check_names(frame, [target, *features, *(group or ())])
     if group is not None:
         groups = frame.groupby(group, dropna=False).ngroup() if group else np.arange(len(frame))
     others = [name for name in usual or frame if name != target and name not in (group or ())]
@@ -138,7 +176,7 @@ def cases_of(X: pd.DataFrame, y: Any, groups: Any = None) -> tuple[pd.DataFrame,
     for name, values in (("y", y), ("groups", groups)):
         if (name == "y" or values is not None) and np.shape(values) != (len(X),):
             raise ValueError(f"{name} must hold one value for each of the {len(X):,} rows.")
-    _check_names(X, [])
+    check_names(X)
     target = "y"
     while target in X:
         target += "_"
@@ -155,11 +193,29 @@ def usable_columns(frame: pd.DataFrame) -> list[str]:
 
 def numeric_columns(frame: pd.DataFrame) -> list[str]:
     """Return the columns in which most filled cells are numbers: those that could be a target."""
-    return [name for name, column in kinds.numbers_in(frame).items() if column.notna().any()]
+    return [name for name, column in frame.items() if kinds.is_numeric(column)]
 
 
 def default_target(frame: pd.DataFrame) -> str:
-    """Return the likeliest column to predict: the last one of numbers that vary and are no ids."""
+    """Return the likeliest column to predict: the last one of numbers that vary and are no ids.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        The table.
+
+    Returns
+    -------
+    str
+        The column's name.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from qviz.data import default_target
+    >>> default_target(pd.DataFrame({"rain": [3, 9, 4], "cost": [2, 7, 5], "id": [1, 2, 3]}))
+    'cost'
+    """
     cases = _cases(frame.reset_index(drop=True))[0]
     found = {name: kinds.kind_of(cases[name]) for name in numeric_columns(cases)}
     if not found:
@@ -176,16 +232,15 @@ def _names(names: Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(dict.fromkeys(names))
 
 
-def _check_names(frame: pd.DataFrame, names: list[Any]) -> None:
+def check_names(frame: pd.DataFrame, names: Sequence[Any] = ()) -> None:
+    """Refuse a table that lacks one of `names`, or has two columns of one name."""
     if frame.columns.has_duplicates:
-        raise ValueError(
-            f"Two columns are named {frame.columns[frame.columns.duplicated()][0]!r}. Rename one."
-        )
-    if missing := [name for name in names if name not in frame]:
-        problem = (
-            "Name the target column" if missing[0] is None else f"The table has no column {missing[0]!r}"
-        )
-        raise ValueError(f"{problem}. Its columns are: {_listed(frame.columns, 30)}.")
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise ValueError(f"Two columns are named {twice!r}. Rename one.")
+    for name in names:
+        if name not in frame:
+            problem = "Name the target column" if name is None else f"The table has no column {name!r}"
+            raise ValueError(f"{problem}. Its columns are: {_listed(frame.columns, 30)}.")
 
 
 def _cases(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str], list[str]]:
@@ -207,13 +262,9 @@ def _cases(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str], list[str]]:
 def _target(column: pd.Series, classes: bool) -> pd.Series:
     if classes:
         return kinds.as_labels(column)
-    if column.name not in numeric_columns(column.to_frame()):
-        example = "".join(
-            f", but cells such as {cell[:40]!r}" for cell in kinds.as_labels(column).dropna()[:1]
-        )
-        raise ValueError(
-            f"Column {column.name!r} holds no numbers to predict{example}. Choose another column."
-        )
+    if not kinds.is_numeric(column):
+        example = "".join(f", but cells such as {cell[:40]!r}" for cell in kinds.words_in(column)[:1])
+        raise ValueError(f"Column {column.name!r} holds no numbers to predict{example}. Choose another.")
     return kinds.as_numbers(column)
 
 
@@ -227,32 +278,26 @@ def _feature(column: pd.Series, kind: str, numbers_only: bool) -> pd.Series:
 
 def _usable_rows(X: pd.DataFrame, y: pd.Series, complete: bool) -> tuple[pd.DataFrame, pd.Series, list[str]]:
     """Return the rows that a model can learn from, and sentences on their missing values."""
-    marked, marked_y = _sentinels(X), _sentinels(y.to_frame())[y.name]
-    remarks = []
-    if names := [*X.columns[marked.any()], *([y.name] if marked_y.any() else [])]:
-        codes = [f"{code:g}" for code in np.unique([*X.to_numpy()[marked.to_numpy()], *y[marked_y]])]
-        remarks.append(f" In {_listed(names)}, {' or '.join(codes)} is taken as a missing value.")
-        X, y = X.mask(marked), y.mask(marked_y)
+    numbers = pd.concat([X, y], axis=1).select_dtypes(float)
+    marked, remarks = kinds.sentinels(numbers), []
+    if marked.any(axis=None):
+        codes = " or ".join(f"{code:g}" for code in np.unique(numbers.to_numpy()[marked]))
+        remarks.append(f" In {_listed(numbers.columns[marked.any()])}, {codes} is taken as a missing value.")
+        X = X.mask(marked.reindex(columns=X.columns, fill_value=False))
+        y = y.mask(marked[y.name]) if y.name in marked else y
     lost = y.isna() | (X.isna().any(axis=1) & complete)
-    if marked.any(axis=1).mean() <= MOST_SENTINEL_ROWS:
-        lost |= marked.any(axis=1)
+    in_features = marked.filter(X.columns).any(axis=1)
+    if in_features.mean() <= MOST_SENTINEL_ROWS:
+        lost |= in_features
     if lost.all():
         raise ValueError("No row has a value in every chosen column. Choose fewer features.")
     if lost.any():
         remarks.append(f" Rows left out for a missing or non-numeric value: {lost.sum():,}.")
     gaps = X[~lost].isna().sum()
     if gaps.any():
-        remarks.append(
-            f" Gaps filled from the training rows: {gaps.sum():,}, in {_listed(X.columns[gaps > 0])}."
-        )
+        names = _listed(X.columns[gaps > 0])
+        remarks.append(f" Gaps filled from the training rows: {gaps.sum():,}, in {names}.")
     return X[~lost], y[~lost], remarks
-
-
-def _sentinels(frame: pd.DataFrame) -> pd.DataFrame:
-    numbers = frame.select_dtypes(float)
-    values = numbers.to_numpy(float)
-    marked = pd.DataFrame(kinds.is_sentinel(values, *kinds.span(values)), frame.index, numbers.columns)
-    return marked.reindex(columns=frame.columns, fill_value=False)
 
 
 def _columns_left_out(reasons: dict[str, str]) -> list[str]:

@@ -14,6 +14,8 @@ import pandas as pd
 
 from qviz import limits
 from qviz.data.cells import to_numbers
+from qviz.data.columns import check_names
+from qviz.data.kinds import as_labels, is_numeric
 
 FEWEST_RUNS, FEWEST_EPOCHS = 5, 3
 
@@ -33,9 +35,9 @@ _NO_RUN = rf"{_BOOKKEEPING}|min|max|mean|average|median|std|sd|best|lr|learning 
 _NOT_TIME = rf"{_RUN}|{_REPEAT}|top|k|at|split|class|l|layers?|units?|width|size|hidden|dropout|filters?"
 """What else the number in a column's name may count."""
 
-_FORMS = (
-    "Give a row a run, with columns loss_1, loss_2, …; or a column epoch and a column a run; "
-    "or the columns run, step and value."
+_NO_CURVES = (
+    "the table holds no curve for each run. Give a row a run, with columns loss_1, loss_2, …; "
+    "or a column epoch and a column a run; or the columns run, step and value."
 )
 
 
@@ -57,29 +59,23 @@ Logs = dict[str, Callable[[], Log]]
 def find_logs(frame: pd.DataFrame) -> Logs:
     """Return the name of each score that `frame` holds curves of, with a function that reads them."""
     frame = frame.reset_index(drop=not _index_has_meaning(frame)).rename(columns=str)
-    if frame.columns.has_duplicates:
-        raise ValueError("Two columns of the table have the same name. Rename one.")
+    check_names(frame)
     by_row = _row_a_run(frame)
-    clocks = [name for name in _named(frame, _TIME_COLUMN) if to_numbers(frame[name]).notna().any()]
+    clocks = [name for name in _named(frame, _TIME_COLUMN) if is_numeric(frame[name])]
     clocks.sort(key=lambda name: _unit(name) != "epoch")
-    for clock in (name for name in clocks if _runs_one_way(to_numbers(frame[name]))):
+    for clock in clocks:
+        times = to_numbers(frame[clock]).dropna()
+        one_way = times.is_unique and (times.is_monotonic_increasing or times.is_monotonic_decreasing)
         # Beside loss_1, loss_2, … a column such as "iteration" counts the runs, and "epochs" is a setting.
-        if not by_row or _words(clock).endswith(("epoch", "step")):
-            return _column_a_run(
-                frame.drop(columns=clocks), to_numbers(frame[clock]).rename(clock), _unit(clock)
-            )
+        if one_way and len(times) > 1 and (not by_row or _words(clock).endswith(("epoch", "step"))):
+            return _column_a_run(frame.drop(columns=clocks).loc[times.index], times, _unit(clock))
     if by_row:
         return by_row
     if clocks:
         return _row_a_measurement(frame, clocks)
     if runs := _named(frame, rf"(.* )?({_RUN}) ?\d+( .*)?"):
         return _column_a_run(frame[runs], pd.Series(frame.index + 1), "epoch")
-    raise ValueError(f"No columns are numbered as epochs, so the table holds no curve for each run. {_FORMS}")
-
-
-def _runs_one_way(times: pd.Series) -> bool:
-    changes = np.diff(times.dropna())
-    return len(changes) > 0 and bool((changes > 0).all() or (changes < 0).all())
+    raise ValueError(f"No columns are numbered as epochs, so {_NO_CURVES}")
 
 
 def names_a_score(name: str) -> bool:
@@ -135,21 +131,19 @@ def _column_a_run(frame: pd.DataFrame, times: pd.Series, unit: str) -> Logs:
     measures: dict[str, dict[str, str]] = {}
     for name in frame.columns.difference(_named(frame, _NO_RUN), sort=False):
         # Weights & Biases puts each run's bounds and steps beside its scores.
-        if not name.endswith(("__MIN", "__MAX", " - _step")) and to_numbers(frame[name]).notna().any():
+        if not name.endswith(("__MIN", "__MAX", " - _step")) and is_numeric(frame[name]):
             run, measure = _run_and_measure(name)
             measures.setdefault(measure, {})[run] = name
 
     def read(runs: dict[str, str]) -> Log:
         scores = frame[list(runs.values())].apply(to_numbers).set_axis(list(runs), axis=1).set_axis(times)
         roles = dict.fromkeys(runs.values(), "a run") | {str(times.name): unit}
-        return Log(scores[scores.index.notna()].sort_index().T, pd.DataFrame(), unit, roles)
+        return Log(scores.sort_index().T, pd.DataFrame(), unit, roles)
 
     logs: Logs = {name: partial(read, runs) for name, runs in measures.items() if len(runs) >= FEWEST_RUNS}
     if not logs:
-        raise ValueError(
-            f"The rows are {unit}s, but no {FEWEST_RUNS} columns hold the same score of different runs. "
-            f"The log of one run holds no curve for each run. {_FORMS}"
-        )
+        cause = f"The rows are {unit}s, but no {FEWEST_RUNS} columns hold the same score of different runs"
+        raise ValueError(f"{cause}, so {_NO_CURVES}")
     return logs
 
 
@@ -167,18 +161,18 @@ def _run_and_measure(name: str) -> tuple[str, str]:
 
 def _row_a_measurement(frame: pd.DataFrame, clocks: list[str]) -> Logs:
     tags = _named(frame, _TAG_COLUMN)
-    text = frame.drop(columns=tags + clocks + _named(frame, _BOOKKEEPING)).select_dtypes(exclude="number")
-    keys = _named(frame, _RUN_COLUMN) or [name for name in text if to_numbers(text[name]).isna().all()][:1]
+    rest = frame.drop(columns=tags + clocks + _named(frame, _BOOKKEEPING))
+    keys = (
+        _named(rest, _RUN_COLUMN) or [name for name in rest.dropna(axis=1) if not is_numeric(rest[name])][:1]
+    )
     keys = [name for name in keys + _named(frame, _REPEAT) if 1 < frame[name].nunique() <= len(frame) / 2]
     if not keys:
-        raise ValueError(
-            f"No column tells the runs apart, so the table holds no curve for each run. {_FORMS}"
-        )
+        raise ValueError(f"No column tells the runs apart, so {_NO_CURVES}")
     runs = _joined(frame, keys, _run_names)
-    rest = frame.drop(columns=keys + tags + clocks + _named(frame, _BOOKKEEPING))
+    rest = rest.drop(columns=keys)
     fixed = rest.columns[rest.groupby(runs).nunique().max() <= 1]
     hyperparameters = rest[fixed].groupby(runs, sort=False).first()
-    values = [name for name in rest.drop(columns=fixed) if to_numbers(rest[name]).notna().any()]
+    values = [name for name in rest.drop(columns=fixed) if is_numeric(rest[name])]
     values = _named(rest[values], "value") or values
 
     def read(name: str, rows: Any) -> Log:
@@ -198,14 +192,14 @@ def _row_a_measurement(frame: pd.DataFrame, clocks: list[str]) -> Logs:
             "Name the column that tells its rows apart tag (for scores) or run (for runs)."
         )
 
-    groups = frame.groupby(_joined(frame, tags, _texts), sort=False).groups if tags else {"": frame.index}
+    groups = frame.groupby(_joined(frame, tags, as_labels), sort=False).groups if tags else {"": frame.index}
     logs: Logs = {
         f"{tag} {name}".strip() if name.lower() != "value" else str(tag or name): partial(read, name, rows)
         for tag, rows in groups.items()
         for name in values
     }
     if not logs:
-        raise ValueError(f"No column of numbers changes as a run goes on. {_FORMS}")
+        raise ValueError(f"No column of numbers changes as a run goes on, so {_NO_CURVES}")
     return dict(sorted(logs.items(), key=lambda log: not names_a_score(log[0])))
 
 
@@ -234,13 +228,9 @@ def row_names(runs: int) -> list[str]:
 def _run_names(column: pd.Series) -> pd.Series:
     """Return a column's cells as names. A bare number is told what it counts, as in "trial 7"."""
     if column.dtype.kind not in "iuf":
-        return _texts(column)
+        return as_labels(column)
     counted = column.name if re.fullmatch(rf"{_RUN}|{_REPEAT}", _words(column.name)) else "run"
-    return f"{counted} " + _texts(column)
-
-
-def _texts(column: pd.Series) -> pd.Series:
-    return column.astype(str).str.removesuffix(".0") if column.dtype.kind == "f" else column.astype(str)
+    return f"{counted} " + as_labels(column)
 
 
 def _index_has_meaning(frame: pd.DataFrame) -> bool:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from qviz import limits
 from qviz.data.curve_tables import FEWEST_EPOCHS, FEWEST_RUNS, find_logs, names_a_score, row_names, trend
-from qviz.data.kinds import sentinels_outside
+from qviz.data.kinds import is_sentinel, span
 from qviz.data.summaries import other_rows
 from qviz.data.tables import read_table
 
@@ -20,7 +20,38 @@ SHORT_RUNS = 'If they ended early by design, tick "Short runs are complete", or 
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """Training runs: `scores[run, column]`, with NaN where a run gave no score and ±inf where it diverged."""
+    """Training runs and their scores. Make them with `as_curves` or `load_curves`.
+
+    Attributes
+    ----------
+    scores : ndarray
+        Runs × logged epochs, with NaN where a run gave no score and ±inf where it diverged.
+    hyperparameters : DataFrame
+        A row a run.
+    minimize : bool
+        Whether a lower score is better.
+    credit, score_name : str
+        Who measured the curves, and what they measure.
+    ended_early : bool or list of bool
+        Whether a run whose scores stop was complete: one answer, or one a run. If not, it failed.
+    logged_at : ndarray or None
+        The epochs that a run has trained at each column, if they are not 1, 2, 3, …
+    run_names : list of str or None
+        Each run's name in its source.
+    unit : {"epoch", "step"}
+        What the source counts. The code says epoch for both.
+    roles : dict
+        For curves from a table, what each column that was used holds.
+    left_out : tuple of str
+        The labels of the table's rows that summarise the runs, such as "mean".
+
+    Examples
+    --------
+    >>> from qviz.data import load_curves
+    >>> curves = load_curves("curves")
+    >>> curves.score_name, curves.minimize, int(curves.epochs[-1])
+    ('accuracy', False, 60)
+    """
 
     scores: np.ndarray
     hyperparameters: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -28,16 +59,11 @@ class Curves:
     credit: str = ""
     score_name: str = "score"
     ended_early: Any = False
-    """Whether a run whose scores stop was complete (one answer, or one a run). If not, it failed."""
     logged_at: Any = None
-    """The epochs that a run has trained at each column, if they are not 1, 2, 3, …"""
     run_names: Any = None
     unit: str = "epoch"
-    """What the source counts: "epoch" or "step". The code says epoch for both."""
     roles: dict[str, str] = field(default_factory=dict)
-    """For curves from a table, what each column that was used holds."""
     left_out: tuple[str, ...] = ()
-    """The labels of the table's rows that summarise the runs, such as "mean"."""
 
     @property
     def sign(self) -> int:
@@ -60,7 +86,7 @@ class Curves:
     @cached_property
     def _last_columns(self) -> np.ndarray:
         columns = self.scores.shape[1]
-        scored = (~np.isnan(self.scores) * np.arange(1, columns + 1)).max(axis=1)
+        scored = np.where(np.isnan(self.scores), 0, np.arange(1, columns + 1)).max(axis=1)
         return np.clip(scored + np.logical_not(self.ended_early), 1, columns) - 1
 
     @cached_property
@@ -96,19 +122,26 @@ def as_curves(
 
     Parameters
     ----------
-    source : `Curves`, an array of runs × epochs, a list of scores for each run, a table or a table's path.
-        A table has a row a run, a column a run, or a row for each run and step; see docs/search.md.
-    minimize : whether a lower score is better. By default, the way that the scores move is better.
-    hyperparameters : a row a run, in place of those in the table.
-    score : which score to read, if the table holds several.
-    ended_early : whether a run whose scores stop is complete. By default it failed, unless it is a list.
+    source : Curves, array, list of lists, DataFrame or path
+        An array is runs × epochs. A table has a row a run, a column a run, or a row for each run and step.
+    minimize : bool, optional
+        Whether a lower score is better. By default, the way that the scores move is better.
+    hyperparameters : DataFrame or array, optional
+        A row a run, in place of those in the table.
+    score : str, optional
+        Which score to read, if the table holds several.
+    ended_early : bool, optional
+        Whether a run whose scores stop is complete. By default it failed, unless it is a short list.
 
     Returns
     -------
     Curves
+        At least five runs of three scores.
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from qviz.data import as_curves
     >>> table = pd.DataFrame({"run": list("abcde"), "loss_5": 3.0, "loss_10": 2.0, "loss_50": 1.0})
     >>> curves = as_curves(table)
     >>> curves.epochs.tolist(), curves.names[0], curves.minimize
@@ -170,7 +203,8 @@ def _from_table(frame: pd.DataFrame, score: str | None) -> Curves:
     if score not in logs:
         raise ValueError(f"The table has curves of {' and '.join(logs)}. Choose one as the score.")
     table, hyperparameters, unit, roles = logs[score]()
-    scores = table.reset_index(drop=True).replace(sentinels_outside(table.to_numpy(float).ravel()), np.nan)
+    values = table.to_numpy(float)
+    scores = pd.DataFrame(values).mask(is_sentinel(values, *span(values.ravel())))
     # A row without a label stays, since one of many smooth curves may well be their mean.
     summaries = other_rows(scores.assign(run=table.index), scores).summaries
     left_out = {row: label for row, label in summaries.items() if label}

@@ -1,30 +1,36 @@
 """The catalogue's tables and learning curves, ready for a model."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from qviz.data.catalogue import DATASETS, fetch
+from qviz.data.columns import NamedTable as NamedTable
 from qviz.data.curves import Curves
 
 _BANDS = (411, 443, 489, 510, 555)
 
 
-@dataclass(frozen=True, eq=False)
-class NamedTable:
-    """A regression problem: `frame[features]` predicts `frame[target]`."""
-
-    frame: pd.DataFrame
-    features: list[str]
-    target: str
-    groups: np.ndarray | None = None
-    """An integer a row. Rows that share one are near copies, and belong on one side of a split."""
-
-
 def load_curves(name: str) -> Curves:
-    """Return every run of "curves" (built in) or "mlpf" (downloaded)."""
+    """Return every run of a set of learning curves.
+
+    Parameters
+    ----------
+    name : {"curves", "mlpf"}
+        The first is built in, and the second is downloaded on first use.
+
+    Returns
+    -------
+    Curves
+        The scores, with each run's hyperparameters.
+
+    Examples
+    --------
+    >>> from qviz.data import load_curves
+    >>> load_curves("curves").scores.shape
+    (300, 60)
+    """
     if name not in ("curves", "mlpf"):
         raise ValueError(f"There are no learning curves {name!r}. Choose curves or mlpf.")
     frame, score, about = _runs(name), "loss" if name == "mlpf" else "accuracy", DATASETS[name]
@@ -34,9 +40,23 @@ def load_curves(name: str) -> Curves:
 
 
 def load_table(name: str) -> NamedTable:
-    """Return "curves", "mlpf" or "chlorophyll" with the features and target of the report's protocols.
+    """Return a regression problem with the features and target of the report's protocols.
 
-    The frame's index counts the rows of the original file from 0.
+    Parameters
+    ----------
+    name : {"curves", "mlpf", "chlorophyll"}
+        The first is built in, and the others are downloaded on first use.
+
+    Returns
+    -------
+    NamedTable
+        Its frame's index counts the rows of the original file from 0.
+
+    Examples
+    --------
+    >>> from qviz.data import load_table
+    >>> load_table("curves").target
+    'accuracy_60'
     """
     if name not in TABLES:
         raise ValueError(f"There is no table {name!r}. Choose from {', '.join(TABLES)}.")

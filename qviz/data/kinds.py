@@ -1,5 +1,8 @@
 """What a column of a table holds: numbers, categories, or something that no model can use."""
 
+import re
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -21,45 +24,32 @@ def kind_of(column: pd.Series) -> str:
         return NUMBER if column.notna().any() else EMPTY
     if isinstance(column.dtype, pd.CategoricalDtype):
         return CATEGORY
-    filled = column.dropna()
-    sample = as_labels(_sample(filled))
-    sample = sample[~cells.is_missing(sample)]
+    sample = _sample(column)
     if sample.empty:
         return EMPTY
     if column.dtype.kind in "mM" or sample.str.fullmatch(_DATE).mean() > 0.5:
         return DATES
-    levels = filled.nunique()
-    repeats = 2 * levels <= len(filled)
-    numbers = loose_numbers(column)
-    if numbers is None:
+    levels = len(cells.factorize(column)[1])
+    repeats = 2 * levels <= column.count()
+    if not is_numeric(column):
         return CATEGORY if repeats else TEXT
-    if repeats and levels <= MOST_LEVELS and len(words_among(column, numbers)):
+    words = words_in(column)
+    if repeats and levels <= MOST_LEVELS and len(words):
         return CATEGORY
-    return ODD if len(odd_cells(column, numbers)) else NUMBER
+    return ODD if odd_cell(words) else NUMBER
 
 
-def loose_numbers(column: pd.Series) -> pd.Series | None:
-    """Return floats, with NaN for any other cell, if most filled cells are numbers. It refuses nothing."""
+def is_numeric(column: pd.Series) -> bool:
+    """Return whether most of a column's filled cells are numbers."""
     if column.dtype.kind in "biuf":
-        return column.astype(float)
-    if column.dtype.kind in "mM":
-        return None
-    sample = _sample(column.dropna()).astype(object)
-    sample = sample[~cells.is_missing(sample)]
-    # Every cell is tried with both marks, since 1,234 is a number whichever was meant.
-    readable = _read(sample, ".").notna() | _read(sample, ",").notna()
-    if 2 * readable.sum() <= len(sample):
-        return None
-    try:
-        return _read(column)
-    except ValueError:
-        return _read(column, ".")
+        return bool(column.notna().any())
+    return bool(_sample(column).map(_is_number).astype(bool).mean() > 0.5)
 
 
 def numbers_in(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return the `loose_numbers` of the columns that have them."""
-    numbers = {name: loose_numbers(column) for name, column in frame.items()}
-    return pd.DataFrame({name: each for name, each in numbers.items() if each is not None}, frame.index)
+    """Return the numeric columns as floats, with NaN for any other cell. It refuses nothing."""
+    numbers = {name: _read(column, ".") for name, column in frame.items() if is_numeric(column)}
+    return pd.DataFrame(numbers, frame.index)
 
 
 def as_numbers(column: pd.Series) -> pd.Series:
@@ -70,9 +60,9 @@ def as_numbers(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "mM":
         raise ValueError(f"Column {column.name!r} holds dates, not numbers. Choose another column.")
     numbers = _read(column)
-    if column.dtype.kind == "O" and len(odd := odd_cells(column, numbers)):
+    if odd := odd_cell(as_labels(column[numbers.isna().to_numpy()]).dropna()):
         raise ValueError(
-            f"Column {column.name!r} is used as numbers, but holds {odd.iloc[0][:40]!r}. Correct or empty "
+            f"Column {column.name!r} is used as numbers, but holds {odd!r}. Correct or empty "
             "such cells, name them as missing when the table is read, or leave the column out."
         )
     return numbers.where(np.isfinite(numbers))
@@ -80,28 +70,25 @@ def as_numbers(column: pd.Series) -> pd.Series:
 
 def as_labels(column: pd.Series) -> pd.Series:
     """Return a column as text, with NaN for an empty cell. The number 1.0 becomes "1"."""
-    codes, values = pd.factorize(column)
+    codes, values = cells.factorize(column)
     texts = np.array([*(cells.text(value) or None for value in values), None], object)
     return pd.Series(texts[codes], column.index, "str", column.name)
 
 
 def is_boolean(column: pd.Series) -> bool:
     """Return whether a column holds true and false."""
-    if column.dtype.kind in "iuf":
-        return False
-    return bool(as_labels(_sample(column.dropna())).str.lower().isin(_TRUTHS).any())
+    return column.dtype.kind not in "iuf" and bool(_sample(column).str.lower().isin(_TRUTHS).any())
 
 
-def words_among(column: pd.Series, numbers: pd.Series) -> pd.Series:
-    """Return the cells that are neither among a column's `numbers` nor a mark for a missing value."""
-    unread = as_labels(column[numbers.isna().to_numpy()]).dropna()
-    return unread[~cells.is_missing(unread)]
+def words_in(column: pd.Series) -> list[str]:
+    """Return the distinct cells that are neither numbers nor marks for a missing value."""
+    labels = as_labels(column).dropna().unique()
+    return [cell for cell in labels if cells.kind(cell) == "word" and cell.lower() not in _TRUTHS]
 
 
-def odd_cells(column: pd.Series, numbers: pd.Series) -> pd.Series:
-    """Return the cells that hold a digit but are no number, such as "3+" and "<0.1"."""
-    words = words_among(column, numbers)
-    return words[words.str.contains(r"\d")]
+def odd_cell(words: Iterable[str]) -> str:
+    """Return the start of the first word with a digit in it, such as "3+" or "<0.1", or else nothing."""
+    return next((word[:40] for word in words if re.search(r"\d", word) and cells.kind(word) != "missing"), "")
 
 
 def span(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -119,19 +106,25 @@ def is_sentinel(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.nda
     return np.isin(values, SENTINELS) & ((distance > high - low) | (low > values / 4))
 
 
-def sentinels_outside(values: np.ndarray) -> list[float]:
-    """Return those of `SENTINELS` that would mean "missing" among these values."""
-    codes = np.array(SENTINELS)
-    return codes[is_sentinel(codes, *span(values))].tolist()
+def sentinels(numbers: pd.DataFrame) -> pd.DataFrame:
+    """Return which cells of these columns of floats stand for a missing value."""
+    values = numbers.to_numpy(float)
+    return pd.DataFrame(is_sentinel(values, *span(values)), numbers.index, numbers.columns)
+
+
+def _is_number(cell: str) -> bool:
+    return cells.kind(cell) == "number" or cell.lower() in _TRUTHS
 
 
 def _read(column: pd.Series, decimal: str | None = None) -> pd.Series:
-    if column.dtype.kind in "biuf":
-        return column.astype(float)
-    truths = as_labels(column).str.lower().map(_TRUTHS).astype(float)
-    decimal = decimal or column.attrs.get("reading", {}).get("decimal")
-    return truths.where(truths.notna(), cells.to_numbers(column.astype(object), decimal).to_numpy())
+    numbers = cells.to_numbers(column, column.attrs.get("reading", {}).get("decimal", decimal))
+    if not is_boolean(column):
+        return numbers
+    return numbers.where(numbers.notna(), as_labels(column).str.lower().map(_TRUTHS).to_numpy(float))
 
 
 def _sample(column: pd.Series) -> pd.Series:
-    return column.iloc[:: len(column) // 1_000 + 1]
+    """Return up to a thousand filled cells as text, from all over the column."""
+    filled = column.dropna()
+    sample = as_labels(filled.iloc[:: len(filled) // 1_000 + 1]).dropna()
+    return sample[sample.map(cells.kind) != "missing"]

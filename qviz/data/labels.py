@@ -29,6 +29,7 @@ ZERO = -(2**31)
 _WHITE = 0xFFFFFF
 _GREY = 0x010101
 _USUAL_BACKGROUNDS = (-1, -99, -128, -999, 99, 255, 999, 9999, 32767, 65535)
+_HARD_EDGES = "Paint with a hard-edged pencil, and save as PNG: soft edges and JPEG mix colours."
 _NOT_LABELS = "Is this a band of the scene, and not its labels?"
 
 
@@ -54,17 +55,32 @@ class AmbiguousLabels(ValueError):
 class Labels:
     """Classes on a scene's grid. Make one with `Labels.open`.
 
-    A pixel's code is its number in the source, or its colour as 0xRRGGBB.
+    Attributes
+    ----------
+    source : file or array
+        What the labels are read from. A pixel's code is its number there, or its colour as 0xRRGGBB.
+    grid : Grid
+        Where the scene's pixels lie.
+    classes : dict
+        Each class's value, with its colour as "#rrggbb" if the source gives one.
+    values : dict
+        The value of each code that is a class.
+    note : str
+        Says which classes were found, and what was taken as unlabelled.
+
+    Examples
+    --------
+    >>> from qviz.data import Labels, Scene
+    >>> scene = Scene.from_array([[1, 2, 3, 4]])
+    >>> Labels.open([[0, 1, 255, 255]], scene, unlabelled=255).note
+    'Classes: 0, 1. Unlabelled: 255.'
     """
 
     source: Raster | np.ndarray
     grid: Grid
     classes: dict[int, str | None] = field(default_factory=dict)
-    """Each class's value, with its colour as "#rrggbb" if the source gives one."""
     values: dict[int, int] = field(default_factory=dict)
-    """The value of each code that is a class."""
     note: str = ""
-    """Says which classes were found, and what was taken as unlabelled."""
 
     @classmethod
     def open(
@@ -80,23 +96,23 @@ class Labels:
 
         Parameters
         ----------
-        source : a raster on any grid (with its sidecars, in a list), or an array on the scene's. It holds
-            whole numbers or colours. A `Labels` is returned as it is.
-        scene : the scene that it labels.
-        unlabelled : the values or "#rrggbb" colours that are no class, or "none". Nodata, NaN, masked and
-            transparent pixels never are. By default the source decides, or `AmbiguousLabels` is raised.
-        known : the `classes` of labels that these will be compared with, so that both are numbered alike.
-        untrusted : as for `read_scene`.
+        source : path, list of paths, array or Labels
+            A raster on any grid (with its sidecars, in a list), or an array on the scene's. It holds whole
+            numbers or colours.
+        scene : Scene
+            The scene that it labels.
+        unlabelled : int, str or list, optional
+            The values or "#rrggbb" colours that are no class, or "none". Nodata, NaN, masked and transparent
+            pixels never are. By default the source decides, or `AmbiguousLabels` is raised.
+        known : dict, optional
+            The `classes` of labels that these will be compared with, so that both are numbered alike.
+        untrusted : bool
+            As for `read_scene`.
 
         Returns
         -------
         Labels
-
-        Examples
-        --------
-        >>> scene = Scene.from_array(np.ones((1, 4)))
-        >>> Labels.open([[0, 1, 255, 255]], scene, unlabelled=255).note
-        'Classes: 0, 1. Unlabelled: 255.'
+            Ready to be read by window.
         """
         if isinstance(source, Labels):
             return source
@@ -148,7 +164,7 @@ class Labels:
         ids = np.zeros(codes.shape, np.int32)
         for code, value in self.values.items():
             ids[codes == code] = to_ids(value)
-        return ids * valid
+        return np.where(valid, ids, 0)
 
     @property
     def in_colour(self) -> bool:
@@ -184,14 +200,9 @@ class Labels:
             codes, valid = self._codes(grid, *resolve(grid.shape, window, None))
             found, pixels = _count(codes[valid])
             if (found % 1).any() or (found < -(2**31)).any() or (found >= 2**31).any():
-                raise ValueError(
-                    f"Labels must be whole numbers within ±2³¹, one for each class. {_NOT_LABELS}"
-                )
+                raise ValueError(f"Labels must be whole numbers within ±2³¹. {_NOT_LABELS}")
             if len(found) > 2 * limits.CLASSES or len(counts) > 2 * limits.CLASSES:
-                hard_edges = (
-                    "Paint with a hard-edged pencil, and save as PNG: soft edges and JPEG mix colours."
-                )
-                advice = hard_edges if self.in_colour else _NOT_LABELS
+                advice = _HARD_EDGES if self.in_colour else _NOT_LABELS
                 limits.check(max(len(found), len(counts)), limits.CLASSES, "classes", advice)
             counts.update(dict(zip(map(int, found), map(int, pixels), strict=True)))
         kept = {code: pixels for code, pixels in counts.items() if code not in IN_ANY_BAND}

@@ -240,7 +240,6 @@ def _whole_files(file: Any, found: list[str]) -> list[str]:
 
 
 def _warped(file: Any, raster: Raster, grid: Grid) -> Any:
-    from rasterio._err import CPLE_BaseError
     from rasterio.vrt import WarpedVRT
 
     own = {"src_crs": raster.grid.crs, "src_transform": raster.grid.transform}
@@ -248,7 +247,7 @@ def _warped(file: Any, raster: Raster, grid: Grid) -> Any:
     gaps = {"src_nodata": raster.nodata[1]} if 1 in raster.nodata else {"add_alpha": not raster.alpha}
     try:
         return WarpedVRT(file, tolerance=1e-3, **own, **place, **gaps)
-    except CPLE_BaseError as error:
+    except Exception as error:  # rasterio has no public class for GDAL's errors.
         name = Path(file.name).name
         raise ValueError(f"{name} has a CRS that cannot be converted to the scene's. Check both.") from error
 

@@ -28,7 +28,27 @@ class Scene:
     """Bands on one grid. Make one with `read_scene` or `Scene.from_array`.
 
     A pixel is valid if no band that is read has nodata or NaN there, no alpha band or mask hides it, and
-    it is not fill (see `qviz.data.fill`). Bands are counted from 0.
+    it is not fill, such as −9999. Bands are counted from 0.
+
+    Attributes
+    ----------
+    grid : Grid
+        The `shape`, `crs` and `transform`, which the scene offers under those names too.
+    band_names : tuple of str
+        A name for each band.
+    nodata : float or None
+        The value that the scene declares as missing.
+    sources, all_sources : tuple
+        Where each band is read from, after and before any `select`.
+    fill : Fill or None
+        Where a pixel that is 0 in every band has no data.
+
+    Examples
+    --------
+    >>> from qviz.data import Scene
+    >>> values, valid = Scene.from_array([[1, 2], [3, -1]], nodata=-1).read()
+    >>> values.shape, int(valid.sum())
+    ((2, 2, 1), 3)
     """
 
     grid: Grid
@@ -36,7 +56,6 @@ class Scene:
     nodata: float | None
     sources: tuple[Source, ...]
     all_sources: tuple[Source, ...]
-    """The bands before any `select`."""
     fill: Fill | None = None
 
     @classmethod
@@ -227,17 +246,24 @@ def read_scene(paths: str | Path | Sequence[str | Path], *, untrusted: bool = Fa
 
     Parameters
     ----------
-    paths : one file or several. A world file, `.prj` or `.aux.xml` among them places the image of its name.
-    untrusted : whether the files come from someone else. Each image must then be a GeoTIFF, PNG or JPEG
-        within `limits.UPLOAD_VALUES`, and no file beside it or named in it is opened.
+    paths : path or list of paths
+        A world file, `.prj` or `.aux.xml` among them places the image of its name.
+    untrusted : bool
+        Whether the files come from someone else. Each image must then be a GeoTIFF, PNG or JPEG within the
+        limits for uploads, and no file beside it or named in it is opened.
 
     Returns
     -------
     Scene
+        The bands, to be read by window.
 
     Examples
     --------
-    >>> values, valid = read_scene(["B02.tif", "B03.tif"]).read()  # doctest: +SKIP
+    >>> import qviz
+    >>> from PIL import Image
+    >>> Image.new("RGB", (40, 30), "green").save("field.png")
+    >>> qviz.read_scene("field.png")
+    <Scene of 30 rows, 40 columns and 3 bands>
     """
     scene = stack([raster.with_alpha_judged() for raster in open_rasters(paths, untrusted)])
     if untrusted:

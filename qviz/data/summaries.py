@@ -5,8 +5,6 @@ must also be that statistic of the cases, or of the run of cases just above or b
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,24 +17,14 @@ _LABELS = {
     "std": r"s\.?d|std?\.? ?dev\w*|std|standard deviation|standardabweichung|[eé]cart[- ]type",
     "sem": r"s\.?e\.?m?|std?\.? ?err\w*|standard error",
     "var": r"var|variance",
-    "cv": r"c\.?v",
-    "range": r"range",
-    "lower_quartile": r"^25(?=%$)|lower quartile",
-    "median": r"median|^50(?=%$)",
-    "upper_quartile": r"^75(?=%$)|upper quartile",
+    "median": r"median",
     "min": r"min|minimum",
     "max": r"max|maximum",
     "count": r"^n$|count",
+    "other": r"c\.?v|range|^(25|50|75)(?=%$)|(lower|upper) quartile",
 }
+"""The words for each of pandas' statistics. The others are known only by standing beside a mean."""
 _LABEL = re.compile("|".join(rf"\b(?P<{name}>{words})\b" for name, words in _LABELS.items()), re.I)
-_FORMS: dict[str, Callable[[pd.DataFrame], list[pd.Series]]] = {
-    "std": lambda rows: [rows.std(), rows.std(ddof=0)],
-    "cv": lambda rows: [rows.std() / rows.mean(), 100 * rows.std() / rows.mean()],
-    "range": lambda rows: [rows.max() - rows.min()],
-    "lower_quartile": lambda rows: [rows.quantile(0.25)],
-    "upper_quartile": lambda rows: [rows.quantile(0.75)],
-}
-"""The ways to compute the statistics that are not simply pandas' method of that name."""
 _LONGEST_LABEL = 40
 _AGREEING = 2 / 3
 """The share of a row's numbers that must fit. A total often has a year or a ratio beside its sums."""
@@ -57,36 +45,26 @@ class OtherRows(NamedTuple):
 
 def other_rows(frame: pd.DataFrame, numbers: pd.DataFrame) -> OtherRows:
     """Find the rows that are no cases. `numbers` has the columns of `frame` that are mostly numbers."""
-    words = pd.DataFrame(
-        {name: column.astype("str") for name, column in frame.items() if column.dtype.kind == "O"},
-        frame.index,
-    )
+    words = frame.select_dtypes(["object", "string", "category"]).astype("str")
     notes = _notes(frame, words, numbers)
-    numbers = numbers.drop(notes).replace([np.inf, -np.inf], np.nan)
+    numbers = numbers.where(np.isfinite(numbers)).drop(notes)
     labelled = _labelled(words.drop(notes), numbers)
-    named = {row for rows in labelled.values() for row in rows}
-    cases = numbers.drop(list(named))
-    summaries, doubtful = {}, {}
+    named = pd.Index(sorted({row for rows in labelled.values() for row in rows}), int)
+    summaries, lone = {}, {}
     for (column, label, statistic), rows in labelled.items():
-        fits = [
-            _summarises(numbers.loc[row], statistic, cases)
-            # A mean of the states counts the one labelled SD.
-            or _summarises(numbers.loc[row], statistic, numbers.drop(_block(row, named)))
-            for row in rows[:_MOST_CHECKED]
-        ]
+        fits = [_summarises(row, statistic, numbers, named) for row in rows[:_MOST_CHECKED]]
         # Among years or row numbers, such a word can be no case's name.
         if np.mean(fits) > 0.5 or (column in numbers and statistic in ("sum", "mean", "std")):
             summaries |= dict.fromkeys(rows, label)
-        elif len(rows) == 1 and statistic in ("sum", "mean") and _LABEL.fullmatch(label.strip(": ")):
-            doubtful[rows[0]] = label
-    # A lone "Mean" just above a lone "SD" is a summary even if rows have since been added or deleted.
-    spreads = {
-        rows[0]: key[1] for key, rows in labelled.items() if len(rows) == 1 and key[2] in ("std", "sem")
-    }
-    for row in [row for row in doubtful if row + 1 in spreads]:
-        summaries |= {row: doubtful[row], row + 1: spreads[row + 1]}
+        if len(rows) == 1 and not re.search(r"\w", _LABEL.sub("", label)):
+            lone[rows[0]] = label, statistic
+    # A block of statistics round a mean is one, even if rows have since been added or deleted.
+    for mean in (row for row in lone if lone[row][1] == "mean"):
+        if len(block := _run_at(pd.Index(sorted(lone)), mean)) > 1:
+            summaries |= {row: lone[row][0] for row in block}
     summaries |= dict.fromkeys(_unlabelled(numbers.drop(list(summaries))), "")
-    return OtherRows(notes, summaries, {row: doubtful[row] for row in doubtful.keys() - summaries.keys()})
+    doubtful = {row: label for row, (label, statistic) in lone.items() if statistic in ("sum", "mean")}
+    return OtherRows(notes, summaries, {row: doubtful[row] for row in doubtful if row not in summaries})
 
 
 def _notes(frame: pd.DataFrame, words: pd.DataFrame, numbers: pd.DataFrame) -> list[int]:
@@ -101,9 +79,9 @@ def _notes(frame: pd.DataFrame, words: pd.DataFrame, numbers: pd.DataFrame) -> l
     return list(words.index[repeated].union(bare.index[worded.any(axis=1) | alone]))
 
 
-def _labelled(words: pd.DataFrame, numbers: pd.DataFrame) -> dict[tuple[str, str, str], list[int]]:
+def _labelled(words: pd.DataFrame, numbers: pd.DataFrame) -> dict[tuple[str, str, str], pd.Index]:
     """Return the rows whose text names a statistic, by column, text and statistic."""
-    found = defaultdict(list)
+    found = {}
     for name in words:
         column = words[name][numbers[name].isna()] if name in numbers else words[name]
         short = (label for label in column.dropna().unique() if len(label) <= _LONGEST_LABEL)
@@ -111,54 +89,44 @@ def _labelled(words: pd.DataFrame, numbers: pd.DataFrame) -> dict[tuple[str, str
         labels = column[column.isin(list(statistics))]
         # A word on half of the rows is a category, as the "max" and "mean" of a network's pooling are.
         if 2 * len(labels) < len(words):
-            for row, label in labels.items():
-                found[name, label, statistics[label]].append(row)
+            for label, rows in labels.groupby(labels, sort=False).groups.items():
+                found[name, label, statistics[label]] = rows
     return found
 
 
-def _block(row: int, rows: set[int]) -> list[int]:
-    """Return the unbroken run of `rows` that `row` is in."""
-    first = last = row
-    while first - 1 in rows:
-        first -= 1
-    while last + 1 in rows:
-        last += 1
-    return list(range(first, last + 1))
+def _run_at(rows: pd.Index, row: int) -> pd.Index:
+    """Return the unbroken run of the sorted `rows` that `row` is in."""
+    # Consecutive rows share their distance from their place in the list.
+    distances = rows - np.arange(len(rows))
+    return rows[distances == distances[rows.get_loc(row)]]
 
 
-def _summarises(row: pd.Series, statistic: str, cases: pd.DataFrame) -> bool:
+def _summarises(row: int, statistic: str, numbers: pd.DataFrame, named: pd.Index) -> bool:
     """Return whether a row holds that statistic of all cases, or of the run of them above or below it."""
-    for rows in (cases, *_runs_beside(int(row.name), cases)):
+    cases = numbers.index.difference(named)
+    beside = [_run_at(cases, case) for case in (*cases[cases < row][-1:], *cases[cases > row][:1])]
+    # A mean of the states counts the one labelled SD.
+    for span in (cases, numbers.index.difference(_run_at(named, row)), *beside):
+        rows = numbers.loc[span]
         # Where the cases all agree, so would another case.
-        rows = rows.loc[:, row.notna() & (rows.max() > rows.min())]
-        if rows.empty:
-            continue
-        values = row[rows.columns]
+        values = numbers.loc[row, rows.max() > rows.min()].dropna()
+        rows = rows[values.index]
         fits = _matches(values, statistic, rows)
         if statistic == "sum":
             fits |= _matches(values, "mean", rows)
             # A total may count rows that have since been deleted.
-            fits |= (len(rows) == len(cases)) & (values.abs() > 2 * rows.abs().max())
+            fits |= (len(rows) >= len(cases)) & (values.abs() > 2 * rows.abs().max())
         if fits.mean() >= _AGREEING:
             return True
     return False
 
 
-def _runs_beside(row: int, cases: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    # Consecutive rows share their distance from their place among the cases.
-    runs = cases.index.to_numpy() - np.arange(len(cases))
-    place = cases.index.searchsorted(row)
-    for neighbour in {max(place - 1, 0), min(place, len(cases) - 1)} if len(cases) else ():
-        yield cases[runs == runs[neighbour]]
-
-
 def _matches(values: pd.Series, statistic: str, rows: pd.DataFrame) -> pd.Series:
     """Return where `values` are that statistic of `rows`, but for rounding."""
-    exact = _FORMS[statistic](rows) if statistic in _FORMS else [getattr(rows, statistic)()]
-    slack = np.maximum(_rounding(values), 1e-3 * rows.std())
-    if statistic == "sum":
-        slack = np.maximum(slack, 1e-3 * values.abs())
-    return pd.Series(np.any([(values - each).abs() <= slack for each in exact], axis=0), values.index)
+    exact = np.nan if statistic == "other" else getattr(rows, statistic)()
+    slack = np.maximum(_rounding(values), 1e-3 * (values.abs() if statistic == "sum" else rows.std()))
+    fits = (values - exact).abs() <= slack
+    return fits | ((values - rows.std(ddof=0)).abs() <= slack) if statistic == "std" else fits
 
 
 def _rounding(values: pd.Series) -> np.ndarray:

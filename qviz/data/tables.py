@@ -18,6 +18,7 @@ import pandas as pd
 from qviz import limits
 from qviz.data import cells, formats, layout
 from qviz.data.cells import AmbiguousTable as AmbiguousTable
+from qviz.data.columns import check_names
 
 _EXACT = b'{"qviz-table": 1,'
 _EXACT_TYPES = re.compile(
@@ -67,11 +68,9 @@ def read_table(
 
     Examples
     --------
-    >>> import pathlib, tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     path = pathlib.Path(folder, "survey.csv")
-    ...     _ = path.write_text("Survey\\nsite;depth\\nOslo;1,5\\nBonn;-99\\n")
-    ...     frame = read_table(path, missing=[-99])
+    >>> import pathlib, qviz
+    >>> _ = pathlib.Path("survey.csv").write_text("Survey\\nsite;depth\\nOslo;1,5\\nBonn;-99\\n")
+    >>> frame = qviz.read_table("survey.csv", missing=[-99])
     >>> frame["depth"].tolist(), frame.attrs["reading"]["header"]
     ([1.5, nan], 1)
     """
@@ -84,14 +83,8 @@ def read_table(
     if header is not None and not (isinstance(header, int | np.integer) and header >= 0):
         raise ValueError(f"header must be the number of a row, from 0, not {header!r}.")
     gaps = [*map(cells.text, [missing] if np.isscalar(missing) else missing)]
-    reading: formats.Reading = {
-        "header": header,
-        "sep": sep,
-        "decimal": decimal,
-        "encoding": encoding,
-        "sheet": sheet,
-    }
-    reading |= {"sheets": []}
+    reading: formats.Reading = {"header": header, "sep": sep, "decimal": decimal}
+    reading |= {"encoding": encoding, "sheet": sheet, "sheets": []}
     limits.check(path.stat().st_size, limits.UPLOAD_BYTES, "bytes of table", formats.SMALLER)
     data = path.read_bytes()
     try:
@@ -112,22 +105,37 @@ def read_table(
 
 
 def numeric_rows(frame: pd.DataFrame, columns: Sequence[str]) -> tuple[pd.DataFrame, int]:
-    """Return the rows with a finite number in each of `columns`, and how many rows that leaves out.
+    """Return the rows with a finite number in each of some columns. `choose_columns` does more.
 
-    Those columns come back as floats; the others and the index are kept.
+    Parameters
+    ----------
+    frame : DataFrame
+        The table.
+    columns : list of str
+        The columns that must hold numbers. They come back as floats; the others and the index are kept.
+
+    Returns
+    -------
+    rows : DataFrame
+        The rows that are left.
+    left_out : int
+        How many are not.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from qviz.data import numeric_rows
+    >>> rows, left_out = numeric_rows(pd.DataFrame({"depth": ["1.5", "n/a", "4"]}), ["depth"])
+    >>> rows.depth.tolist(), left_out
+    ([1.5, 4.0], 1)
     """
-    numbers = {}
+    check_names(frame, columns)
+    result, decimal = frame.copy(), frame.attrs.get("reading", {}).get("decimal")
     for name in columns:
-        if name not in frame:
-            shown = ", ".join(map(str, frame.columns[:30]))
-            raise ValueError(f"The table has no column {name!r}. Its columns are: {shown}.")
-        numbers[name] = cells.to_numbers(frame[name], frame.attrs.get("reading", {}).get("decimal"))
-        if len(frame) and numbers[name].isna().all():
+        result[name] = cells.to_numbers(frame[name], decimal)
+        if len(frame) and result[name].isna().all():
             raise ValueError(f"Column {name!r} holds no numbers. Choose another column.")
-    kept = np.isfinite(pd.DataFrame(numbers, index=frame.index)).all(axis=1).to_numpy()
-    result = frame.copy()
-    for name, values in numbers.items():
-        result[name] = values
+    kept = np.isfinite(result[list(columns)]).all(axis=1)
     return result[kept], int((~kept).sum())
 
 
@@ -148,13 +156,11 @@ def _read_exact(data: bytes) -> pd.DataFrame:
         columns = TypeAdapter(shape).validate_python(json.loads(data)["columns"])
         formats.check_size(max(len(values) for *_, values in columns), len(columns))
         # Some of NumPy's types, such as "U999999999", would take gigabytes for a cell.
-        types = [dtype if _EXACT_TYPES.fullmatch(dtype) else object for _, dtype, _ in columns]
-        return pd.DataFrame(
-            {
-                name: pd.Series(values, dtype=dtype)
-                for (name, _, values), dtype in zip(columns, types, strict=True)
-            }
-        )
+        typed = {
+            name: pd.Series(values, dtype=dtype if _EXACT_TYPES.fullmatch(dtype) else object)
+            for name, dtype, values in columns
+        }
+        return pd.DataFrame(typed)
     except (ValidationError, LookupError, TypeError, OverflowError, RecursionError) as error:
         raise ValueError("The saved table is damaged. Load the table from its own file again.") from error
 
@@ -168,9 +174,8 @@ def to_csv(frame: pd.DataFrame, sep: str = ",") -> bytes:
     """Return `frame` without its index, as a CSV file in which a spreadsheet runs no text as a formula."""
     safe = frame.apply(lambda column: column if column.dtype.kind in "biufmM" else column.map(_defuse))
     # With these line ends, a cell that holds either character is quoted. Excel needs the byte-order mark.
-    return (
-        safe.rename(columns=_defuse).to_csv(index=False, sep=sep, lineterminator="\r\n").encode("utf-8-sig")
-    )
+    text = safe.rename(columns=_defuse).to_csv(index=False, sep=sep, lineterminator="\r\n")
+    return text.encode("utf-8-sig")
 
 
 def check_table_name(path: str | PathLike[str]) -> None:

@@ -23,13 +23,14 @@ def unfit_columns(
     sorted table it gives the target's rank away.
     """
     reasons = {}
+    known = cases if y is None else cases[y.notna()]
     numbers = kinds.numbers_in(cases[list(found)])
     copies = set() if y is None else _copies(numbers, y)
     for name, kind in found.items():
         values = (numbers[name] if kind == NUMBER and name in numbers else cases[name]).dropna()
-        if kind == ODD and name in numbers:
-            reasons[name] = f"numbers mixed with {kinds.odd_cells(cases[name], numbers[name]).iloc[0][:40]!r}"
-        elif kind in (ODD, DATES, TEXT, EMPTY):
+        if kind == ODD:
+            reasons[name] = f"numbers mixed with {kinds.odd_cell(kinds.words_in(values))!r}"
+        elif kind in (DATES, TEXT, EMPTY):
             reasons[name] = kind
         elif 2 * len(values) < len(cases):
             reasons[name] = EMPTY
@@ -37,22 +38,17 @@ def unfit_columns(
             reasons[name] = LABELS
         elif name in copies:
             reasons[name] = COPY
-        elif kind == CATEGORY and (numbers_only or _is_constant(cases[name], y)):
+        elif kind == CATEGORY and (numbers_only or kinds.as_labels(known[name]).nunique(dropna=False) == 1):
             reasons[name] = NOT_NUMERIC if numbers_only else CONSTANT
     return reasons
-
-
-def _is_constant(column: pd.Series, y: pd.Series | None) -> bool:
-    return (column if y is None else column[y.notna()]).nunique(dropna=False) == 1
 
 
 def _is_id(name: str, values: pd.Series) -> bool:
     if values.dtype.kind != "f":
         return bool(ID_NAME.fullmatch(name)) and name != "column 1"
     counts_rows = values.max() - values.min() + 1 == len(values) or _SERIAL.fullmatch(name)
-    return bool((counts_rows and values.is_unique) or ID_NAME.fullmatch(name)) and values.equals(
-        values.round()
-    )
+    is_id = ID_NAME.fullmatch(name) or (counts_rows and values.is_unique)
+    return bool(is_id) and values.equals(values.round())
 
 
 def _copies(numbers: pd.DataFrame, y: pd.Series) -> set[str]:
