@@ -171,18 +171,16 @@ def _experiment(
 ) -> "Experiment":
     from qviz.data.columns import choose_columns
     from qviz.regression.experiment import Experiment
-    from qviz.regression.splits import Splits
 
     rows = choose_columns(table, target, features, group)
     print(rows.description, rows.warning, file=sys.stderr)
-    dividing = {name: options.pop(name) for name in Splits.OPTIONS if name in options}
-    return Experiment.on(Splits.of(rows.X, rows.y, rows.groups, **dividing), **options)
+    return Experiment.of(rows.X, rows.y, rows.groups, **options)
 
 
 def _options(samplers: str, baselines: str, settings: list[str] | None, **others: int) -> dict[str, Any]:
     lists = ("samplers", "baselines", "rules")
     texts = {"samplers": samplers, "baselines": baselines} | _pairs(settings or [])
-    if clash := texts.keys() & {"X", "y", "groups", "sampler_options"}:
+    if clash := texts.keys() & {"X", "y", "groups", "model", "sampler_options"}:
         raise ValueError(f"--set cannot give {min(clash)}. Use the column options, or a setting's own name.")
     return others | {name: _listed(text) if name in lists else _value(text) for name, text in texts.items()}
 

@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import isfinite
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,10 @@ from scipy.special import stdtrit
 
 from qviz.data.datasets import load_table
 from qviz.regression.experiment import CONTROL, Experiment, Fit, NotConverged, Run
-from qviz.regression.protocols import PROTOCOLS
+from qviz.regression.protocols import PROTOCOLS, USUAL_BASELINES
+from qviz.regression.splits import Splits
 from qviz.runtime import last, track
+from qviz.svm.qsvr import AnnealedRegressor
 
 STAGES = (("anneal", CONTROL, "svr", "printed-svr"), ("emulator", "structured", "tuned-svr", "least-squares"))
 """Quick methods finish all their splits before slower ones start. Those not named come last."""
@@ -31,6 +34,37 @@ class Difference(NamedTuple):
     splits: int
 
 
+class Origin(str):
+    """Ties a DataFrame to the result that it came from, which figures need for labels and predictions.
+
+    pandas hands `attrs` on to selections of rows by copying them, and writes them to files as text.
+    """
+
+    result: Any = None
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)
+
+    @classmethod
+    def mark(cls, frame: pd.DataFrame, result: Any) -> pd.DataFrame:
+        frame.attrs["qviz"] = origin = cls(uuid4().hex)
+        origin.result = result
+        return frame
+
+    @staticmethod
+    def find(frame: Any, kind: type, call: str) -> tuple[Any, list[Run]]:
+        """Return the result behind a DataFrame, and the runs that its rows hold now."""
+        result = getattr(getattr(frame, "attrs", {}).get("qviz"), "result", None)
+        if not isinstance(result, kind) or set(Run._fields) - set(frame) or frame.empty:
+            raise ValueError(
+                f"Give the DataFrame that {call} returned, or some of its rows with every column."
+            )
+        return result, [Run(*row) for row in frame[list(Run._fields)].itertuples(index=False)]
+
+
 @dataclass(frozen=True, eq=False)
 class Comparison:
     """The runs that have finished so far."""
@@ -42,13 +76,21 @@ class Comparison:
     failures: dict[str, str] = field(default_factory=dict)
     """Why a sampler stopped."""
 
-    @cached_property
+    @classmethod
+    def of(cls, results: Self | pd.DataFrame) -> Self:
+        """Return the comparison of the rows of a DataFrame from `compare`, or a comparison as it is."""
+        if isinstance(results, cls):
+            return results
+        whole, runs = Origin.find(results, cls, "qviz.compare")
+        experiment = whole.experiment.only({run.sampler for run in runs})
+        return replace(whole, experiment=experiment, runs=tuple(runs))
+
+    @property
     def frame(self) -> pd.DataFrame:
         """A row for each split, method and rule."""
         order = self.experiment.methods.index
-        return pd.DataFrame(
-            sorted(self.runs, key=lambda run: (run.split, order(run.sampler))), columns=Run._fields
-        )
+        runs = sorted(self.runs, key=lambda run: (run.split, order(run.sampler)))
+        return Origin.mark(pd.DataFrame(runs, columns=Run._fields), self)
 
     def values(self, method: str, measure: str = "r2", rule: str | None = None) -> dict[int, float]:
         """Return a field of `Run` by split, where it has a value. `rule` defaults to the model's own."""
@@ -153,26 +195,81 @@ def comparisons(experiment: Experiment) -> Iterator[Comparison]:
 
 
 def compare(
-    X: ArrayLike, y: ArrayLike, samplers: Any = ("anneal", "neal", "emulator"), **options: Any
+    X: ArrayLike,
+    y: ArrayLike,
+    samplers: Any = ("anneal", "neal", "emulator"),
+    *,
+    model: AnnealedRegressor | None = None,
+    baselines: Any = USUAL_BASELINES,
+    groups: ArrayLike | None = None,
+    splits: int = 10,
+    train_size: int = 20,
+    test_size: int = 1_000,
+    protocol: str = "fair",
+    random_state: int = 0,
+    rules: Sequence[str] = (),
+    tune: bool = False,
+    **parameters: Any,
 ) -> pd.DataFrame:
     """Score Q-SVR on each sampler, on random bits and against classical baselines, over paired splits.
 
-    Returns a row for each split and method. A sampler that could not run has its reason in `note`.
-
     Parameters
     ----------
-    X, y : arrays of finite numbers, or a DataFrame and its target. A DataFrame may hold categories, booleans
-        and gaps. What `choose_columns` leaves out of it, such as a row of totals, is named in a warning.
-    samplers : names or dimod samplers, or a dictionary of them. The random-bits control is always added.
-    baselines : any of "svr" (the matching C), "tuned-svr", "least-squares" and "printed-svr".
-    groups : a label for each row; equal labels stay on one side of a split. Default: equal features do.
-    splits, train_size, test_size, protocol, random_state : see `qviz.regression.splits.Splits`.
-    rules : further combination rules to score from the same reads, each in rows of its own.
-    block_size : use `QSVREnsemble` with blocks of this many rows.
-    tune : let each split's validation rows pick ε and the RBF width, and the tuned SVR's C.
-    others : parameters of `QSVR`, such as K, B, xi and num_reads, and samplers' settings, such as noise.
+    X : array-like or DataFrame
+        The features. A DataFrame may hold categories, booleans and gaps. What a model cannot use of it,
+        such as a row of totals, is left out and named in a warning.
+    y : array-like
+        The target.
+    samplers : str, dimod sampler, or a list or dict of them
+        What anneals the model. A dict gives each a label. The random-bits control is always added.
+    model : QSVR or QSVREnsemble, optional
+        The estimator to score, by default ``QSVR()``. Each run gives it a sampler and a seed.
+    baselines : sequence of str
+        Any of "svr" (the model's C, ε and width), "tuned-svr", "least-squares" and "printed-svr" (the C in
+        the RAISE report's captions).
+    groups : array-like, optional
+        A label for each row. Equal labels stay on one side of a split; by default, equal features do.
+    splits : int
+        How many times to divide the rows.
+    train_size : int
+        The training rows of each split.
+    test_size : int
+        The most rows to score on.
+    protocol : {"fair", "report"}
+        "report" repeats the RAISE report's splits and quantile scaling, which leak.
+    random_state : int
+        Decides the splits and the reads.
+    rules : sequence of str
+        Further rules for combining the same reads, each scored in rows of its own.
+    tune : bool
+        Let each split's validation rows pick ε and the RBF width, and the tuned SVR's C.
+    **parameters
+        Changes to `model`: ``K=4`` is short for ``model=QSVR(K=4)``, and `block_size` makes it an ensemble.
+        A sampler's setting, such as `noise` or `num_sweeps`, goes into its `sampler_options`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each `split`, method (`sampler`) and `rule`. `r2` and `mse` are on the test rows;
+        `r2_swapped` is R² as the report computed it, and `members_r2` the mean of an ensemble's members.
+        `energy` is the lowest read's, `mean_energy` the mean read's, and `chain_breaks` a fraction.
+        `seconds` is the sampler's time, or a baseline's time to fit. `note` says why a method has no score.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> results = qviz.compare(X, y, "anneal", model=qviz.QSVR(K=2), baselines=["svr"], splits=2)
+    >>> results.groupby("sampler").energy.mean().idxmin()
+    'anneal'
     """
-    return last(comparisons(Experiment.of(X, y, samplers=samplers, **options))).frame
+    methods = {"samplers": samplers, "baselines": baselines, "rules": rules, "tune": tune}
+    split_options = dict(
+        zip(Splits.OPTIONS, (splits, train_size, test_size, protocol, random_state), strict=True)
+    )
+    experiment = Experiment.of(X, y, groups, model=model, **methods, **split_options, **parameters)
+    return last(comparisons(experiment)).frame
 
 
 def protocol_experiment(name: str, **changes: Any) -> Experiment:
@@ -185,5 +282,25 @@ def protocol_experiment(name: str, **changes: Any) -> Experiment:
 
 
 def reproduce(name: str, **changes: Any) -> Comparison:
-    """Run `protocol_experiment` to its end."""
+    """Run one of the RAISE report's experiments, with classical samplers in place of its QPU.
+
+    Parameters
+    ----------
+    name : {"table1", "figure4", "figure5", "figure6", "figure7", "figure8"}
+        The experiment. All but "figure4" download their table.
+    **changes
+        Arguments of `qviz.compare` that replace the report's.
+
+    Returns
+    -------
+    Comparison
+        Its `frame` is what `qviz.compare` returns, and ``mean(method)`` a method's mean R².
+
+    Examples
+    --------
+    >>> from qviz.regression import reproduce
+    >>> result = reproduce("figure4", splits=1, samplers="anneal")
+    >>> result.frame.sampler.unique().tolist()
+    ['anneal', 'random', 'tuned-svr', 'least-squares']
+    """
     return last(comparisons(protocol_experiment(name, **changes)))

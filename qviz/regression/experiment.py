@@ -1,7 +1,8 @@
 """A regression experiment: which methods run on which splits, and how one run is scored."""
 
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from statistics import fmean
@@ -13,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from qviz.annealing import SAMPLERS, describe
 from qviz.data.columns import cases_of
-from qviz.regression.protocols import BASELINES, PRINTED_C
+from qviz.regression.protocols import BASELINES, PRINTED_C, USUAL_BASELINES
 from qviz.regression.splits import Splits
 from qviz.runtime import track
 from qviz.svm import baselines as classical
@@ -65,46 +66,45 @@ class Fit(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    splits: Splits
+    """An estimator, the splits to score it on, and the samplers and baselines to set side by side."""
+
     model: AnnealedRegressor
+    splits: Splits
     samplers: dict[str, Any]
-    baselines: tuple[str, ...]
+    baselines: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
     """Rules to score besides the model's own."""
     tune: bool = False
 
-    @classmethod
-    def of(cls, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, **options: Any) -> Self:
-        """Return the experiment that `qviz.compare` runs for these arguments."""
-        dividing = {name: options.pop(name) for name in Splits.OPTIONS if name in options}
-        if isinstance(X, pd.DataFrame):
-            X, y, groups = cases_of(X, y, groups)
-        return cls.on(Splits.of(X, y, groups, **dividing), **options)
+    def __post_init__(self) -> None:
+        if unknown := set(self.baselines) - BASELINES.keys():
+            raise ValueError(f"There is no baseline {min(unknown)!r}. Choose from {', '.join(BASELINES)}.")
+        for rule in self.rules:
+            check_rule(rule)
+        if not self.methods:
+            raise ValueError("There is nothing to run. Choose a sampler or a baseline.")
 
     @classmethod
-    def on(
+    def of(
         cls,
-        splits: Splits,
-        samplers: Any = ("anneal",),
-        baselines: Sequence[str] = ("svr", "tuned-svr", "least-squares"),
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        samplers: Any = "anneal",
+        baselines: Any = USUAL_BASELINES,
         rules: Sequence[str] = (),
         tune: bool = False,
-        block_size: int | None = None,
-        **parameters: Any,
+        **settings: Any,
     ) -> Self:
-        """Return an experiment on splits that are already made."""
-        baselines, rules = (
-            tuple(dict.fromkeys([names] if isinstance(names, str) else names)) for names in (baselines, rules)
+        """Return the experiment that `qviz.compare` runs for these arguments."""
+        if isinstance(X, pd.DataFrame):
+            X, y, groups = cases_of(X, y, groups)
+        split_options = {name: settings.pop(name) for name in Splits.OPTIONS if name in settings}
+        splits = Splits.of(X, y, groups, **split_options)
+        return cls(
+            configured(**settings), splits, with_control(samplers), _once(baselines), _once(rules), tune
         )
-        if unknown := set(baselines) - BASELINES.keys():
-            raise ValueError(f"There is no baseline {min(unknown)!r}. Choose from {', '.join(BASELINES)}.")
-        model = QSVR() if block_size is None else QSVREnsemble(block_size=block_size)
-        for rule in rules:
-            check_rule(rule)
-        named = _named(samplers)
-        if not named and not baselines:
-            raise ValueError("There is nothing to run. Choose a sampler or a baseline.")
-        return cls(splits, model, named, baselines, rules, tune).changed(**parameters)
 
     @property
     def methods(self) -> list[str]:
@@ -114,12 +114,17 @@ class Experiment:
     def rows_annealed(self) -> int:
         """The most training rows in one anneal."""
         rows = self.splits.train_size
-        return -(-rows // -(-rows // getattr(self.model, "block_size", rows)))
+        blocks = math.ceil(rows / getattr(self.model, "block_size", rows))
+        return math.ceil(rows / blocks)
 
     @property
     def references(self) -> list[str]:
         """What differences are taken from: the first baseline, and the control."""
-        return [*self.baselines[:1], *([CONTROL] if self.samplers else [])]
+        return [name for name in (*self.baselines[:1], CONTROL) if name in self.methods]
+
+    def only(self, methods: Collection[str]) -> Self:
+        samplers = {name: each for name, each in self.samplers.items() if name in methods}
+        return replace(self, samplers=samplers, baselines=tuple(n for n in self.baselines if n in methods))
 
     def label(self, method: str) -> str:
         if method in self.baselines:
@@ -128,18 +133,10 @@ class Experiment:
 
     def changed(self, **settings: Any) -> Self:
         """Return this experiment with other settings of the model or its sampler, or `train_size`."""
-        blocks = {"block_size"} if isinstance(self.model, QSVREnsemble) else set()
-        known = _PARAMETERS | _SAMPLER_OPTIONS | blocks | {"train_size"}
-        if unknown := settings.keys() - known:
-            raise ValueError(f"There is no setting {min(unknown)!r}. Choose from {', '.join(sorted(known))}.")
         splits = self.splits
         if "train_size" in settings:
             splits = replace(splits, train_size=settings.pop("train_size"))
-        options = {name: settings.pop(name) for name in sorted(_SAMPLER_OPTIONS & settings.keys())}
-        model = replace(self.model, **settings)
-        model.sampler_options = (model.sampler_options or {}) | options or None
-        model.check_parameters()
-        return replace(self, splits=splits, model=model)
+        return replace(self, splits=splits, model=configured(self.model, **settings))
 
     def estimator(self, method: str, index: int = 0) -> Any:
         """Return the unfitted model of a method on a split."""
@@ -155,14 +152,11 @@ class Experiment:
 
     def run(self, method: str, index: int, part: str = "test") -> Fit:
         """Fit a method to a split's training rows and score it on the "test" or "validation" rows."""
-        if method not in ("tuned-svr", "least-squares"):
-            return self._run(method, index, part)
-        # Slower than an anneal, and unmoved by the knobs that people turn most.
-        memo, key = self.splits.memo, (method, index, part)
-        depends_on = self.model.scale, self.model.epsilon, self.tune
-        if key not in memo or memo[key][0] != depends_on:
-            memo[key] = depends_on, self._run(method, index, part)
-        return memo[key][1]
+        if method in ("tuned-svr", "least-squares"):
+            # Slower than an anneal, and unmoved by the knobs that people turn most.
+            settings = self.model.scale, self.model.epsilon, self.tune
+            return self.splits.cached(_run_baseline, method, index, part, *settings)
+        return self._run(method, index, part)
 
     def _run(self, method: str, index: int, part: str) -> Fit:
         splits, split = self.splits, self.splits[index]
@@ -208,7 +202,41 @@ class Experiment:
         return [variant.estimator(method, index) for variant in variants]
 
 
-def _named(samplers: Any) -> dict[str, Any]:
+def configured(
+    model: AnnealedRegressor | None = None, block_size: int | None = None, **settings: Any
+) -> AnnealedRegressor:
+    """Return a copy of `model`, by default a `QSVR`, with other parameters or settings of its sampler.
+
+    A `block_size` makes it an ensemble.
+    """
+    if model is None:
+        model = QSVR() if block_size is None else QSVREnsemble()
+    if not isinstance(model, AnnealedRegressor):
+        raise ValueError(f"model must be a QSVR or a QSVREnsemble, not {model!r:.60}. Others are baselines.")
+    if unknown := settings.keys() - _PARAMETERS - _SAMPLER_OPTIONS:
+        known = ", ".join(sorted(_PARAMETERS | _SAMPLER_OPTIONS))
+        raise ValueError(f"There is no setting {min(unknown)!r}. Choose from {known}.")
+    options = {name: settings.pop(name) for name in sorted(_SAMPLER_OPTIONS & settings.keys())}
+    model = replace(model, **settings)
+    if block_size is not None:
+        model = QSVREnsemble(**model.get_params(deep=False) | {"block_size": block_size})
+    model.sampler_options = (model.sampler_options or {}) | options or None
+    model.check_parameters()
+    return model
+
+
+def _run_baseline(
+    splits: Splits, method: str, index: int, part: str, scale: bool, epsilon: float, tune: bool
+) -> Fit:
+    alone = Experiment(QSVR(scale=scale, epsilon=epsilon), splits, {}, (method,), tune=tune)
+    return alone._run(method, index, part)
+
+
+def _once(names: str | Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
+
+
+def with_control(samplers: Any) -> dict[str, Any]:
     """Return names, dimod samplers or a dictionary of them by name, followed by the control."""
     if isinstance(samplers, str) or hasattr(samplers, "sample"):
         samplers = [samplers]

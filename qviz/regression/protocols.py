@@ -13,6 +13,7 @@ BASELINES = {
     "least-squares": "Least squares",
     "printed-svr": f"SVR, C = {PRINTED_C}",
 }
+USUAL_BASELINES = ("svr", "tuned-svr", "least-squares")
 
 
 class Protocol(NamedTuple):

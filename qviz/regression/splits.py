@@ -1,7 +1,8 @@
 """Which rows train a regressor, which tune it and which test it."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import cached_property, lru_cache
 from numbers import Integral
 from typing import Any, NamedTuple, Self
 from zlib import crc32
@@ -51,8 +52,6 @@ class Splits:
     """A larger `train_size` to leave room for, so that several sizes share their validation rows."""
     columns: tuple[Any, ...] = ()
     """The features' names, if they came as a DataFrame."""
-    memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
-    """The splits, and results that depend on these rows and on no setting of the annealing."""
 
     OPTIONS = ("splits", "train_size", "test_size", "protocol", "random_state")
 
@@ -106,11 +105,18 @@ class Splits:
     def __getitem__(self, index: int) -> Split:
         if not 0 <= index < self.splits:
             raise IndexError(index)
-        if index not in self.memo:
-            self.memo[index] = Split(*(rows.copy() for rows in self._make(index)))
-        return self.memo[index]
+        return self.cached(Splits._make, index)
 
-    def _make(self, index: int) -> tuple[np.ndarray, ...]:
+    def __getstate__(self) -> dict[str, Any]:
+        # The caches stay behind when the splits travel to a worker.
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    @cached_property
+    def cached(self) -> Callable[..., Any]:
+        """`cached(function, *arguments)` is `function(self, *arguments)`, kept as long as these splits are."""
+        return lru_cache(4 * MOST_SPLITS)(lambda function, *arguments: function(self, *arguments))
+
+    def _make(self, index: int) -> Split:
         if self.protocol == "report":
             rows = np.arange(len(self.y))
             train, test = train_test_split(rows, test_size=0.5, random_state=self.random_state + index)
@@ -124,7 +130,8 @@ class Splits:
                     f"The rows form {self.groups.max() + 1:,} groups of repeats, too few to keep each on one "
                     "side of a split. Train on fewer rows, add features, or give each row a group of its own."
                 )
-        return (train[: self.train_size], validation[: self.test_size], test[: self.test_size])
+        parts = train[: self.train_size], validation[: self.test_size], test[: self.test_size]
+        return Split(*(rows.copy() for rows in parts))
 
     def features(self, rows: np.ndarray) -> Any:
         """Return some rows of `X`."""

@@ -1,13 +1,16 @@
 """A grid of Q-SVR settings, scored on validation rows so that the test score stays honest."""
 
+import json
+import os
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import product
 from math import prod
 from os import PathLike
+from pathlib import Path
 from pickle import PicklingError
-from typing import Any
+from typing import Any, Self
 
 import joblib
 import numpy as np
@@ -18,13 +21,15 @@ from qviz import limits
 from qviz.annealing import NoReads, TooLarge, describe
 from qviz.annealing.catalogue import resolve
 from qviz.parallel import spread
+from qviz.regression.comparison import Origin
 from qviz.regression.experiment import Experiment, NotConverged, Run
-from qviz.regression.journal import Journal
 from qviz.regression.splits import Splits
 from qviz.runtime import last, track
+from qviz.svm.qsvr import AnnealedRegressor
 
 Cell = tuple[Any, ...]
 """A value for each swept setting."""
+JOURNAL_VERSION = 1
 SCORES_VERSION = "0.1.0"
 """Part of a journal's digest. Change it only when the same call no longer gives the same scores."""
 _FIRST_PARAMETERS = {
@@ -43,11 +48,26 @@ class Sweep:
     grid: dict[str, list[Any]]
     cells: dict[Cell, list[Run]]
 
-    @cached_property
+    @classmethod
+    def of(cls, results: Self | pd.DataFrame) -> Self:
+        """Return the sweep of the rows of a DataFrame from `sweep`, or a sweep as it is."""
+        if isinstance(results, cls):
+            return results
+        whole, runs = Origin.find(results, cls, "qviz.sweep")
+        settings = results[list(whole.grid)].astype(object)
+        settings = settings.where(settings.notna(), None)
+        cells: dict[Cell, list[Run]] = {}
+        for cell, run in zip(settings.itertuples(index=False, name=None), runs, strict=True):
+            cells.setdefault(cell, []).append(run)
+        grid = {name: list(dict.fromkeys(values)) for name, values in settings.items()}
+        return cls(whole.experiment.only({run.sampler for run in runs}), grid, cells)
+
+    @property
     def frame(self) -> pd.DataFrame:
         """A row for each cell, split and method, in the grid's order."""
         rows = [(*cell, *run) for cell in product(*self.grid.values()) for run in self.cells.get(cell, ())]
-        return pd.DataFrame(rows, columns=[*self.grid, *Run._fields]).assign(scored_on="validation")
+        frame = pd.DataFrame(rows, columns=[*self.grid, *Run._fields])
+        return Origin.mark(frame.assign(scored_on="validation"), self)
 
     def means(self, method: str) -> np.ndarray:
         """Return a method's mean validation R², with an axis for each setting.
@@ -68,6 +88,37 @@ class Sweep:
             return None
         place = np.unravel_index(np.nanargmax(means), means.shape)
         return {name: values[index] for (name, values), index in zip(self.grid.items(), place, strict=True)}
+
+
+class Journal:
+    """A file of finished cells, from which an interrupted sweep resumes.
+
+    Each line is JSON: the format, its version, the sweep's digest and one entry. Since every line names its
+    sweep, two that write to one file at once cannot be taken for each other.
+    """
+
+    def __init__(self, path: str | PathLike[str], digest: str) -> None:
+        self.path = Path(path)
+        self._start = f'["qviz journal", {JOURNAL_VERSION}, "{digest}", '.encode()
+        content = self.path.read_bytes() if self.path.exists() else b""
+        # A line without its end was being written when the sweep stopped.
+        *lines, unfinished = content.split(b"\n")
+        ours = all(line.startswith(self._start) for line in lines)
+        if not ours or not self._start.startswith(unfinished[: len(self._start)]):
+            raise ValueError(
+                f"{self.path} is not the journal of this data and these settings. "
+                "Repeat the earlier call to resume it, delete it, or choose another name."
+            )
+        try:
+            self.entries: list[Any] = [json.loads(line)[-1] for line in lines]
+        except ValueError as error:
+            raise ValueError(f"{self.path} is damaged. Delete it to start again.") from error
+        if unfinished:
+            os.truncate(self.path, len(content) - len(unfinished))
+
+    def add(self, entry: Any) -> None:
+        with self.path.open("ab") as file:
+            file.write(self._start + json.dumps(entry).encode() + b"]\n")
 
 
 def sweeps(
@@ -106,24 +157,63 @@ def sweep(
     y: ArrayLike,
     grid: Mapping[str, Sequence[Any]],
     *,
+    model: AnnealedRegressor | None = None,
+    samplers: Any = "anneal",
+    baselines: Any = ("svr",),
+    groups: ArrayLike | None = None,
+    splits: int = 10,
+    train_size: int = 20,
+    test_size: int = 1_000,
+    protocol: str = "fair",
+    random_state: int = 0,
     jobs: int = 1,
     scheduler: str | None = None,
     journal: str | PathLike[str] | None = None,
-    **options: Any,
+    **parameters: Any,
 ) -> pd.DataFrame:
     """Score every combination of the values in `grid` on validation rows, which `compare` never tests on.
 
-    Returns a row for each cell, split and method. Only `seconds` depends on where the work ran.
-
     Parameters
     ----------
-    grid : the values to try, by parameter of `QSVR`, setting of a sampler, or "train_size".
-    jobs : joblib's number of processes; -1 is one a core.
-    scheduler : the address of a Dask scheduler, to run there instead.
-    journal : a file that records each finished cell. Calling again with it does only the rest.
-    others : as for `compare`, with our annealer and the matching SVR as the defaults.
+    X, y : array-like or DataFrame
+        The features and the target, as for `qviz.compare`.
+    grid : dict of lists
+        The values to try, by parameter of the model, setting of a sampler, or "train_size".
+    model : QSVR or QSVREnsemble, optional
+        The estimator whose parameters are varied, by default ``QSVR()``.
+    samplers, baselines : sequence
+        The methods to score in each cell, as for `qviz.compare`.
+    groups, splits, train_size, test_size, protocol, random_state : optional
+        How the rows are divided, as for `qviz.compare`.
+    jobs : int
+        The number of worker processes; -1 is one a core.
+    scheduler : str, optional
+        The address of a Dask scheduler, to run there instead.
+    journal : path, optional
+        A file that records each finished cell. Calling again with it does only the rest.
+    **parameters
+        Changes to `model` for every cell: ``K=4`` is short for ``model=QSVR(K=4)``.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each cell, split and method, with a column for each setting in `grid` and then those of
+        `qviz.compare`. Only `seconds` depends on where the work ran.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> results = qviz.sweep(X, y, {"gamma": [0.05, 50]}, splits=2)
+    >>> float(results[results.sampler == "anneal"].groupby("gamma").r2.mean().idxmax())
+    0.05
     """
-    experiment = Experiment.of(X, y, **{"baselines": ("svr",)} | options)
+    methods = {"samplers": samplers, "baselines": baselines}
+    split_options = dict(
+        zip(Splits.OPTIONS, (splits, train_size, test_size, protocol, random_state), strict=True)
+    )
+    experiment = Experiment.of(X, y, groups, model=model, **methods, **split_options, **parameters)
     return last(sweeps(experiment, grid, jobs=jobs, scheduler=scheduler, journal=journal)).frame
 
 

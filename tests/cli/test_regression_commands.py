@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 import qviz
 from qviz.cli import app
-from qviz.regression.journal import Journal
+from qviz.regression.sweeps import Journal
 
 X, Y = make_friedman1(60, 5, random_state=0)
 SMALL = ["--target", "y", "--splits", "2", "--train-size", "10", "--samplers", "anneal"]

@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import dimod
@@ -159,3 +160,22 @@ def test_left_out_rows_and_columns_are_counted_and_groups_stay_aligned():
     assert (rows.X["x"].fillna(0).tolist(), rows.groups.tolist()) == ([1, 0, 4, 5], [0, 1, 1, 2])
     assert "value: 1." in rows.description
     assert "free text: who." in rows.description
+
+
+def test_a_model_and_its_parameters_as_keywords_are_one_experiment():
+    given = qviz.compare(X, Y, "anneal", model=qviz.QSVREnsemble(block_size=5, K=2), **SMALL)
+    assert given.r2.equals(qviz.compare(X, Y, "anneal", block_size=5, K=2, **SMALL).r2)
+
+
+def test_a_figure_shows_the_rows_that_it_is_given():
+    results = qviz.compare(X, Y, "anneal", **SMALL)
+    some = results.query("sampler != 'random' and split > 0").copy()
+    drawn = [trace["x"].tolist() for trace in qviz.regression.figures.scores(some)["data"]]
+    assert drawn == [some.r2[some.sampler == name].tolist() for name in ("anneal", "svr")]
+
+
+def test_the_scores_pickle_without_the_models_behind_them():
+    results = qviz.compare(X, Y, "anneal", **SMALL)
+    assert b"QSVR" not in pickle.dumps(results)
+    with pytest.raises(ValueError, match=r"qviz\.compare returned"):
+        qviz.regression.figures.scores(pickle.loads(pickle.dumps(results)))

@@ -184,3 +184,9 @@ def test_dask_gives_identical_results_though_a_worker_is_killed(expected, dask_c
     assert len(last(islice(steps, 2)).cells) == 1
     dask_cluster.workers[0].kill()
     assert_same(last(steps).frame, expected)
+
+
+def test_the_figure_of_a_sweeps_frame_holds_each_cells_mean(expected):
+    means = expected.query("sampler == 'anneal' and K > 1").groupby(["K", "gamma"], sort=False).r2.mean()
+    heat = qviz.regression.figures.swept(expected[expected.K > 1])["data"][0]
+    assert heat["z"].T.ravel() == pytest.approx(means.to_numpy())

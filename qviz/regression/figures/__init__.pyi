@@ -2,7 +2,6 @@ from .chains import chain_sweep as chain_sweep
 from .chains import chip as chip
 from .chains import histograms as histograms
 from .comparison import energies as energies
-from .comparison import method_colour as method_colour
 from .comparison import predicted as predicted
 from .comparison import rules as rules
 from .comparison import scores as scores

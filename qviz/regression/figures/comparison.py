@@ -4,6 +4,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from qviz.plotting.style import GREY, INK, Figure, axis, colour, dots, figure, line, plain
 from qviz.regression.comparison import Comparison
@@ -24,8 +25,28 @@ def method_colour(method: str) -> str:
     return colour("classical" if method in BASELINES else method)
 
 
-def scores(result: Comparison) -> Figure:
-    """Return each method's R² on every split, as points on a box."""
+def scores(results: pd.DataFrame | Comparison) -> Figure:
+    """Return each method's R² on every split, as points on a box.
+
+    Parameters
+    ----------
+    results : DataFrame
+        What `qviz.compare` returned or some of its rows, or the regression page's `result`.
+
+    Returns
+    -------
+    dict
+        A Plotly figure, for `qviz.Plot` or `plotly.graph_objects.Figure`.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> from sklearn.datasets import load_diabetes
+    >>> results = qviz.compare(*load_diabetes(return_X_y=True), "anneal", splits=2)
+    >>> qviz.regression.figures.scores(results)["layout"]["meta"]["title"]
+    'R² over paired splits'
+    """
+    result = Comparison.of(results)
     experiment = result.experiment
     values = {method: np.fromiter(result.values(method).values(), float) for method in experiment.methods}
     everything = np.concatenate(list(values.values()))
@@ -33,7 +54,7 @@ def scores(result: Comparison) -> Figure:
     low, high = (shown.min(), shown.max()) if len(shown) else (0, 1)
     margin, hidden = 0.05 * (high - low) + 0.005, len(everything) - len(shown)
     caption = "Each point is one split, and every method gets the same splits. " + _verdict(result)
-    caption += f" Off the scale, under {LOWEST_R2}: {hidden} of the scores." * (hidden > 0)
+    caption += f" Off the scale, under {LOWEST_R2}: {hidden} of the scores." if hidden else ""
     return figure(
         [_box(experiment, method, each) for method, each in values.items()],
         "R² over paired splits",
@@ -45,12 +66,32 @@ def scores(result: Comparison) -> Figure:
     )
 
 
-def energies(result: Comparison) -> Figure:
-    """Return each sampler's lowest energy on every split."""
+def energies(results: pd.DataFrame | Comparison) -> Figure:
+    """Return each sampler's lowest energy on every split.
+
+    Parameters
+    ----------
+    results : DataFrame
+        What `qviz.compare` returned or some of its rows, or the regression page's `result`.
+
+    Returns
+    -------
+    dict
+        A Plotly figure, for `qviz.Plot` or `plotly.graph_objects.Figure`.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> from sklearn.datasets import load_diabetes
+    >>> results = qviz.compare(*load_diabetes(return_X_y=True), "anneal", splits=2)
+    >>> qviz.regression.figures.energies(results)["layout"]["meta"]["title"]
+    'Lowest energy found'
+    """
+    result = Comparison.of(results)
     experiment = result.experiment
     values = {m: np.fromiter(result.values(m, "energy").values(), float) for m in experiment.samplers}
     caption = "Lower is better. Energy judges the sampler itself, which R² hardly does."
-    if (method := result.main) in values and len(values[CONTROL]):
+    if (method := result.main) in values and len(values.get(CONTROL, ())):
         caption += (
             f" The best of {experiment.model.num_reads:,} reads averages {result.mean(method, 'energy'):.2f}"
             f" for {experiment.label(method)} and {result.mean(CONTROL, 'energy'):.2f} for random bits."
@@ -66,8 +107,30 @@ def energies(result: Comparison) -> Figure:
     )
 
 
-def predicted(result: Comparison, target: str = "target") -> Figure:
-    """Return the first split's predictions against the true values."""
+def predicted(results: pd.DataFrame | Comparison, target: str = "target") -> Figure:
+    """Return the first split's predictions against the true values.
+
+    Parameters
+    ----------
+    results : DataFrame
+        What `qviz.compare` returned or some of its rows, or the regression page's `result`.
+    target : str
+        The target's name, for the axis.
+
+    Returns
+    -------
+    dict
+        A Plotly figure, for `qviz.Plot` or `plotly.graph_objects.Figure`.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> from sklearn.datasets import load_diabetes
+    >>> results = qviz.compare(*load_diabetes(return_X_y=True), "anneal", splits=2)
+    >>> qviz.regression.figures.predicted(results)["layout"]["meta"]["title"]
+    'Predicted against true'
+    """
+    result = Comparison.of(results)
     experiment, splits = result.experiment, result.experiment.splits
     truth = splits.y[splits[0].test]
     ends = np.array([truth.min(), truth.max()])
@@ -78,7 +141,7 @@ def predicted(result: Comparison, target: str = "target") -> Figure:
         look = plain(experiment.label(method)), method_colour(method), 6, symbol
         traces.append(dots(truth, result.first[method].predicted, *look, legendrank=rank))
     found = "; ".join(f"{experiment.label(m)} {result.first[m].runs[0].r2:.3f}" for m in methods)
-    name = plain(target) + " (quantile)" * (splits.protocol == "report")
+    name = plain(target) + (" (quantile)" if splits.protocol == "report" else "")
     return figure(
         traces,
         "Predicted against true",
@@ -89,16 +152,42 @@ def predicted(result: Comparison, target: str = "target") -> Figure:
     )
 
 
-def rules(result: Comparison, measure: str = "r2") -> Figure:
-    """Return the mean, least and greatest score of each sampler under each combination rule."""
-    experiment, ranges = result.experiment, []
+def rules(results: pd.DataFrame | Comparison, measure: str = "r2") -> Figure:
+    """Return the mean, least and greatest score of each sampler under each combination rule.
+
+    Parameters
+    ----------
+    results : DataFrame
+        What `qviz.compare` returned or some of its rows, or the regression page's `result`.
+    measure : {"r2", "mse"}
+        The score to show.
+
+    Returns
+    -------
+    dict
+        A Plotly figure, for `qviz.Plot` or `plotly.graph_objects.Figure`.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> from sklearn.datasets import load_diabetes
+    >>> results = qviz.compare(*load_diabetes(return_X_y=True), "anneal", rules=["mean"], splits=2)
+    >>> qviz.regression.figures.rules(results)["layout"]["meta"]["title"]
+    'Combination rule by sampler'
+    """
+    result = Comparison.of(results)
+    experiment = result.experiment
+    ranges = []
     traces: list[dict[str, Any]] = []
-    names = [rule for rule in RULES if rule in (*experiment.rules, experiment.model.combine)]
+    scored = {
+        run.rule or experiment.model.combine for run in result.runs if run.sampler in experiment.samplers
+    }
+    names = [rule for rule in RULES if rule in scored]
     labels = [RULES[rule] for rule in names]
     for method in experiment.samplers:
-        if not result.values(method, measure):
-            continue
         table = np.array([list(result.values(method, measure, rule).values()) for rule in names])
+        if not table.size:
+            continue
         means = table.mean(axis=1)
         ranges.append(f"{experiment.label(method)} {means.min():.3g} to {means.max():.3g}")
         whiskers = {"array": table.max(axis=1) - means, "arrayminus": means - table.min(axis=1)}
@@ -112,8 +201,10 @@ def rules(result: Comparison, measure: str = "r2") -> Figure:
         traces.append(line(level, labels, experiment.label(method), method_colour(method), "dash"))
     caption = "Bars are means and whiskers the worst and best split; all rules combine the same reads."
     caption += f" Across the rules: {'; '.join(ranges)}."
-    caption += f" The axis stops at {LOWEST_R2}." * bool(lowest < LOWEST_R2)
-    caption += " An ensemble's members pick their own rules." * hasattr(experiment.model, "block_size")
+    caption += f" The axis stops at {LOWEST_R2}." if lowest < LOWEST_R2 else ""
+    caption += (
+        " An ensemble's members pick their own rules." if hasattr(experiment.model, "block_size") else ""
+    )
     span = {"range": [np.clip(1.1 * lowest, LOWEST_R2, 0), 1]} if measure == "r2" else {}
     return figure(
         traces,
@@ -133,12 +224,36 @@ def rules(result: Comparison, measure: str = "r2") -> Figure:
     )
 
 
-def swept(result: Sweep, labels: dict[str, str] | None = None, name_best: bool = True) -> Figure:
+def swept(
+    results: pd.DataFrame | Sweep, labels: dict[str, str] | None = None, name_best: bool = True
+) -> Figure:
     """Return a curve for each method over one setting, or the first sampler's heat map over two.
 
-    The caption names the best cell only if all cells are in, and `name_best` is set.
+    Parameters
+    ----------
+    results : DataFrame
+        What `qviz.sweep` returned or some of its rows, or the `result` of the page's Sweep view.
+    labels : dict, optional
+        The axes' titles, by setting.
+    name_best : bool
+        Whether the caption names the best cell, once all cells are in.
+
+    Returns
+    -------
+    dict
+        A Plotly figure, for `qviz.Plot` or `plotly.graph_objects.Figure`.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> from sklearn.datasets import load_diabetes
+    >>> results = qviz.sweep(*load_diabetes(return_X_y=True), {"K": [1, 2]}, splits=2)
+    >>> qviz.regression.figures.swept(results)["layout"]["meta"]["title"]
+    'Sweep'
     """
-    experiment, (across, *up) = result.experiment, result.grid
+    result = Sweep.of(results)
+    experiment = result.experiment
+    across, *up = result.grid
     if len(up) > 1:
         raise ValueError("A figure shows one or two settings. Group the sweep's frame to see more.")
     axes = {
@@ -184,7 +299,7 @@ def swept(result: Sweep, labels: dict[str, str] | None = None, name_best: bool =
     found = np.concatenate([trace["y"] for trace in traces])
     cut = (found < LOWEST_R2).any() and (found > LOWEST_R2).any()
     span = {"range": [LOWEST_R2, 1]} if cut else {}
-    caption += f" The axis stops at {LOWEST_R2}." * bool(cut)
+    caption += f" The axis stops at {LOWEST_R2}." if cut else ""
     return figure(traces, "Sweep", caption, table=table, xaxis=axes[across], yaxis=axis(measure, **span))
 
 

@@ -30,7 +30,8 @@ class RegressionPage(TablePage):
         from qviz.regression.page.source import Source
 
         self.source = Source()
-        self.given, self._given_path = given, path
+        self._given_path = path
+        self.given = given
         """The table that came from Python, if any."""
         self.offered: tuple[str, ...] | None = None
         """The features that the page itself ticked, which the next table does not inherit."""
@@ -82,10 +83,12 @@ def regression_page(X: Any = None, y: Any = None, groups: Any = None, **settings
     Returns
     -------
     RegressionPage
+        A widget. Its `result` is the present view's, and its `model` the first split's estimator.
 
     Examples
     --------
-    >>> page = regression_page(samplers=("anneal",), splits=1, K=2)
+    >>> import qviz
+    >>> page = qviz.regression_page(samplers=("anneal",), splits=1, K=2)
     >>> page.wait().model.K
     2
     >>> page.close()

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qviz.annealing import SAMPLERS, TooLarge, chain_markers, describe, qubits_needed
-from qviz.data.columns import numeric_columns
 from qviz.regression.experiment import CONTROL
 from qviz.regression.page.settings import CHIP, COLUMNS, UNGROUPED, RegressionSettings, is_present
 from qviz.svm.qsvr_ensemble import members_of
@@ -38,7 +37,7 @@ def facts(model: Any, settings: RegressionSettings) -> Facts:
         marks = {name: at * settings.chain / strength for name, at in chain_markers(problem).items()}
     except TooLarge as error:
         qubits, note, marks = f"too many for a chip ({error.largest})", "", {}
-    blocks = f" in each of {len(members)} blocks" * (len(members) > 1)
+    blocks = f" in each of {len(members)} blocks" if len(members) > 1 else ""
     line = f"{problem.num_variables:,} variables{blocks} · {qubits} · C = {model.C_:.4g}"
     marks = {name: float(f"{at:.3g}") for name, at in marks.items() if 0.01 <= at <= 100}
     return Facts(f"{line} · {model.num_reads:,} reads per sampler", note, marks)
@@ -50,7 +49,6 @@ class LabView(View):
     """Controls that come first."""
     tunes = True
     """Whether the view lets validation rows pick ε and γ when the settings say so."""
-    _listed: tuple[Any, list[str]] = (None, [])
 
     @property
     def controls(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -91,11 +89,9 @@ class LabView(View):
             self._offer_columns(table)
 
     def _offer_columns(self, table: Any) -> None:
-        if self._listed[0] is not table:
-            self._listed = table, numeric_columns(table)
         settings = self.page.settings
         groups = {"": "Rows with equal features", UNGROUPED: "Nothing"}
-        self.page.describe("target", choices={name: name for name in self._listed[1]})
+        self.page.describe("target", choices={name: name for name in self.page.source.targets(table)})
         self.page.describe("features", choices={name: name for name in table if name != settings.target})
         self.page.describe("group", choices=groups | {name: f"Equal {name}" for name in table})
 

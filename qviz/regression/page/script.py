@@ -40,8 +40,9 @@ export default {
 
 def script(page: RegressionPage, settings: RegressionSettings, options: dict[str, Any]) -> str:
     """Return code that leaves in `results` the rows of a comparison or, with a "grid" option, of a sweep."""
-    function, options = "sweep" if "grid" in options else "compare", settings.split_options() | options
-    keys = [*options.get("grid", ()), "sampler", *["rule"] * bool(options.get("rules"))]
+    function = "sweep" if "grid" in options else "compare"
+    options = settings.split_options() | options
+    keys = [*options.get("grid", ()), "sampler", *(["rule"] if options.get("rules") else [])]
     imports = "import qviz\nfrom qviz.data.columns import choose_columns\n"
     if settings.data != "own":
         imports += "from qviz.data.datasets import load_table\n"

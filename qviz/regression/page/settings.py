@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, ConfigDict, Field
 
 from qviz import limits
 from qviz.annealing import describe, sampler_name
-from qviz.regression.protocols import PRINTED_C, PROTOCOLS
+from qviz.regression.protocols import PRINTED_C, PROTOCOLS, USUAL_BASELINES
 from qviz.svm.rules import RULES
 from qviz.ui.settings import knob
 from qviz.ui.tables import READING, TableSettings
@@ -135,6 +135,10 @@ class RegressionSettings(TableSettings):
         """The chosen samplers that this process has."""
         return tuple(filter(is_present, self.samplers))
 
+    @property
+    def baselines(self) -> tuple[str, ...]:
+        return ("printed-svr", *USUAL_BASELINES) if self.printed_c else USUAL_BASELINES
+
     def unused(self) -> tuple[str, ...]:
         """Return the names of the settings that no comparison of this data depends on."""
         for_own_table = () if self.data == "own" else (*COLUMNS, *READING)
@@ -169,8 +173,7 @@ class RegressionSettings(TableSettings):
 
     def options(self) -> dict[str, Any]:
         """Return the arguments of `qviz.compare`, apart from the data and `split_options`."""
-        baselines = ("printed-svr",) * self.printed_c + ("svr", "tuned-svr", "least-squares")
-        methods = {"samplers": self.present or ("random",), "baselines": baselines}
+        methods = {"samplers": self.present or ("random",), "baselines": self.baselines}
         return methods | self.parameters() | {"block_size": self.block_size, "tune": self.tune}
 
 

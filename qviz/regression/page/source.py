@@ -1,18 +1,33 @@
 """From the page's table and settings to rows and splits, and from a new table to its settings."""
 
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from qviz.data.columns import Rows, choose_columns, default_target
+from qviz.data.columns import Rows, choose_columns, default_target, numeric_columns
 from qviz.data.datasets import load_table
-from qviz.regression.experiment import Experiment
+from qviz.regression.experiment import Experiment, configured, with_control
 from qviz.regression.page.settings import COLUMNS, OPENING, RegressionSettings
 from qviz.regression.splits import Splits
 
 _MAY_NOT_FIT = (*COLUMNS, "protocol", "train_size")
 _MODEL = ("scale", "K", "B", "P", "epsilon", "gamma")
+
+
+@dataclass(frozen=True)
+class _Call:
+    """A table and keywords, as the key of a cache. Holding the table keeps another from getting its id."""
+
+    key: str
+    table: Any = field(compare=False)
+    keywords: dict[str, Any] = field(compare=False)
+
+    @classmethod
+    def of(cls, table: Any, **keywords: Any) -> "_Call":
+        return cls(repr((table if isinstance(table, str) else id(table), keywords)), table, keywords)
 
 
 class Source:
@@ -22,27 +37,34 @@ class Source:
     """
 
     def __init__(self) -> None:
-        self._rows: tuple[Any, ...] = (None, None, None)
-        self._splits: tuple[Any, ...] = (None, None, None)
+        self._rows = lru_cache(1)(_chosen_rows)
+        self._splits = lru_cache(1)(_splits_of_rows)
+        self._targets = lru_cache(1)(lambda call: numeric_columns(call.table))
+
+    def targets(self, table: pd.DataFrame) -> list[str]:
+        return self._targets(_Call.of(table))
 
     def rows(self, table: pd.DataFrame | str, columns: dict[str, Any]) -> Rows:
-        key = table if isinstance(table, str) else id(table), columns
-        _, kept_key, rows = self._rows
-        if kept_key != key:
-            rows = choose_columns(load_table(table) if isinstance(table, str) else table, **columns)
-            self._rows = table, key, rows  # Holding the table keeps another from getting its id.
-        return rows
+        return self._rows(_Call.of(table, **columns))
 
     def splits(self, table: pd.DataFrame | str, settings: RegressionSettings) -> Splits:
-        rows, dividing = self.rows(table, settings.columns()), settings.split_options()
-        kept_rows, kept_dividing, splits = self._splits
-        if kept_rows is not rows or kept_dividing != dividing:
-            splits = Splits.of(rows.X, rows.y, rows.groups, **dividing)
-            self._splits = rows, dividing, splits
-        return splits
+        return self._splits(_Call.of(self.rows(table, settings.columns()), **settings.split_options()))
 
     def experiment(self, table: pd.DataFrame | str, settings: RegressionSettings) -> Experiment:
-        return Experiment.on(self.splits(table, settings), **settings.options())
+        model = configured(block_size=settings.block_size, **settings.parameters())
+        samplers = with_control(settings.present or "random")
+        return Experiment(
+            model, self.splits(table, settings), samplers, settings.baselines, tune=settings.tune
+        )
+
+
+def _chosen_rows(call: _Call) -> Rows:
+    table = load_table(call.table) if isinstance(call.table, str) else call.table
+    return choose_columns(table, **call.keywords)
+
+
+def _splits_of_rows(call: _Call) -> Splits:
+    return Splits.of(call.table.X, call.table.y, call.table.groups, **call.keywords)
 
 
 def one_table(X: Any, y: Any, groups: Any) -> tuple[pd.DataFrame, dict[str, str]]:

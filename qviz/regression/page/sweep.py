@@ -1,13 +1,15 @@
 """A sweep of one or two settings, from which a click adopts a cell."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, ClassVar, get_args
 
 import ipywidgets as widgets
 import numpy as np
 
+from qviz.annealing import describe
 from qviz.data.tables import to_csv
-from qviz.regression.experiment import CONTROL, Experiment
+from qviz.regression.experiment import CONTROL
 from qviz.regression.figures.comparison import swept
 from qviz.regression.page.lab import LabView
 from qviz.regression.page.script import CopyButton, script
@@ -41,12 +43,9 @@ def axis_values(settings: RegressionSettings, side: str) -> list[Any]:
     return list(dict.fromkeys(round(v) if control["whole"] else float(f"{v:.3g}") for v in values))
 
 
-def sweep_options(settings: RegressionSettings) -> dict[str, Any]:
-    return settings.options() | {"samplers": settings.samplers, "baselines": ("svr",)}
-
-
 def swept_cells(source: Source, table: Any, settings: RegressionSettings, grid: dict) -> Iterator[Sweep]:
-    return sweeps(Experiment.on(source.splits(table, settings), **sweep_options(settings)), grid)
+    describe(settings.samplers[0])  # A link can name a sampler that this process lacks.
+    return sweeps(replace(source.experiment(table, settings), baselines=("svr",)), grid)
 
 
 class SweepView(LabView):
@@ -77,7 +76,7 @@ class SweepView(LabView):
         try:
             self.plan(settings)
         finally:
-            self.draw()
+            self.redraw()
 
     def plan(self, settings: RegressionSettings) -> None:
         """Say which sweep the settings ask for. A menu starts it; a slider only outdates the last."""
@@ -93,7 +92,7 @@ class SweepView(LabView):
         fixed |= {"samplers": (settings.swept_sampler,), "tune": False, "printed_c": False}
         base = settings.without_unused().replace(**fixed)
         self.sweep.want(swept_cells, self.page.source, self.chosen_table(), base, grid)
-        self.copy.code = script(self.page, base, {"grid": grid} | sweep_options(base))
+        self.copy.code = script(self.page, base, {"grid": grid} | base.options() | {"baselines": ("svr",)})
         if self.menus != (menus := (settings.across, settings.up, settings.swept_sampler)):
             self.menus = menus
             self.sweep.start()
@@ -103,7 +102,7 @@ class SweepView(LabView):
         self.sweep.start()
         self.page.refresh()
 
-    def draw(self) -> None:
+    def redraw(self) -> None:
         result, complete = self.sweep.last, self.sweep.complete
         self.note.show(self.advice())
         if result is not None and self.drawn != (result, complete):
