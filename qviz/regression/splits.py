@@ -113,7 +113,7 @@ class Splits:
 
     @cached_property
     def cached(self) -> Callable[..., Any]:
-        """`cached(function, *arguments)` is `function(self, *arguments)`, kept as long as these splits are."""
+        """`cached(function, *arguments)` is `function(self, *arguments)`, cached with these splits."""
         return lru_cache(4 * MOST_SPLITS)(lambda function, *arguments: function(self, *arguments))
 
     def _make(self, index: int) -> Split:
