@@ -19,7 +19,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 QUIET += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 TIMEOUT = 60_000
 BUSY = ".qviz-page:not(.qviz-hidden) .qviz-busy:has-text('Cancel'), .qviz-opening, [aria-busy=true]"
-SIZES = {"projector": (1280, 720), "desktop": (1920, 1080), "tablet": (820, 1180)}
+SIZES = {"projector": (1280, 720), "desktop": (1920, 1080), "tablet": (820, 1180), "phone": (390, 844)}
 QVIZ = [sys.executable, "-c", "from qviz.cli import main; main()"]
 
 
@@ -110,7 +110,7 @@ class Visitor:
         """Open a page with settings, as in `open("alignment", n=10)`; `theme` and `hide` pass unchanged."""
         query = {key if key in ("theme", "hide") else f"{page}.{key}": value for key, value in query.items()}
         self.page.goto(f"{self.link}&{urlencode({'page': page, **query})}")
-        self.page.locator(".qviz-control").first.wait_for()
+        self.page.locator(".qviz-control:visible").first.wait_for()
         return self.settle()
 
     def run_notebook(self, name):
@@ -120,7 +120,7 @@ class Visitor:
             "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus === 'idle'"
         )
         self.page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
-        self.page.locator(".qviz-control").first.wait_for()
+        self.page.locator(".qviz-control:visible").first.wait_for()
         return self.settle()
 
     def resize(self, size):
@@ -142,7 +142,12 @@ class Visitor:
         return self
 
     def control(self, name):
-        return self.page.locator(f"[data-control='{name}']:visible")
+        """Return a control of the page on show, after opening the folds that it lies in."""
+        control = self.page.locator(f".qviz-page:visible [data-control='{name}']:not([hidden])")
+        control.evaluate_all(
+            "all => all.forEach(at => { while (at = at.parentElement.closest('details')) at.open = true })"
+        )
+        return control
 
     def drag(self, name, fraction, steps=5):
         """Drag a slider with the mouse to a fraction of its track."""
@@ -166,8 +171,12 @@ class Visitor:
         return float(self.control(name).locator("[type=range]").get_attribute("aria-valuetext"))
 
     def click(self, text):
-        """Press a button, tab or hint."""
-        self.page.get_by_role("button", name=text, exact=True).locator("visible=true").first.click()
+        """Press a button, tab or hint, or choose a view under "More"."""
+        more = self.page.locator(".qviz-bar select:visible")
+        if text in [title.replace("\xa0", " ") for title in more.locator("option").all_text_contents()]:
+            more.select_option(label=text)
+        else:
+            self.page.get_by_role("button", name=text, exact=True).locator("visible=true").first.click()
         return self.settle()
 
     def upload(self, role, *paths):

@@ -67,12 +67,14 @@
       if (node.matches("select")) {
         const text = node.selectedOptions[0]?.text ?? "";
         ruler.font = style.font;
-        if (ruler.measureText(text).width > node.clientWidth - 34) faults.push(`“${text}” is clipped in its menu`);
+        if (ruler.measureText(text).width > node.clientWidth - 34 && !node.closest(".qviz-bar")) faults.push(`“${text}” is clipped in its menu`);
       }
       const labelled = node.ariaLabel || node.title || node.labels?.length || (node.matches("button") && node.textContent);
       if (node.matches("button, input, select") && !labelled) faults.push(`${node.outerHTML.slice(0, 60)} has no label`);
     }
-    const blocks = all(".qviz-plot, .qviz-text:not(.qviz-error), .jupyter-button, .qviz-canvas-stage, .qviz-canvas-classes, .qviz-side", root);
+    let blocks = all(".qviz-plot, .qviz-text:not(.qviz-error), .jupyter-button, .qviz-canvas-stage, .qviz-canvas-classes, .qviz-side", root);
+    // On a narrow screen the panel is a sheet over the foot of the page.
+    if (getComputedStyle(blocks.find((node) => node.matches(".qviz-side"))).bottom === "0px") blocks = blocks.filter((node) => !node.matches(".qviz-side"));
     blocks.forEach((node, n) => blocks.slice(0, n).forEach((other) => {
       const [a, b] = [box(node), box(other)];
       const shared = Math.min(a.right - b.left, b.right - a.left, a.bottom - b.top, b.bottom - a.top);

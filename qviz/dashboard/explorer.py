@@ -11,6 +11,7 @@ from qviz.ui import link
 from qviz.ui.page import Page
 from qviz.ui.saving import Workspace
 from qviz.ui.state import State
+from qviz.ui.still import display_with_still
 from qviz.ui.tabs import Tabs
 from qviz.ui.text import Text, box
 
@@ -61,9 +62,9 @@ class Explorer(widgets.Box):
     def __init__(self) -> None:
         self.pages: dict[str, Page] = {}
         self._workspace = _EveryPage(self)
-        self._tabs = Tabs({name: entry.title for name, entry in _PAGES.items()}, self.open_page)
+        self._tabs = Tabs({name: entry.title for name, entry in _PAGES.items()}, self.open_page, len(_PAGES))
         self._about, self._message = Text(), Text(kind="error")
-        header = box("masthead", Text("qviz", "brand"), self._tabs.bar, self._about)
+        header = box("masthead", Text("qviz", "brand"), *self._tabs.bar, self._about)
         super().__init__([header, self._message, self._tabs.stack], _dom_classes=["qviz", "qviz-explorer"])
         name = link.opening_page() or "alignment"
         self.open_page(name if name in _PAGES else "alignment")
@@ -106,6 +107,9 @@ class Explorer(widgets.Box):
     def load(self, path: str | PathLike[str], replace: bool = False) -> None:
         """Open saved work as a page's `load` does, and switch to the page that it was saved from."""
         self._workspace.load(Path(path), replace)
+
+    def _ipython_display_(self) -> None:
+        display_with_still(self, "The explorer is live. If it does not show above, run its cell.")
 
     def close(self) -> None:
         for page in self.pages.values():

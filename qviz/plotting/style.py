@@ -109,9 +109,14 @@ def figure(
     caption: str,
     *,
     table: Callable[[], Any] | None = None,
+    key: bool = False,
     **layout: Any,
 ) -> Figure:
-    """Return a figure. `title` heads it and `caption` says what its numbers mean; both are plain text."""
-    result = Figure(data=traces, layout={"meta": {"title": title, "caption": caption}, **layout})
+    """Return a figure. `title` heads it and `caption` says what its numbers mean; both are plain text.
+
+    With `key`, an exported picture has a legend although the page, which explains the colours, shows none.
+    """
+    meta = {"title": title, "caption": caption, "key": key}
+    result = Figure(data=traces, layout={"meta": meta, "title": {"text": plain(title)}, **layout})
     result.table = table
     return result

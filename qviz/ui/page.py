@@ -16,11 +16,13 @@ from qviz.ui.results import Result, Results
 from qviz.ui.saving import KeptWork, Workspace
 from qviz.ui.settings import Frozen
 from qviz.ui.status import Status
+from qviz.ui.still import display_with_still
 from qviz.ui.storage import Storage
 from qviz.ui.tabs import Tabs, descendants
 from qviz.ui.text import box, dim, reveal
-from qviz.ui.view import View
+from qviz.ui.view import Tried, View
 
+_TABS = 4
 _STORAGE_FULL = "This browser has no room to keep your work. Press Save work before you leave."
 
 
@@ -44,10 +46,13 @@ class Page(Host, widgets.Box):
             self.status.fail("action", ValueError(f"The link's settings were not used. {error}"))
         self._linked = self._settings
         self.panel = Panel(self)
-        self._tabs = Tabs({name: title for name, (title, _) in self.views.items()}, self._pick_view)
+        self._tabs = Tabs({name: title for name, (title, _) in self.views.items()}, self._pick_view, _TABS)
         self._kept = KeptWork(self._drop_own_work)
-        header = box("bar", self._tabs.bar, self.status.progress)
-        main = box("main", header, *self.build(), self._kept, self.status.message, self._tabs.stack)
+        self._tried = Tried()
+        header = box("bar", *self._tabs.bar, self.status.progress)
+        main = box(
+            "main", header, *self.build(), self._kept, self._tried, self.status.message, self._tabs.stack
+        )
         classes = ["qviz", "qviz-page", f"qviz-page-{self.name}"]
         super().__init__([box("side", self.panel), main], _dom_classes=classes)
         on_full = partial(self.status.fail, "action", OSError(_STORAGE_FULL))
@@ -145,6 +150,9 @@ class Page(Host, widgets.Box):
                 self._temporary.cleanup()
             super().close()
 
+    def _ipython_display_(self) -> None:
+        display_with_still(self, "This page is live. If it does not show above, run its cell.")
+
     def _groups(self) -> list[Results]:
         return [self.shared, *(view.results for view in self._built.values())]
 
@@ -209,9 +217,14 @@ class Page(Host, widgets.Box):
         if self._refreshing:
             return
         view = self._built.get(self._settings.view, View)
+        self._tried.follow(self._settings, view)
+        controls = [self._control(name) for name in self.controls() if name not in self._hidden]
+        # The leading controls come first, in their own order.
+        places = {name: place for place, name in enumerate(self._leading())}
+        controls.sort(key=lambda control: places.get(control["id"], len(places)))
         self.panel.show(
             {
-                "controls": [self._control(name) for name in self.controls() if name not in self._hidden],
+                "controls": controls,
                 "values": self._settings.model_dump(mode="json"),
                 "presets": [name for name in self.presets if self._allowed(self.preset(name))],
                 "hints": [name for name, changes in view.hints.items() if self._allowed(changes)],
@@ -222,6 +235,9 @@ class Page(Host, widgets.Box):
     def controls(self) -> Sequence[str]:
         return self._built.get(self._settings.view, View).controls
 
+    def _leading(self) -> Sequence[str]:
+        return self._built.get(self._settings.view, View).leading
+
     def _control(self, name: str) -> dict[str, Any]:
         field = name.partition(":")[0]
         if name in self.uploads:
@@ -229,6 +245,8 @@ class Page(Host, widgets.Box):
             control: dict[str, Any] = self.uploads[name]._asdict() | {"kind": "file", "note": note}
         else:
             control = self._settings.control(field)
+        if leading := self._leading():
+            control["folded"] = name not in leading
         control |= self._lasting_details.get(name, {}) | self._view_details.get(name, {})
         for result in self.results.values():
             details = result.details.get(name, {})
@@ -249,8 +267,12 @@ class Page(Host, widgets.Box):
     def choose(self, name: str) -> None:
         """Apply a preset or "Reset" to the opening settings, or a hint to the present ones."""
         hidden = self._hidden_values()
-        if name in self.view.hints:
-            return self.update(**self.view.hints[name] | hidden)
+        if hint := self.view.hints.get(name):
+            before, headline = dict(self._settings), self.view.headline()
+            self.update(**hint | hidden)
+            changed = [key for key, value in hint.items() if key != "view" and before[key] != value]
+            self._tried.begin(self._settings, list(map(self._control, changed)), headline)
+            return self.show_panel()
         changes = {"view": self._settings.view} | self.preset(name) | hidden
         try:
             self.settings = self._opening.replace(**changes)

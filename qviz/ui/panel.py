@@ -26,7 +26,7 @@ class Owner(Protocol):
 
 
 class Panel(Bridge):
-    _esm = script("controls.js", "link.js", "panel.js")
+    _esm = script("terms.js", "controls.js", "link.js", "panel.js")
 
     def __init__(self, page: Owner) -> None:
         super().__init__()

@@ -11,8 +11,10 @@ from importlib.resources import files
 from typing import Any
 
 import numpy as np
+from traitlets import Bool
 
 from qviz.ui.bridge import Bridge, script
+from qviz.ui.still import display_with_still, still
 
 
 def plotly_js() -> bytes:
@@ -20,13 +22,34 @@ def plotly_js() -> bytes:
 
 
 class Plot(Bridge):
-    """Shows a figure from a topic's `figures`, with its title, its caption and PNG and CSV downloads.
+    """A figure with its title, its caption and its downloads, to show in a notebook or on a page.
 
-    `on_click` gets a dictionary with x, y, trace, point and customdata. `on_zoom` gets the new x range, or
-    None when the zoom is reset. The zoom stays while the figure's `layout.uirevision` is unchanged.
+    A notebook that is saved keeps a picture of it.
+
+    Parameters
+    ----------
+    figure : dict, optional
+        From a topic's `figures`, or any other of Plotly's dictionaries with "data" and "layout".
+    height : int
+        In pixels, for a window of 1280 × 720. It grows with a larger one.
+    on_click : callable, optional
+        Gets a dictionary with x, y, trace, point and customdata.
+    on_zoom : callable, optional
+        Gets the new x range, or None when the zoom is reset. The zoom stays while the figure's
+        `layout.uirevision` is unchanged.
+    on_drag : callable, optional
+        Gets a dictionary with x while the trace whose "meta" is "handle" is dragged.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> plot = qviz.Plot(qviz.alignment.figures.landscape_figure(20, 55.0), height=300)
+    >>> plot.figure["layout"]["title"]["text"]
+    'The landscape over one period'
     """
 
-    _esm = script("plot.js")
+    _esm = script("picture.js", "plot.js")
+    in_notebook = Bool(False).tag(sync=True)
 
     def __init__(
         self,
@@ -35,14 +58,22 @@ class Plot(Bridge):
         height: int = 260,
         on_click: Callable[[dict[str, Any]], None] | None = None,
         on_zoom: Callable[[tuple[float, float] | None], None] | None = None,
+        on_drag: Callable[[dict[str, Any]], None] | None = None,
     ) -> None:
         super().__init__()
         self.figure = figure or {"data": [], "layout": {}}
-        self._height, self._click, self._zoom = height, on_click, on_zoom
+        self._height = height
+        self._click, self._zoom, self._drag = on_click, on_zoom, on_drag
+        self._stills: list[Any] = []
         self._sent: dict[str, Any] | None = None
         self._lock = threading.Lock()
 
+    @property
+    def caption(self) -> str:
+        return str(self.figure["layout"].get("meta", {}).get("caption", ""))
+
     def show(self, figure: dict[str, Any]) -> None:
+        """Redraw in place."""
         with self._lock:
             self.figure = figure
             if self._sent is not None:
@@ -54,6 +85,7 @@ class Plot(Bridge):
             f"{owner}/{key}": _freeze(value) for owner, entries in owners for key, value in entries.items()
         }
         parts |= {"widget/height": self._height, "widget/clickable": self._click is not None}
+        parts["widget/draggable"] = self._drag is not None
         parts["widget/table"] = getattr(self.figure, "table", None) is not None
         buffers: list[bytes] = []
         changed = {
@@ -75,6 +107,20 @@ class Plot(Bridge):
         if self._click:
             self._click(point)
 
+    def _on_drag(self, x: float) -> None:
+        if self._drag:
+            self._drag({"x": float(x)})
+        self.send({"type": "dragged"})
+
+    def _ipython_display_(self) -> None:
+        if output := display_with_still(self, f"{self.caption} Run this cell to see the figure.".strip()):
+            self._stills.append(output)
+            self.in_notebook = True
+
+    def _on_picture(self, url: str) -> None:
+        for output in self._stills:
+            output.update(still(self.caption, url), raw=True)
+
     def _on_zoom(self, span: list[float] | None) -> None:
         if self._zoom:
             self._zoom((float(span[0]), float(span[1])) if span else None)
@@ -84,7 +130,7 @@ class Plot(Bridge):
             self.download(name, self.to_csv())
 
     def lock_downloads(self, unfinished: bool) -> None:
-        """Offer PNG and CSV only for a finished result, since a file would not say that it is partial."""
+        # A file would not say that its result is partial.
         (self.add_class if unfinished else self.remove_class)("qviz-unfinished")
 
     def to_csv(self) -> bytes:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any, Literal, Self, get_args, get_origin
+from typing import Any, ClassVar, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -22,7 +22,8 @@ def knob(
 
     Its type picks the control: a number with `low` and `high` gets a slider, a bool a check box, a Literal
     a menu and a tuple a row of check boxes. `control` may hold `step`, `log`, `choices` (value → label),
-    `marks` (label → value to jump to), `play`, `slider=False`, `kind="text"`, `note` and `disabled`.
+    `marks` (label → value to jump to), `play`, `slider=False`, `kind="text"`, `note`, `hidden` and
+    `disabled`.
     """
     control |= {"label": label, "help": help, "group": group, "folded": folded, "low": low, "high": high}
     return Field(default, title=label, description=help, ge=low, le=high, json_schema_extra=control)
@@ -51,7 +52,14 @@ class Frozen(BaseModel):
         name = problem["loc"][0]
         if name not in cls.model_fields:
             return f"There is no setting {name!r:.60}."
-        return f"{cls.model_fields[name].title or name} cannot be {problem['input']!r:.60}. {reason}."
+        label, bounds = cls.model_fields[name].title or name, problem.get("ctx", {})
+        if problem["input"] is None:
+            return f"{label} needs a value."
+        if "le" in bounds:
+            reason = f"The most is {bounds['le']:,.10g}"
+        elif "ge" in bounds:
+            reason = f"The least is {bounds['ge']:,.10g}"
+        return f"{label} cannot be {problem['input']!r:.60}. {reason.replace('Input should', 'It must')}."
 
     def replace(self, **changes: Any) -> Self:
         """Return a validated copy with `changes`."""
@@ -60,6 +68,9 @@ class Frozen(BaseModel):
 
 class Settings(Frozen):
     """What a page's controls hold and its link carries."""
+
+    before: ClassVar[dict[str, Any]] = {}
+    """For settings that an earlier release lacked, the values that its links and saved work mean."""
 
     view: str = ""
 
@@ -121,7 +132,7 @@ class Settings(Frozen):
 
     def with_query(self, query: Mapping[str, str]) -> Self:
         """Return these settings with a link's values applied."""
-        values = {}
+        values = dict(self.before) if query else {}
         for name, text in query.items():
             try:
                 values[name] = text if self._is_text(name) else json.loads(text)

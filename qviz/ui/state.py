@@ -189,7 +189,7 @@ class State:
 
     def prepare(self, saved: SavedPage) -> Callable[[bool], None]:
         """Check and read a saved page, changing nothing. Returns a function of `replace` that opens it."""
-        settings = self._checked(self.settings_type.of(saved.settings))
+        settings = self._checked(self.settings_type.of(self.settings_type.before | saved.settings))
         work = self.work_type.of(saved.work)
         uploads = {role: saved.files[role] for role in self.uploads if saved.files.get(role)}
         paths = {role: [path for _, path in entries] for role, entries in uploads.items()}

@@ -26,6 +26,9 @@ class Storage(Bridge):
     waiting_at = Unicode().tag(sync=True)
     """While a cell waits for the slots, the comm target to send them to."""
 
+    owner = Unicode().tag(sync=True)
+    """A widget that writes a slot itself sends a "storage" event with this, for other pages to hear."""
+
     def __init__(self, on_change: Callable[[Slots], None], on_full: Callable[[], None], needed: bool) -> None:
         """`needed` says whether the page has any work to restore, and so whether `wait` does."""
         self.slots: dict[str, str | None] = {}
@@ -38,7 +41,7 @@ class Storage(Bridge):
         if target:
             answer = self._answers.put
             get_comm_manager().register_target(target, lambda _, message: answer(message["content"]["data"]))
-        super().__init__(waiting_at=target)
+        super().__init__(waiting_at=target, owner=uuid4().hex)
 
     def put(self, slots: Slots) -> None:
         if not self._connected:

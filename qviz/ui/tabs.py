@@ -1,6 +1,7 @@
 """Tabs whose contents are made when first shown and then kept."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import ipywidgets as widgets
 
@@ -8,11 +9,21 @@ from qviz.ui.text import box, reveal
 
 
 class Tabs:
-    def __init__(self, titles: dict[str, str], on_pick: Callable[[str], object]) -> None:
-        self._shown: str | None = None
-        self.bar = widgets.ToggleButtons(options=[(title, name) for name, title in titles.items()])
-        self.bar.add_class("qviz-tabs")
-        self.bar.observe(lambda change: change["new"] == self._shown or on_pick(change["new"]), "value")
+    """`bar` holds the first `in_view` titles as tabs, and the rest in a menu."""
+
+    def __init__(self, titles: dict[str, str], on_pick: Callable[[str], object], in_view: int) -> None:
+        def picked(change: dict[str, Any]) -> None:
+            if change["new"] not in (None, "", self.shown):
+                on_pick(change["new"])
+
+        self.shown: str | None = None
+        options = [(title, name) for name, title in titles.items()]
+        self._tabs = widgets.ToggleButtons(options=options[:in_view], _dom_classes=["qviz-tabs"])
+        self._more = widgets.Dropdown(options=[("More…", ""), *options[in_view:]], tooltip="More views")
+        self._names_in_view = list(titles)[:in_view]
+        self.bar = [self._tabs, self._more] if options[in_view:] else [self._tabs]
+        for widget in self.bar:
+            widget.observe(picked, "value")
         self.stack = box("stack")
 
     def add(self, body: widgets.DOMWidget) -> None:
@@ -22,9 +33,10 @@ class Tabs:
             self.stack.children += (body,)
 
     def show(self, name: str, body: widgets.DOMWidget) -> None:
-        if name == self._shown:
-            return
-        self._shown = self.bar.value = name
+        in_view = name in self._names_in_view
+        self.shown = name
+        self._tabs.value, self._more.value = (name, "") if in_view else (None, name)
+        (self._more.remove_class if in_view else self._more.add_class)("qviz-active")
         if body not in self.stack.children:
             self.stack.children += (body,)
         for child in self.stack.children:

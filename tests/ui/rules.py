@@ -148,7 +148,12 @@ class FourRules(RuleBasedStateMachine):
     def screen(self, page):
         """Return all that is undimmed, apart from messages about the last action."""
         with page.lock:
-            passing = {*undimmed(page.status.progress), page.status.message, *undimmed(page._kept)}
+            passing = {
+                *undimmed(page.status.progress),
+                page.status.message,
+                page._tried,
+                *undimmed(page._kept),
+            }
             seen = set()
             for widget in undimmed(page):
                 if isinstance(widget, Plot) and widget.figure["data"]:
@@ -157,7 +162,11 @@ class FourRules(RuleBasedStateMachine):
                     seen.add(widget.value)
                 seen.add(getattr(widget, "code", ""))
             controls = [page._control(name) for name in page.controls()]
-            seen |= {control.get("note", "") for control in controls if not control.get("stale")}
+            seen |= {
+                control.get("note", "")
+                for control in controls
+                if not (control.get("stale") or control.get("hidden"))
+            }
             return {self.masked(text) for text in seen}
 
     def twin(self):

@@ -126,7 +126,7 @@ def test_the_explorer_saves_every_page_and_opens_on_the_one_that_was_on_show(tmp
         first.open_page("search").update(finish=7)
         first.pages["search"].save(tmp_path / "work.qviz")
         second.pages["alignment"].load(tmp_path / "work.qviz")
-        assert second._tabs.bar.value == "search"
+        assert second._tabs.shown == "search"
         assert (second.pages["alignment"].settings.n, second.pages["search"].settings.finish) == (24, 7)
 
 

@@ -136,21 +136,21 @@ function file(send) {
 }
 
 // `set` takes a new value or, for a file control, the chosen files.
-function control({ id, kind }, set) {
+function control({ id, kind, label, help }, set) {
   const { beside = [], below = [], show, unlabelled } = { number, menu, text, switch: toggle, many, file }[kind](set);
-  const name = element("span");
+  const name = element("span", { className: "qviz-label" });
   const note = element("small");
-  const head = unlabelled ? [] : [element("label", {}, name, ...beside)];
-  const node = element("fieldset", { className: "qviz-control" }, ...head, ...below, note);
+  const explanation = help ? [defined("?", label, help)] : [];
+  const head = unlabelled ? [] : [element("label", {}, element("span", {}, name, ...explanation), ...beside)];
+  const node = element("fieldset", { className: "qviz-control", title: help ?? "" }, ...head, ...below, note);
   node.dataset.control = id;
   return {
     node,
     show(spec, value) {
-      name.textContent = node.ariaLabel = spec.label;
-      note.textContent = spec.note ?? "";
+      setText(name, (node.ariaLabel = spec.label));
+      setText(note, spec.note ?? "");
       note.className = spec.stale ? "qviz-stale" : "";
-      node.title = spec.help ?? "";
-      node.disabled = Boolean(spec.disabled);
+      Object.assign(node, { disabled: Boolean(spec.disabled), hidden: Boolean(spec.hidden) });
       show(spec, value);
     },
   };

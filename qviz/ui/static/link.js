@@ -19,8 +19,9 @@ function sharing() {
     const hidden = [url.searchParams.get("hide"), ...[...ticked].map((id) => `${state.link.page}.${id}`)];
     if (ticked.size) url.searchParams.set("hide", hidden.filter(Boolean).join());
     text.value = url;
-    if (listed === (listed = JSON.stringify(state.controls.map(({ id }) => id)))) return;
-    list.replaceChildren(...state.controls.map(({ id, label }) =>
+    const offered = state.controls.filter(({ hidden }) => !hidden);
+    if (listed === (listed = JSON.stringify(offered.map(({ id }) => id)))) return;
+    list.replaceChildren(...offered.map(({ id, label }) =>
       element("label", {}, element("input", { type: "checkbox", value: id, checked: ticked.has(id) }), label)));
   }
 

@@ -60,34 +60,42 @@ function render({ model, el }) {
     choose(presets.value);
     presets.selectedIndex = 0;
   };
+  const leading = element("div", { className: "qviz-leading" });
   const groups = element("div");
+  const more = element("details", { className: "qviz-more" }, element("summary", {}, "More"), groups);
   const hints = element("div", { className: "qviz-hints" });
   const open = control({ id: "open", kind: "file" }, (files, report) => upload("open", files, report));
-  open.show({ label: "Open work…", accept: ".qviz", multiple: false });
+  // An iPad greys out files of a type that it does not know, so any file may be chosen.
+  open.show({ label: "Open work…", accept: "", multiple: false });
   const save = button("Save work", "Download the settings, data and labels as one file", () => ask({ type: "save" }));
   const share = sharing();
   const lost = element("div", { className: "qviz-lost", role: "alert", hidden: true });
-  el.append(element("div", { className: "qviz-panel" }, lost,
-    element("div", { className: "qviz-pair" }, presets, button("Reset", "Return to the opening settings", () => choose("Reset"))),
-    groups, hints, share.node, element("div", { className: "qviz-pair" }, save, open.node)));
+  const reset = button("Reset", "Return to the opening settings", () => choose("Reset"));
+  const handle = button("All controls", "", () => {
+    handle.ariaExpanded = handle.ariaExpanded !== "true";
+    handle.textContent = handle.ariaExpanded === "true" ? "Back to the figure" : "All controls";
+  });
+  handle.className = "qviz-handle";
+  el.append(lost, element("div", { className: "qviz-panel" }, handle, element("div", { className: "qviz-pair" }, presets, reset),
+    leading, hints, more, share.node, element("div", { className: "qviz-pair" }, save, open.node)));
 
   function arrange() {
-    // A group keeps its fold, unless the page has changed its mind about it.
-    const key = (title, folded) => `${title} ${Boolean(folded)}`;
-    const folds = new Map([...groups.children].map((group) => [group.foldKey, group.open]));
+    const opened = new Set([...groups.children].filter((group) => group.open).map((group) => group.firstChild.textContent));
     const sections = new Map();
+    leading.replaceChildren();
     for (const spec of state.controls) {
-      const { id, field, kind, group, folded } = spec;
+      const { id, field, kind, folded } = spec;
       const send = kind === "file" ? (files, report) => upload(id, files, report) : (value) => set(field, value);
       if (!controls.has(id)) controls.set(id, control(spec, send));
-      const title = group || (folded ? "More settings" : "Settings");
-      if (!sections.has(title)) {
-        const foldKey = key(title, folded);
-        sections.set(title, element("details", { foldKey, open: folds.get(foldKey) ?? !folded }, element("summary", {}, title)));
+      const title = spec.group || "Other settings";
+      if (folded && !sections.has(title)) {
+        sections.set(title, element("details", { open: opened.has(title) }, element("summary", {}, title)));
       }
-      sections.get(title).append(controls.get(id).node);
+      (folded ? sections.get(title) : leading).append(controls.get(id).node);
     }
     groups.replaceChildren(...sections.values());
+    more.hidden = !sections.size;
+    if (sections.size === 1) groups.firstChild.open = true;
     const names = ["Presets…", ...state.presets];
     presets.replaceChildren(...names.map((name, index) => element("option", { hidden: !index }, name)));
     hints.replaceChildren(...(state.hints.length ? [element("h4", {}, "Try this")] : []),
@@ -127,7 +135,14 @@ function render({ model, el }) {
   }, PING_MS);
   model.send({ type: "hello" });
 
+  // The panel is in its page only once it has a size.
+  let stopMarking;
+  const placed = new ResizeObserver(() => el.closest(".qviz-page") && (stopMarking ??= watchTerms(el.closest(".qviz-page"))));
+  placed.observe(el);
+
   return () => {
+    placed.disconnect();
+    stopMarking?.();
     stop();
     clearInterval(watch);
   };

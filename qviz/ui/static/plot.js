@@ -48,7 +48,7 @@ function theme(el) {
   const faint = "rgba(128,128,128,0.18)";
   const axis = { gridcolor: faint, zerolinecolor: "rgba(128,128,128,0.4)", automargin: true, ticklabelstandoff: 2, title: { standoff: 6 } };
   return {
-    font: { color, family: fontFamily, size: 12 },
+    font: { color, family: fontFamily, size: el.closest(".qviz-presented") ? 20 : 12 },
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: "rgba(0,0,0,0)",
     margin: { l: 52, r: 14, t: 10, b: 40 },
@@ -59,29 +59,96 @@ function theme(el) {
   };
 }
 
+function assemble(parts, template) {
+  const figure = { data: [], layout: { uirevision: 1 }, widget: {} };
+  for (const [key, part] of Object.entries(parts)) {
+    const [owner, name] = key.split("/");
+    // Plotly writes into what it is given, so it gets a copy of all but the arrays.
+    (figure[owner] ?? (figure.data[owner] ??= {}))[name] = mapLeaves(part, (v) => (v === INK ? template.font.color : v));
+  }
+  // The title stands above the plot, as text that can wrap.
+  Object.assign(figure.layout, { title: null, template: { layout: structuredClone(template) } });
+  return figure;
+}
+
+// Calls `onChange(parts, changed)` whenever the kernel sends a figure. Returns a function that stops it.
+function followParts(model, onChange) {
+  let parts = {};
+  const stop = listen(model, {
+    parts({ keys, changed }, buffers) {
+      const fresh = mapLeaves(changed, (value) => unpack(value, buffers));
+      parts = Object.fromEntries(keys.map((key) => [key, key in fresh ? fresh[key] : parts[key]]));
+      onChange(parts, fresh);
+    },
+  });
+  model.send({ type: "hello" });
+  return stop;
+}
+
+// Lets the trace marked as the handle be dragged along x, in place of Plotly's zoom.
+function makeDraggable(graph, model) {
+  let waiting = false, next = null;
+  function send() {
+    if (waiting || next === null) return;
+    model.send({ type: "drag", x: next });
+    [waiting, next] = [true, null];
+  }
+  function isOnHandle({ clientX, clientY }) {
+    const handle = graph.data?.find(({ meta }) => meta === "handle");
+    if (!handle || !graph.classList.contains("qviz-draggable")) return false;
+    const [{ xaxis, yaxis }, area] = [graph._fullLayout, graph.querySelector(".nsewdrag").getBoundingClientRect()];
+    return Math.hypot(area.left + xaxis.d2p(handle.x[0]) - clientX, area.top + yaxis.d2p(handle.y[0]) - clientY) < 18;
+  }
+  graph.addEventListener("pointerdown", (event) => {
+    if (!isOnHandle(event)) return;
+    event.preventDefault(); // Plotly then gets no mousedown
+    graph.setPointerCapture(event.pointerId);
+  });
+  const keepTouch = (event) => isOnHandle(event.touches[0]) && (event.preventDefault(), event.stopPropagation());
+  graph.addEventListener("touchstart", keepTouch, { capture: true, passive: false });
+  graph.addEventListener("pointermove", (event) => {
+    graph.classList.toggle("qviz-grabbing", isOnHandle(event));
+    if (!graph.hasPointerCapture(event.pointerId)) return;
+    const area = graph.querySelector(".nsewdrag").getBoundingClientRect();
+    next = graph._fullLayout.xaxis.p2d(Math.min(Math.max(event.clientX - area.left, 0), area.width - 0.01));
+    send();
+  });
+  return listen(model, { dragged: () => ((waiting = false), send()) });
+}
+
+// A notebook's cell may be out of sight and have no view, so its picture is made from the figure alone.
+function initialize({ model }) {
+  let timer, stop;
+  function keepPicture() {
+    if (stop || !model.get("in_notebook")) return;
+    stop = followParts(model, (parts) => {
+      clearTimeout(timer);
+      timer = setTimeout(async () => model.send({ type: "picture", url: await picture(model, parts, "png") }), 300);
+    });
+  }
+  model.on("change:in_notebook", keepPicture);
+  keepPicture();
+  return listen(model, { download });
+}
+
 function render({ model, el }) {
   const title = element("h3");
   const caption = element("figcaption");
   const graph = element("div", { className: "qviz-graph" });
+  const whole = element("figure", { className: "qviz-plot" });
   const fileName = () => title.textContent.replace(/[^\p{L}\p{N}]+/gu, "-").toLowerCase() || "plot";
+  const save = async (format) =>
+    element("a", { href: await picture(model, parts, format, graph.layout), download: `${fileName()}.${format}` }).click();
   const csv = button("CSV", "Download the numbers", () => model.send({ type: "csv", name: `${fileName()}.csv` }));
-  const header = element("header", {}, title, button("PNG", "Download as an image", savePicture), csv);
-  el.append(element("figure", { className: "qviz-plot" }, header, graph, caption));
+  const downloads = element("span", { className: "qviz-downloads" },
+    button("PNG", "Download as an image, with title and caption", () => save("png")),
+    button("SVG", "Download as a drawing, with title and caption", () => save("svg")), csv);
+  whole.append(element("header", {}, title, downloads, presentButton(whole)), graph, caption);
+  el.append(whole);
 
   followStatus(model, el);
 
   let parts = {}, dirty = false, moved = false, drawing = false, look, size = { width: 0, height: 0 };
-
-  function assemble(template) {
-    const figure = { data: [], layout: { uirevision: 1 }, widget: {} };
-    for (const [key, part] of Object.entries(parts)) {
-      const [owner, name] = key.split("/");
-      // Plotly writes into what it is given, so it gets a copy of all but the arrays.
-      (figure[owner] ?? (figure.data[owner] ??= {}))[name] = mapLeaves(part, (v) => (v === INK ? template.font.color : v));
-    }
-    Object.assign(figure.layout, size, { template: { layout: structuredClone(template) } });
-    return figure;
-  }
 
   async function draw() {
     if (drawing || !dirty || !size.width) return;
@@ -90,11 +157,13 @@ function render({ model, el }) {
       const Plotly = await loadPlotly(model);
       await nextTurn();
       dirty = false;
-      const { data, layout, widget } = assemble((look ??= theme(graph)));
+      const { data, layout, widget } = assemble(parts, (look ??= theme(graph)));
+      Object.assign(layout, size);
+      graph.classList.toggle("qviz-draggable", widget.draggable);
       graph.classList.toggle("qviz-clickable", widget.clickable);
       csv.hidden = !widget.table;
       title.textContent = graph.ariaLabel = layout.meta?.title ?? "";
-      caption.textContent = layout.meta?.caption ?? "";
+      setText(caption, layout.meta?.caption ?? "");
       // Plotly keeps the margins of an earlier size, and the axes of an earlier empty figure.
       if (!data.length || layout.width !== graph.layout?.width || layout.height !== graph.layout.height) Plotly.purge(graph);
       if (!data.length) return;
@@ -128,35 +197,24 @@ function render({ model, el }) {
     });
   }
 
-  async function savePicture() {
-    const paper_bgcolor = getComputedStyle(graph).getPropertyValue("--jp-layout-color0").trim() || "white";
-    const { data, layout } = assemble({ ...theme(graph), paper_bgcolor });
-    for (const key in graph.layout) if (/^[xy]axis/.test(key)) layout[key] = structuredClone(graph.layout[key]);
-    const { width, height } = layout;
-    (await loadPlotly(model)).downloadImage({ data, layout }, { filename: fileName(), width, height, scale: 2 });
-  }
-
   function redraw(onlyPoints = false) {
     moved = onlyPoints && (moved || !dirty);
     dirty = "widget/height" in parts;
     draw();
   }
 
-  const stop = listen(model, {
-    parts({ keys, changed }, buffers) {
-      const fresh = mapLeaves(changed, (value) => unpack(value, buffers));
-      const same = keys.join() === Object.keys(parts).join();
-      parts = Object.fromEntries(keys.map((key) => [key, key in fresh ? fresh[key] : parts[key]]));
-      const height = fresh["widget/height"];
-      if (height) {
-        graph.style.setProperty("--height", height);
-        size = { width: graph.clientWidth, height: graph.clientHeight };
-      }
-      redraw(same && Object.keys(fresh).every((key) => /^\d+\/[xy]$|^layout\/meta$/.test(key)));
-    },
+  const stopDragging = makeDraggable(graph, model);
+  const stop = followParts(model, (newParts, fresh) => {
+    const same = Object.keys(newParts).join() === Object.keys(parts).join();
+    parts = newParts;
+    if (fresh["widget/height"]) {
+      graph.style.setProperty("--height", fresh["widget/height"]);
+      size = { width: graph.clientWidth, height: graph.clientHeight };
+    }
+    redraw(same && Object.keys(fresh).every((key) => /^\d+\/[xy]$|^layout\/meta$/.test(key)));
   });
   const resized = new ResizeObserver(() => {
-    size = { width: graph.clientWidth, height: graph.clientHeight };
+    [size, look] = [{ width: graph.clientWidth, height: graph.clientHeight }, undefined];
     if (size.width && (size.width !== graph.layout?.width || size.height !== graph.layout.height)) redraw();
     else draw();
   });
@@ -166,14 +224,14 @@ function render({ model, el }) {
     redraw();
   });
   themed.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
-  model.send({ type: "hello" });
 
   return () => {
     stop();
+    stopDragging();
     resized.disconnect();
     themed.disconnect();
     window.Plotly?.purge(graph);
   };
 }
 
-export default { initialize: ({ model }) => listen(model, { download }), render };
+export default { initialize, render };

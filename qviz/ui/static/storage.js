@@ -24,8 +24,9 @@ function initialize({ model, signal }) {
   const [kernel, target, slots] = [model.widget_manager?.kernel, model.get("waiting_at"), allSlots()];
   if (target && kernel?.supportsSubshells) sendToBusyKernel(kernel, target, slots);
   model.send({ type: "hello", slots });
-  // Only other tabs' events are trusted. This tab's changes have reached the kernel already.
-  const report = ({ isTrusted, key }) => isTrusted && isOurs(key) && model.send({ type: "changed", slots: slotsAt([key]) });
+  // Other tabs' events are trusted. This page's own changes have reached the kernel already.
+  const isForeign = ({ isTrusted, owner }) => isTrusted || (owner && owner !== model.get("owner"));
+  const report = (event) => isForeign(event) && isOurs(event.key) && model.send({ type: "changed", slots: slotsAt([event.key]) });
   addEventListener("storage", report, { signal });
   return listen(model, {
     put({ slots }) {
