@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from qviz.search.replay import Search
     from qviz.search.workflow import SearchComparison
 
+__all__ = ["curves_figure", "prediction_figure", "progress_figure", "regret_figure"]
+
 METHODS = {
     "qsvr": ("Q-SVR", style.BLUE),
     "ensemble": ("Q-SVR ensemble", style.SKY),
@@ -43,7 +45,25 @@ def label(method: str) -> str:
 
 
 def curves_figure(search: Search) -> Figure:
-    """The report's Figure 2: every curve, fading where it was stopped."""
+    """Draw every curve, fading where it was stopped (the RAISE report's Figure 2).
+
+    Parameters
+    ----------
+    search : Search
+        From `replay_search`.
+
+    Returns
+    -------
+    dict
+        A Plotly figure, which `qviz.Plot` shows.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> result = qviz.replay_search(qviz.data.load_curves("curves"))
+    >>> qviz.search.figures.curves_figure(result)["layout"]["meta"]["title"]
+    'Learning curves'
+    """
     curves = search.curves
     cut_at = curves.column(search.seen)
     steps = np.union1d(np.linspace(0, len(curves.epochs) - 1, _MOST_EPOCHS).round().astype(int), cut_at)
@@ -99,7 +119,25 @@ def _score_axis(curves: Curves, title: str, losses: np.ndarray, quantile: float)
 
 
 def prediction_figure(search: Search) -> Figure:
-    """The report's Figure 3, for every run that the predictor judged."""
+    """Draw each run's predicted final score against its true one (the RAISE report's Figure 3).
+
+    Parameters
+    ----------
+    search : Search
+        From `replay_search`.
+
+    Returns
+    -------
+    dict
+        A Plotly figure, which `qviz.Plot` shows.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> result = qviz.replay_search(qviz.data.load_curves("curves"))
+    >>> qviz.search.figures.prediction_figure(result)["layout"]["meta"]["title"]
+    'Predicted against true'
+    """
     from scipy.stats import rankdata
 
     curves, predicted = search.curves, np.asarray(search.predicted)
@@ -146,7 +184,25 @@ def _lines_table(lines: dict[str, Any], x_name: str, y_name: str) -> pd.DataFram
 
 
 def progress_figure(comparison: SearchComparison) -> Figure:
-    """The best final score found as the epochs are spent, for the first seed."""
+    """Draw the best final score found as the epochs are spent, for the first seed.
+
+    Parameters
+    ----------
+    comparison : SearchComparison
+        From `compare_searches`.
+
+    Returns
+    -------
+    dict
+        A Plotly figure, which `qviz.Plot` shows.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> result = qviz.compare_searches(qviz.data.load_curves("curves"), seeds=1, predictor="svr")
+    >>> qviz.search.figures.progress_figure(result)["layout"]["meta"]["title"]
+    'Epochs spent against the best result'
+    """
     first = {method: searches[0] for method, searches in comparison.searches.items()}
     lines = {name: tuple(np.vstack([one.trace, [one.epochs, one.score]]).T) for name, one in first.items()}
     curves, epochs = comparison.first.curves, np.linspace(0, comparison.first.epochs, 100)
@@ -162,7 +218,25 @@ def progress_figure(comparison: SearchComparison) -> Figure:
 
 
 def regret_figure(comparison: SearchComparison) -> Figure:
-    """Each method's median distance from the best final score as the epochs are spent."""
+    """Draw each method's median distance from the best final score as the epochs are spent.
+
+    Parameters
+    ----------
+    comparison : SearchComparison
+        From `compare_searches`.
+
+    Returns
+    -------
+    dict
+        A Plotly figure, which `qviz.Plot` shows.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> result = qviz.compare_searches(qviz.data.load_curves("curves"), seeds=1, predictor="svr")
+    >>> qviz.search.figures.regret_figure(result)["layout"]["meta"]["title"]
+    'Median regret against epochs'
+    """
     searches = next(iter(comparison.searches.values()))
     epochs = np.linspace(0, comparison.frame.epochs.max(), 400)
     regrets = comparison.median_regret(epochs)
@@ -172,7 +246,7 @@ def regret_figure(comparison: SearchComparison) -> Figure:
     return style.figure(
         [_steps(method, *line) for method, line in lines.items()],
         f"Median regret against {curves.unit}s",
-        f"Over {len(searches)} seed{'s' * (len(searches) > 1)}: {verdict(comparison)}",
+        f"Over {len(searches)} {'seeds' if len(searches) > 1 else 'seed'}: {verdict(comparison)}",
         table=lambda: _lines_table(lines, f"{curves.unit}s spent", f"median regret in {curves.score_name}"),
         xaxis=axis(f"{curves.unit.capitalize()}s spent, over all runs"),
         yaxis=axis(

@@ -5,6 +5,7 @@ everything is a rank among the runs begun so far, and the regressor learns only 
 or falls behind between the last epoch seen and the end. Where no run overtakes, it ranks by the last value.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -37,11 +38,11 @@ def regressor(predictor: Any, rows: int, **settings: Any) -> Any:
     return models[predictor]()
 
 
-def describe(partial: np.ndarray, hyperparameters: np.ndarray | None = None) -> np.ndarray:
+def curve_features(partial: np.ndarray, hyperparameters: np.ndarray | None = None) -> np.ndarray:
     """Return each partial curve's last loss, early loss and recent change, then its hyperparameters."""
     seen = partial.shape[1]
     with np.errstate(invalid="ignore", over="ignore"):
-        early = partial[:, : -(-seen // 4)].mean(axis=1)
+        early = partial[:, : math.ceil(seen / 4)].mean(axis=1)
         change = partial[:, -1] - partial[:, (seen - 1) // 2]
     extra = () if hyperparameters is None else (hyperparameters,)
     features = np.column_stack([partial[:, -1], early, change, *extra])
@@ -49,7 +50,7 @@ def describe(partial: np.ndarray, hyperparameters: np.ndarray | None = None) -> 
 
 
 class CurvePredictor:
-    """`model`, fitted to the `final` losses of rows `examples` of `features`, which come from `describe`.
+    """`model`, fitted to the `final` losses of rows `examples` of `features` (see `curve_features`).
 
     The other rows only set the scale of the ranks. An infinite final loss is a run that failed later.
     """

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from qviz.annealing import check_size
-from qviz.search.predictor import FEWEST_EXAMPLES, CurvePredictor, describe, regressor
+from qviz.search.predictor import FEWEST_EXAMPLES, CurvePredictor, curve_features, regressor
 from qviz.svm.qsvr import QSVR
 
 try:
@@ -24,7 +24,31 @@ class QSVRPruner(optuna.pruners.BasePruner):
 
     The first `train` trials to complete run unjudged and teach the predictor, as later ones do. After them,
     a trial goes on if it is predicted within the best share `keep` of all trials so far. A trial whose
-    scores turn to NaN or infinity is stopped at once. The other parameters are those of `Workflow`.
+    scores turn to NaN or infinity is stopped at once.
+
+    Parameters
+    ----------
+    seen : int
+        The number of reports after which a trial is judged.
+    train : int
+        The trials that run to their end first.
+    keep : float
+        The share of trials that go on.
+    use_hyperparameters : bool
+        Whether a trial's numeric parameters are features too.
+    predictor, sampler, num_reads
+        As for `replay_search`. With a paid sampler, each fit is a job.
+    random_state : int or None
+        The annealer's seed.
+
+    Examples
+    --------
+    >>> import optuna, qviz
+    >>> study = optuna.create_study(pruner=qviz.QSVRPruner(seen=4, train=5))
+    >>> trial = study.ask()
+    >>> trial.report(0.5, step=0)
+    >>> trial.should_prune()
+    False
     """
 
     def __init__(
@@ -81,7 +105,7 @@ class QSVRPruner(optuna.pruners.BasePruner):
         examples = np.append(known[: self.train], known[self.train :][::-1])
         examples = np.sort(examples[: max(self.train, MOST_EXAMPLES)])
         parameters = _numeric_parameters(trials, examples) if self.use_hyperparameters else None
-        features = describe(partial, parameters)
+        features = curve_features(partial, parameters)
 
         # Annealing may be paid for, so it is repeated only when there is a new example.
         key, fitted = [(trials[row].number, trials[row].datetime_start) for row in examples], self._fitted

@@ -21,21 +21,46 @@ _MOST_NAMED = 12
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Search:
-    """What one search cost and found. Rank and regret are judged afterwards, on the whole curves."""
+    """What one search cost and found. Rank and regret are judged afterwards, on the whole curves.
+
+    `name`, `score`, `hyperparameters`, `rank` and `regret` describe the chosen run, `saved` is the share of
+    epochs saved, `summary` says it all in words, and `runs` is a table of what became of each run.
+
+    Attributes
+    ----------
+    curves : Curves
+        The runs that were searched.
+    best : int or None
+        The row of the best run that was finished, or None if each of them failed.
+    epochs : int
+        The epochs spent in all.
+    paid : ndarray
+        The epochs spent on each run.
+    trace : ndarray
+        A row (epochs spent, best final score so far) for each improvement.
+    seen : int
+        The epoch at which runs were judged.
+    examples : ndarray
+        The rows that were finished to train the predictor.
+    predicted : ndarray or None
+        Each run's predicted final score; NaN for the examples and for runs that were already over.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> search = qviz.replay_search(qviz.data.load_curves("curves"))
+    >>> search.seen, round(search.saved, 2)
+    (12, 0.64)
+    """
 
     curves: Curves
     best: int | None
-    """The row of the best run that was finished, or None if each of them failed."""
     epochs: int
     paid: np.ndarray
-    """The epochs spent on each run."""
     trace: np.ndarray
-    """A row (epochs spent, best final score so far) for each improvement."""
     seen: int = 0
     examples: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
-    """The rows that were finished to train the predictor."""
     predicted: np.ndarray | None = None
-    """Each run's predicted final score; NaN for the examples and for runs that were already over."""
 
     def __repr__(self) -> str:
         return f"<Search: {self.summary}>"
@@ -131,7 +156,8 @@ class Ledger:
     def __init__(self, curves: Curves, budget: float = np.inf) -> None:
         if np.isinf(curves.losses[:, -1]).all():
             raise ValueError(f"No run has a score at the last {curves.unit}. {short_runs(curves)}".strip())
-        self._curves, self.budget = curves, budget
+        self._curves = curves
+        self.budget = budget
         self.runs, self.epochs = len(curves.scores), int(curves.epochs[-1])
         self.logged: list[int] = curves.epochs.tolist()
         """The epochs at which there is a score to see."""
@@ -184,7 +210,10 @@ def successive_halving(ledger: Ledger, order: np.ndarray) -> None:
     """
     first, count = len(ledger.logged) - 1, len(order)
     while count > 1 and _halving_cost(count, _rungs(ledger.logged, first)) > ledger.budget:
-        first, count = (first - 1, count) if first else (0, count * 19 // 20)
+        if first:
+            first -= 1
+        else:
+            count = count * 19 // 20
     alive, reserve = order[:count], order[count:]
     for epoch in _rungs(ledger.logged, first):
         ledger.train(alive, epoch)

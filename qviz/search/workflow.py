@@ -12,23 +12,19 @@ import pandas as pd
 from qviz import limits, runtime
 from qviz.annealing import TooLarge
 from qviz.data.curves import Curves, as_curves, short_runs
-from qviz.search.predictor import FEWEST_EXAMPLES, PREDICTORS, CurvePredictor, describe, regressor
+from qviz.search.predictor import FEWEST_EXAMPLES, PREDICTORS, CurvePredictor, curve_features, regressor
 from qviz.search.replay import Ledger, Search, last_value, successive_halving
 
 
 @dataclass(frozen=True)
 class Workflow:
-    """The search's settings. By default a fifth of the runs are finished, which saves about 64%."""
+    """The search's settings, which `replay_search` explains. The defaults save about 64% of the epochs."""
 
     fraction: float = 0.2
-    """The share of a whole run's epochs that is seen before predicting, rounded down to a logged one."""
     train: int | None = None
-    """Runs finished at random to train the predictor. Default: a tenth of the runs, at most 20."""
     finish: int | None = None
-    """Runs finished on the predictor's advice. Default: the rest of that fifth."""
     use_hyperparameters: bool = False
     predictor: Any = "qsvr"
-    """A name in `PREDICTORS`, or any scikit-learn regressor."""
     sampler: Any = "anneal"
     num_reads: int = 64
 
@@ -64,7 +60,7 @@ class Workflow:
                 ledger.train([row])
                 examples.append(row)
         extra = hyperparameters.to_numpy(float) if self.use_hyperparameters else None
-        features = describe(ledger.losses(np.arange(ledger.runs), seen), extra)
+        features = curve_features(ledger.losses(np.arange(ledger.runs), seen), extra)
         waiting = order[~ledger.over(order) & np.isfinite(features[order, 0])]
         rows, predicted = np.array(examples, int), np.full(ledger.runs, np.nan)
         if len(waiting):
@@ -93,10 +89,35 @@ def replay_search(
 
     Parameters
     ----------
-    curves, minimize : as for `qviz.data.curves.as_curves`.
-    random_state : the seed of the order in which runs are tried, and of the annealer.
-    **options : `hyperparameters`, `score` and `ended_early` go to `as_curves`, and the others to `Workflow`.
-        Hyperparameters given here are used as features.
+    curves : Curves, array, list of lists, DataFrame or path
+        An array is runs × epochs. A table has a row a run, a column a run, or a row for each run and step.
+    minimize : bool, optional
+        Whether a lower score is better. By default, the way that the scores move is better.
+    random_state : int or None
+        The seed of the order in which runs are tried, and of the annealer.
+    **options
+        The other parameters.
+
+    Other Parameters
+    ----------------
+    fraction : float, default 0.2
+        The share of a whole run's epochs that is seen before predicting, rounded down to a logged one.
+    train : int, optional
+        Runs finished at random, as examples for the predictor. By default a tenth of the runs, at most 20.
+    finish : int, optional
+        Runs finished on the predictor's advice. By default a fifth of the runs, less `train`.
+    predictor : str or regressor, default "qsvr"
+        Or "ensemble", "svr", "least-squares", "random-bits", or any scikit-learn regressor.
+    sampler, num_reads : default "anneal" and 64
+        As for `qviz.QSVR`.
+    hyperparameters : DataFrame or array, optional
+        A row a run, used as features.
+    use_hyperparameters : bool, default False
+        Whether those in the table of curves are features.
+    score : str, optional
+        Which score to search on, if the table holds several.
+    ended_early : bool, optional
+        Whether a run whose scores stop is complete. By default it failed, unless it is a short list.
 
     Returns
     -------
@@ -105,6 +126,8 @@ def replay_search(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from qviz.search import replay_search
     >>> losses = np.arange(30)[:, None] + 1 / np.arange(1, 11)
     >>> search = replay_search(losses, predictor="svr")
     >>> search.name, search.score, search.epochs
@@ -132,7 +155,22 @@ def rivals(search: Search, seed: int | None) -> dict[str, Search]:
 
 @dataclass(frozen=True, eq=False)
 class SearchComparison:
-    """Each method's search for each seed so far, and why any method could not run."""
+    """Each method's search for each seed so far, and why any method could not run.
+
+    Attributes
+    ----------
+    searches : dict
+        For each method's name, a `Search` for each seed. `standings` and `frame` sum them up as tables.
+    skipped : dict
+        For each method that could not run, the reason.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> comparison = qviz.compare_searches(qviz.data.load_curves("curves"), seeds=2, predictor="svr")
+    >>> comparison.standings.shape
+    (4, 5)
+    """
 
     searches: dict[str, tuple[Search, ...]]
     skipped: dict[str, str] = field(default_factory=dict)
@@ -201,9 +239,12 @@ def compare_searches(
 
     Parameters
     ----------
-    curves, minimize, **options : as for `replay_search`.
-    random_state : the first seed.
-    seeds : how many seeds to replay.
+    curves, minimize, **options
+        As for `replay_search`.
+    random_state : int
+        The first seed.
+    seeds : int
+        How many seeds to replay, up to 1,000. Each tries the runs in another order.
 
     Returns
     -------
@@ -212,6 +253,8 @@ def compare_searches(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from qviz.search import compare_searches
     >>> losses = np.arange(30)[:, None] + 1 / np.arange(1, 11)
     >>> compare_searches(losses, seeds=2, predictor="svr").frame.method.unique().tolist()
     ['svr', 'last-value', 'halving', 'random-search']

@@ -46,8 +46,8 @@ def test_every_preset_and_hint_gives_a_result(open_page, shared):
         for name in [*page.presets, *page.view.hints]:
             page.choose(name)
             page.update(splits=1)
-            assert len(page.wait().result.frame)
-    go.Figure(page.view.splits.figure), go.Figure(page.view.split.figure)
+            assert page.wait().result is not None, name
+            assert all(go.Figure(plot.figure).data for plot in plots(page)), name
 
 
 def test_the_page_says_when_a_simple_rival_wins(open_page, shared):
@@ -101,7 +101,7 @@ def test_a_bad_table_leaves_the_page_as_it_was(open_page, tmp_path):
 
 
 def test_a_missing_data_set_is_reported_and_the_page_goes_on(open_page, tmp_path, monkeypatch):
-    from qviz.search.page.inputs import _built_in
+    from qviz.search.page.views import _built_in
 
     _built_in.cache_clear()
     monkeypatch.setenv("QVIZ_DATA", str(tmp_path))

@@ -14,8 +14,8 @@ from qviz.data.curves import as_curves
 from qviz.data.datasets import load_curves
 from qviz.regression.comparison import reproduce
 from qviz.search import figures
-from qviz.search.extrapolation import HYBRID, extrapolation
 from qviz.search.predictor import PREDICTORS
+from qviz.search.published import HYBRID, extrapolation
 from qviz.search.replay import Ledger, successive_halving
 from qviz.search.workflow import Workflow, compare_searches, rivals
 
@@ -132,6 +132,9 @@ def test_halving_keeps_a_third_at_each_rung():
 def test_maximising_mirrors_minimising_and_the_direction_is_read_from_the_trend():
     down, up = qviz.replay_search(decays(), minimize=True), qviz.replay_search(-decays())
     assert (up.best, up.epochs, up.score) == (down.best, down.epochs, -down.score)
+
+
+def test_scores_that_move_both_ways_need_a_direction():
     with pytest.raises(ValueError, match="neither clearly rise nor clearly fall"):
         qviz.replay_search(np.vstack([decays(), -decays()]))
 
@@ -165,8 +168,13 @@ def test_any_damaged_curves_give_a_finished_run_within_the_budget(seed, runs, ep
     [search] = comparison.searches["qsvr"]
     assert search.score == losses[search.best][~np.isnan(losses[search.best])][-1] < np.inf
     assert comparison.frame.epochs.max() == search.epochs
-    assert figures.curves_figure(search) and figures.prediction_figure(search)
-    assert figures.progress_figure(comparison) and figures.regret_figure(comparison)
+    drawn = figures.curves_figure(search)["data"][-1]["y"]
+    assert drawn[np.isfinite(drawn)][-1] == pytest.approx(search.score, rel=1e-6)
+    for dots in figures.prediction_figure(search)["data"][1:]:
+        rows = [search.curves.names.index(name) for name in dots["text"]]
+        assert dots["y"] == pytest.approx(search.predicted[rows], rel=1e-6)
+    assert figures.progress_figure(comparison)["data"][0]["y"][-1] == pytest.approx(search.score, rel=1e-6)
+    assert figures.regret_figure(comparison)["data"][0]["y"][-1] == pytest.approx(search.regret, rel=1e-6)
 
 
 def test_hyperparameters_reveal_what_the_partial_curve_hides():
@@ -177,10 +185,13 @@ def test_hyperparameters_reveal_what_the_partial_curve_hides():
     assert qviz.replay_search(losses, **settings).rank > 1
 
 
-def test_the_verdict_names_whichever_side_wins(shared):
+def test_the_verdict_says_when_a_rival_wins(shared):
     assert "a simple rival wins. Last value seen" in figures.verdict(
         compare_searches(load_curves("mlpf"), seeds=3)
     )
+
+
+def test_the_verdict_says_when_the_predictor_wins():
     rate = np.geomspace(0.01, 1, 150)[:, None]
     slow_learners_end_best = rate / 2 + 2 * np.exp(-rate * np.arange(1, 51))
     comparison = compare_searches(slow_learners_end_best, seeds=3, fraction=0.05, train=20, finish=10)

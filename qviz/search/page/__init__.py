@@ -26,8 +26,8 @@ class SearchPage(TablePage):
     settings_type = SearchSettings
     own: ClassVar = {"dataset": "own"}
     views: ClassVar = {
-        "replay": ("One search", "qviz.search.page.replay:ReplayView"),
-        "methods": ("Against its rivals", "qviz.search.page.methods:MethodsView"),
+        "replay": ("One search", "qviz.search.page.views:ReplayView"),
+        "methods": ("Against its rivals", "qviz.search.page.views:MethodsView"),
         "report": ("The report's test", "qviz.search.page.report:ReportView"),
     }
     presets: ClassVar = {
@@ -114,10 +114,14 @@ def search_page(
 
     Parameters
     ----------
-    curves : anything that `replay_search` takes. By default the page opens on the built-in curves.
-    minimize : whether a lower score is better in your curves, given here or uploaded later.
-    hyperparameters : a row for each run of `curves`, to use as features.
-    **settings : starting values of `SearchSettings`.
+    curves : optional
+        Anything that `replay_search` takes. By default the page opens on the built-in curves.
+    minimize : bool, optional
+        Whether a lower score is better in your curves, given here or uploaded later.
+    hyperparameters : DataFrame or array, optional
+        A row for each run of `curves`, to use as features.
+    **settings
+        Starting values of the controls, under the names that the page's link gives them.
 
     Returns
     -------
@@ -126,7 +130,8 @@ def search_page(
 
     Examples
     --------
-    >>> page = search_page([[run + 1, run + 0.5, run] for run in range(12)], predictor="svr")
+    >>> import qviz
+    >>> page = qviz.search_page([[run + 1, run + 0.5, run] for run in range(12)], predictor="svr")
     >>> page.wait().result.first.name
     'run 0'
     >>> page.close()

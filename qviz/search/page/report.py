@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 from qviz.regression.comparison import Comparison
 from qviz.regression.figures import comparison as figures
 from qviz.regression.protocols import FIGURE_4_REMARK
-from qviz.search.extrapolation import extrapolation_study
 from qviz.search.page.settings import SearchSettings
+from qviz.search.published import extrapolation_study
 from qviz.ui.plot import Plot
 from qviz.ui.text import Table, column, row
 from qviz.ui.view import View

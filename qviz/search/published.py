@@ -39,5 +39,23 @@ def extrapolation_study(**changes: Any) -> Iterator[Comparison]:
 
 
 def extrapolation(**changes: Any) -> Comparison:
-    """Run `extrapolation_study` to its end."""
+    """Run the RAISE report's own test of its predictors (its Figure 4) on the built-in curves.
+
+    Parameters
+    ----------
+    **changes
+        Options of `qviz.compare`, such as `splits` and `samplers`.
+
+    Returns
+    -------
+    qviz.regression.Comparison
+        Each sampler with and without recombining its reads (pQSVR), the hybrid solver, and the baselines.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> result = qviz.search.extrapolation(splits=1, samplers=["anneal"])
+    >>> result.mean("anneal") > 0.5
+    True
+    """
     return last(extrapolation_study(**changes))

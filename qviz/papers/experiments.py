@@ -1,9 +1,10 @@
-"""The two papers' results, part by part: our figures, and rows that set our values beside theirs."""
+"""The two papers' experiments. Each returns its figures, and our values beside the published ones."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import spearmanr
 
 from qviz.alignment.figures.qubit import bloch_figure
 from qviz.alignment.figures.toy import overlay_figure, peak_figure
@@ -22,8 +23,8 @@ from qviz.regression.comparison import Comparison, reproduce
 from qviz.regression.experiment import CONTROL
 from qviz.regression.figures import comparison as regression
 from qviz.runtime import last
-from qviz.search.extrapolation import HYBRID, extrapolation
 from qviz.search.figures import curves_figure
+from qviz.search.published import HYBRID, extrapolation
 from qviz.search.workflow import replay_search
 from qviz.svm.qmsvm import PUBLISHED, QMSVM
 from qviz.svm.rules import NUMBERED_RULES, RULES
@@ -50,13 +51,13 @@ class Result(NamedTuple):
     """Why nothing was computed."""
 
 
-def bloch() -> Result:
+def find_best_gamma() -> Result:
     gammas = np.linspace(0, period(10), 10_001)
     best = gammas[toy_landscape(10, gammas).argmax()]
     return Result([bloch_figure(10, best)], [Row("Best γ for N = 10", f"π(N − 1) = {9 * np.pi:.3f}", best)])
 
 
-def landscape(step: float = 0.01) -> Result:
+def measure_peak(step: float = 0.01) -> Result:
     paper, _ = peak_fits(50)
     before, height, after = toy_landscape(50, paper.mu + np.array([-step, 0, step]))
     width = step * np.sqrt(height / (2 * height - before - after))
@@ -67,12 +68,12 @@ def landscape(step: float = 0.01) -> Result:
     return Result([overlay_figure([4, 10, 50]), peak_figure(50, paper.mu)], rows)
 
 
-def scaling() -> Result:
+def fit_scaling() -> Result:
     means = mean_against_size()
     return Result([scaling_figure(means)], [Row("Fitted exponent", "close to −1", means.power_law[0])])
 
 
-def points_added(pool: int = 1000) -> Result:
+def add_points(pool: int = 1000) -> Result:
     runs = [gradual(pixels, pool=pool) for pixels in (None, Samples.from_scene("38-cloud"))]
     rows = [Row(f"Exponent: {run.name}", "about −1", run.power_law[0]) for run in runs]
     return Result([gradual_figure(runs, pool)], rows)
@@ -84,7 +85,7 @@ def _row(result: Comparison, quantity: str, published: float | str, method: str,
     return Row(quantity, published, result.mean(method, *which), control)
 
 
-def chlorophyll() -> Result:
+def fit_chlorophyll() -> Result:
     result = reproduce("table1")
     rows = [_row(result, "Mean squared error: SVR", TABLE_1[0], "svr", "mse")] + [
         _row(result, f"Q-SVR, rule {RULES[rule]}", published, "emulator", "mse", rule)
@@ -93,21 +94,23 @@ def chlorophyll() -> Result:
     return Result([regression.rules(result, "mse")], rows)
 
 
-def curves() -> Result:
+def stop_runs_early() -> Result:
     search = replay_search(load_curves("curves"), fraction=0.25, random_state=1)
-    runs, epochs = search.curves.scores.shape
-    return Result(
-        [curves_figure(search)], [Row("Runs", 300, runs, form="d"), Row("Epochs", 60, epochs, form="d")]
-    )
+    early, final = search.curves.losses[:, [search.curves.column(search.seen), -1]].T
+    agreement = spearmanr(early, final).statistic
+    rows = [
+        Row("Rank correlation of early and final accuracy", PICTURE, agreement)
+    ]
+    return Result([curves_figure(search)], rows)
 
 
-def one_split() -> Result:
+def predict_one_split() -> Result:
     result = reproduce("figure4", splits=1, samplers=("anneal",))
     rows = [_row(result, "R²: SVR", 0.83, "tuned-svr"), _row(result, "R²: Q-SVR", "0.80", "anneal")]
     return Result([regression.predicted(result, "final accuracy")], rows)
 
 
-def forty_splits() -> Result:
+def predict_forty_splits() -> Result:
     result, published = extrapolation(), protocols.FIGURE_4
     rows = [_row(result, "Mean R²: SVR", published["SVR"], "tuned-svr")]
     for method in ("emulator", "anneal"):
@@ -131,19 +134,19 @@ def _means(result: Comparison, method: str, swapped: float, standard: float | st
     ]
 
 
-def classical() -> Result:
+def fit_classically() -> Result:
     result = reproduce("figure5")
     rows = [row._replace(form=".6f") for row in _means(result, "printed-svr", 0.890427, 0.891567)]
     return Result([regression.scores(result)], rows)
 
 
-def annealed() -> Result:
+def fit_by_annealing() -> Result:
     result = reproduce("figure6")
     rows = _means(result, "anneal", 0.9007, "about 0.91")
     return Result([regression.rules(result), regression.energies(result)], rows)
 
 
-def emulated() -> Result:
+def fit_on_emulator() -> Result:
     result = reproduce("figure7")
     rows = [
         _row(result, f"Mean standard R², rule {RULES[rule]}", f"{published:.3f}", "emulator", "r2", rule)
@@ -153,7 +156,7 @@ def emulated() -> Result:
     return Result([regression.rules(result), regression.energies(result)], rows)
 
 
-def ensemble() -> Result:
+def fit_ensemble() -> Result:
     result = reproduce("figure8")
     alone = _row(result, "Mean standard R² of the members alone", "not given", "anneal", "members_r2")
     return Result([regression.scores(result)], [*_means(result, "anneal", 0.8992, 0.8977), alone])
@@ -164,7 +167,7 @@ def _land_cover() -> tuple[LabelledScene, np.ndarray, QMSVM]:
     return data, data.reference * np.isin(data.reference, list(LAND_COVER)), QMSVM(**PUBLISHED)
 
 
-def maps() -> Result:
+def map_land_cover() -> Result:
     data, reference, model = _land_cover()
     drawn, result = compare_maps(data.scene, reference, model, most=max(SIZES))
     own, control, svc = (result.entries[key].score.overall for key in ("published", CONTROL, "classical"))
@@ -172,7 +175,7 @@ def maps() -> Result:
     return Result([mapping.side_by_side(drawn, result, data.class_names, LAND_COVER)], rows)
 
 
-def sizes() -> Result:
+def grow_training_set() -> Result:
     data, reference, model = _land_cover()
     curve = last(size_curve(data.scene, Pixels.from_grid(reference), model))
     ends = {point.method: point for point in curve.points}
