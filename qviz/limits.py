@@ -23,4 +23,10 @@ CLASSES = 50
 def check(count: float, limit: int, what: str, advice: str = "") -> None:
     """Refuse `count` of `what` if that is more than `limit`."""
     if count > limit:
-        raise ValueError(f"{count:,.0f} {what} are more than the limit of {limit:,}. {advice}".strip())
+        raise ValueError(refusal(count, limit, what, advice))
+
+
+def refusal(count: float, limit: int, what: str, advice: str = "", whose: str = "") -> str:
+    """Return the one wording of "too large". `whose` names what has the limit, if that is not qviz."""
+    owner = f" for {whose}" if whose else ""
+    return f"{count:,.0f} {what} are more than the limit of {limit:,}{owner}. {advice}".strip()

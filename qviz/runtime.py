@@ -17,22 +17,47 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeVar
 
+__all__ = ["Cancelled", "Job", "checkpoint", "last", "track", "watch"]
+
 T = TypeVar("T")
 R = TypeVar("R")
 
 
 class Cancelled(BaseException):
-    """The job was stopped. Like KeyboardInterrupt, it passes through `except Exception`."""
+    """The job was stopped. Like KeyboardInterrupt, it passes through `except Exception`.
+
+    Examples
+    --------
+    >>> from qviz.runtime import Cancelled
+    >>> issubclass(Cancelled, Exception)
+    False
+    """
 
 
 @dataclass
 class Job:
-    """A running computation's link to whoever waits for it."""
+    """A running computation's link to whoever waits for it.
+
+    Parameters
+    ----------
+    on_progress : callable
+        Called with the fraction done and the name of the current step.
+    cancelled : threading.Event
+        Set it, from any thread, to stop the work.
+    span : tuple of float, float, str
+        The start, width and name of the part of the progress bar that the current step fills.
+
+    Examples
+    --------
+    >>> from qviz.runtime import Job
+    >>> job = Job(on_progress=lambda fraction, what: print(f"{what}: {fraction:.0%}"))
+    >>> job.cancelled.is_set()
+    False
+    """
 
     on_progress: Callable[[float, str], None] = lambda fraction, what: None
     cancelled: threading.Event = field(default_factory=threading.Event)
     span: tuple[float, float, str] = (0.0, 1.0, "")
-    """The start, width and name of the part of the progress bar that the current step fills."""
 
 
 _job: ContextVar[Job | None] = ContextVar("job", default=None)
@@ -50,12 +75,45 @@ def holding(variable: ContextVar[Any], value: T) -> Iterator[T]:
 
 
 def watch(job: Job) -> AbstractContextManager[Job]:
-    """Send the enclosed work's progress to `job`, and stop the work when `job.cancelled` is set."""
+    """Send the enclosed work's progress to `job`, and stop the work when `job.cancelled` is set.
+
+    Parameters
+    ----------
+    job : Job
+        What hears of the progress, and can cancel.
+
+    Returns
+    -------
+    context manager
+        It gives the job. Work that is stopped within it raises `Cancelled`.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> from qviz.runtime import Job, watch
+    >>> seen = []
+    >>> with watch(Job(on_progress=lambda fraction, what: seen.append(fraction))):
+    ...     model = qviz.QSVR().fit([[0], [1], [2]], [0, 1, 4])
+    >>> seen[-1]
+    1.0
+    """
     return holding(_job, job)
 
 
 def checkpoint() -> None:
-    """Raise `Cancelled` if the current job was stopped."""
+    """Raise `Cancelled` if the current job was stopped.
+
+    Examples
+    --------
+    >>> from qviz.runtime import Cancelled, Job, checkpoint, watch
+    >>> with watch(Job()) as job:
+    ...     job.cancelled.set()
+    ...     try:
+    ...         checkpoint()
+    ...     except Cancelled:
+    ...         print("stopped")
+    stopped
+    """
     job = _job.get()
     if job and job.cancelled.is_set():
         raise Cancelled
@@ -64,7 +122,30 @@ def checkpoint() -> None:
 def track(items: Iterable[T], what: str, total: int | None = None) -> Iterator[T]:
     """Yield `items` with a checkpoint and a progress report at each.
 
-    Give `total` if `items` has no length. A nested loop fills its parent's step, under the parent's name.
+    A nested loop fills its parent's step, under the parent's name.
+
+    Parameters
+    ----------
+    items : iterable
+        What to loop over.
+    what : str
+        The name of the step.
+    total : int or None
+        The number of items, if they have no length.
+
+    Yields
+    ------
+    object
+        Each item in turn.
+
+    Examples
+    --------
+    >>> from qviz.runtime import Job, track, watch
+    >>> with watch(Job(on_progress=print)):
+    ...     letters = list(track("ab", "Spelling"))
+    0.0 Spelling
+    0.5 Spelling
+    1.0 Spelling
     """
     job = _job.get()
     if job is None or _in_pool.get():
@@ -118,7 +199,9 @@ class _SerialBlas:
     """
 
     def __init__(self) -> None:
-        self._lock, self._inside, self._limits = threading.Lock(), 0, ExitStack()
+        self._lock = threading.Lock()
+        self._inside = 0
+        self._limits = ExitStack()
 
     def __enter__(self) -> None:
         with self._lock:
@@ -167,5 +250,22 @@ def stages(outcome: Any) -> Iterator[Any]:
 
 
 def last(results: Iterable[T]) -> T:
-    """Run a study to its end and return its fullest result."""
+    """Run a study to its end and return its fullest result.
+
+    Parameters
+    ----------
+    results : iterable
+        Ever fuller results, such as those of `QMSVM.staged_fit`.
+
+    Returns
+    -------
+    object
+        The last of them.
+
+    Examples
+    --------
+    >>> from qviz.runtime import last
+    >>> last(iter(["rough", "better", "final"]))
+    'final'
+    """
     return deque(results, maxlen=1)[0]

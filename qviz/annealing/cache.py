@@ -17,7 +17,22 @@ current_cache: ContextVar["ReadCache | None"] = ContextVar("read_cache", default
 
 
 class ReadCache:
-    """Holds the most recently used reads, packed, up to about `max_bytes`."""
+    """Holds the most recently used reads, so that a seeded call on a named local sampler runs once.
+
+    Parameters
+    ----------
+    max_bytes : int
+        About how much memory the packed reads may take.
+
+    Examples
+    --------
+    >>> from qviz.annealing import Encoding, Problem, ReadCache, solve
+    >>> problem = Problem(H=[[1, 0.5], [0.5, 1]], g=[-2, -2], encoding=Encoding([0.5, 1]))
+    >>> with ReadCache().active() as cache:
+    ...     first, again = solve(problem, seed=0), solve(problem, seed=0)
+    >>> len(cache)
+    1
+    """
 
     def __init__(self, max_bytes: int = 8 * 2**20) -> None:
         self.max_bytes = max_bytes

@@ -10,17 +10,42 @@ LARGEST_CLIQUE = 180
 """The most fully connected variables that the emulator's Pegasus chip holds."""
 LARGEST_PRUNED = 720
 """The most that it holds in several cliques."""
+SHRINK = "Use fewer rows or bits."
 
 
 @dataclass(frozen=True)
 class SamplerInfo:
+    """What a sampler is, what affects it and how much it can take.
+
+    Attributes
+    ----------
+    label : str
+        Its name on pages and in tables.
+    settings : tuple of str
+        The arguments of `solve` that affect it.
+    runner : str
+        The module and function that give its reads, imported on first use.
+    paid : bool
+        Whether it submits to D-Wave's cloud.
+    largest : int
+        The most fully connected variables that it takes.
+
+    Examples
+    --------
+    >>> from qviz.annealing import SAMPLERS
+    >>> SAMPLERS["emulator"].largest, SAMPLERS["emulator"].paid
+    (180, False)
+    """
+
     label: str
     settings: tuple[str, ...]
-    """The arguments of `solve` that affect this sampler."""
     runner: str
-    """The module and function that give its reads, imported on first use."""
     paid: bool = False
     largest: int = limits.QUBO_VARIABLES
+
+    def capacity(self, prune: bool | None = False) -> int:
+        """Return the most variables that it takes, which pruning raises for a chip."""
+        return LARGEST_PRUNED if prune and "prune" in self.settings else self.largest
 
 
 _READS = ("num_reads", "seed")
@@ -49,33 +74,62 @@ _named: dict[str, Any] = {}
 
 
 class TooLarge(ValueError):
-    """A problem has more variables than a sampler can take. `largest` is how many would fit."""
+    """A problem has more variables than a sampler can take.
+
+    Parameters
+    ----------
+    message : str
+        The cause and the way out.
+    largest : int
+        How many variables would fit. It is kept as an attribute.
+
+    Examples
+    --------
+    >>> from qviz.annealing import TooLarge, check_size
+    >>> try:
+    ...     check_size("emulator", 360)
+    ... except TooLarge as error:
+    ...     print(error.largest)
+    180
+    """
 
     def __init__(self, message: str, largest: int = 0) -> None:
         super().__init__(message)
         self.largest = largest
 
     @classmethod
-    def for_chip(cls, num_variables: int, largest: int) -> "TooLarge":
-        return cls(
-            f"{num_variables:,} variables do not fit the chip's largest clique ({largest}). "
-            f"Use fewer rows or bits, for {largest} variables or under." + pruning_offer(num_variables),
-            largest,
-        )
-
-
-def pruning_offer(num_variables: int) -> str:
-    """Return a sentence to end a chip's refusal with, if pruning would help."""
-    offer = ' Or prune the couplers: "Drop weak couplers to fit" on a page, the sampler option prune=True.'
-    return offer if num_variables <= LARGEST_PRUNED else ""
+    def for_chip(cls, num_variables: int, largest: int, advice: str = SHRINK) -> "TooLarge":
+        if num_variables <= LARGEST_PRUNED:
+            advice += ' Or prune the couplers: "Drop weak couplers to fit" on a page, or the sampler option'
+            advice += " prune=True."
+        whose = "the chip's largest clique"
+        return cls(limits.refusal(num_variables, largest, "variables", advice, whose), largest)
 
 
 def sampler_name(sampler: Any) -> str:
-    """Return a name that stands for `sampler` in this process, for settings that hold only text."""
+    """Return a name that stands for a sampler in this process, for settings that hold only text.
+
+    Parameters
+    ----------
+    sampler : str or dimod.Sampler
+        A name in `SAMPLERS`, or any dimod sampler.
+
+    Returns
+    -------
+    str
+        A name that works wherever a built-in one does.
+
+    Examples
+    --------
+    >>> import dimod
+    >>> from qviz.annealing import sampler_name
+    >>> sampler_name(dimod.NullSampler())
+    'NullSampler...'
+    """
     label = describe(sampler).label
     if isinstance(sampler, str):
         return sampler
-    names = (label + f" {number}" * (number > 1) for number in count(1))
+    names = (f"{label} {number}" if number > 1 else label for number in count(1))
     return next(name for name in names if _named.setdefault(name, sampler) is sampler)
 
 
@@ -85,7 +139,24 @@ def resolve(sampler: Any) -> Any:
 
 
 def describe(sampler: Any) -> SamplerInfo:
-    """Return the catalogue's entry for a name, or make one for a dimod sampler."""
+    """Return the catalogue's entry for a name, or make one for a dimod sampler.
+
+    Parameters
+    ----------
+    sampler : str or dimod.Sampler
+        A name in `SAMPLERS` or from `sampler_name`, or any dimod sampler.
+
+    Returns
+    -------
+    SamplerInfo
+        Its label, settings and size, and whether it is paid.
+
+    Examples
+    --------
+    >>> from qviz.annealing import describe
+    >>> describe("tabu").settings
+    ('num_reads', 'seed')
+    """
     if isinstance(sampler, str) and sampler in _named:
         return replace(describe(_named[sampler]), label=sampler)
     if isinstance(sampler, str) and sampler in SAMPLERS:
@@ -123,17 +194,28 @@ def _is_paid(sampler: Any) -> bool:
     return False
 
 
-def check_size(sampler: Any, num_variables: int, prune: bool | None = None) -> None:
-    """Raise `TooLarge` if `sampler` cannot take that many fully connected variables."""
+def check_size(sampler: Any, num_variables: int, prune: bool | None = None, advice: str = SHRINK) -> None:
+    """Raise `TooLarge` if a sampler cannot take a problem.
+
+    Parameters
+    ----------
+    sampler : str or dimod.Sampler
+        A name in `SAMPLERS`, or any dimod sampler.
+    num_variables : int
+        The problem's bits, taken to be fully connected.
+    prune : bool or None
+        Whether a chip may drop weak couplers.
+    advice : str
+        The way out that a refusal gives.
+
+    Examples
+    --------
+    >>> from qviz.annealing import check_size
+    >>> check_size("emulator", 360, prune=True)
+    """
     info = describe(sampler)
-    largest = info.largest
-    if "prune" in info.settings:
-        if num_variables > largest and not prune:
-            raise TooLarge.for_chip(num_variables, largest)
-        largest = LARGEST_PRUNED
+    largest = info.capacity(prune)
     if num_variables > largest:
-        raise TooLarge(
-            f"{num_variables:,} variables are too many for {info.label}, which takes {largest:,}. "
-            "Use fewer rows or bits.",
-            largest,
-        )
+        if "prune" in info.settings and not prune:
+            raise TooLarge.for_chip(num_variables, largest, advice)
+        raise TooLarge(limits.refusal(num_variables, largest, "variables", advice, info.label), largest)

@@ -11,7 +11,25 @@ ANNEAL_TIME_RANGE = (0.5, 2000.0)
 
 
 def auto_chain_strength(problem: Problem) -> float:
-    """Return the default chain strength, in Ocean's absolute units."""
+    """Return the default chain strength, in Ocean's absolute units.
+
+    Parameters
+    ----------
+    problem : Problem
+        What is to be embedded.
+
+    Returns
+    -------
+    float
+        max(½ Σⱼ |Jᵢⱼ| + ¼ |hᵢ|) + 0.6 max |J|, on the problem's Ising form.
+
+    Examples
+    --------
+    >>> from qviz.annealing import Encoding, Problem, auto_chain_strength
+    >>> problem = Problem(H=[[1, 0.5], [0.5, 1]], g=[-2, -2], encoding=Encoding([0.5, 1]))
+    >>> round(auto_chain_strength(problem), 2)
+    0.5
+    """
     return strength_for(problem.ising)
 
 
@@ -27,7 +45,25 @@ def strength_for(model: Ising) -> float:
 
 
 def chain_markers(problem: Problem) -> dict[str, float]:
-    """Return Ocean's uniform torque compensation and the report's strength, by name."""
+    """Return Ocean's uniform torque compensation and the report's strength, by name.
+
+    Parameters
+    ----------
+    problem : Problem
+        What is to be embedded.
+
+    Returns
+    -------
+    dict of str to float
+        Two strengths to hold against the automatic one, in Ocean's absolute units.
+
+    Examples
+    --------
+    >>> from qviz.annealing import Encoding, Problem, chain_markers
+    >>> problem = Problem(H=[[1, 0.5], [0.5, 1]], g=[-2, -2], encoding=Encoding([0.5, 1]))
+    >>> list(chain_markers(problem))
+    ["Ocean's default", 'chain_mult 10']
+    """
     model = problem.ising
     torque = 1.414 * np.sqrt(2 * (model.J**2).sum() / max(len(model.h), 1))
     return {"Ocean's default": float(torque) or 1.0, "chain_mult 10": 10 * chain_mult_unit(problem)}
@@ -39,7 +75,24 @@ def chain_mult_unit(problem: Problem) -> float:
 
 
 def qubits_needed(num_variables: int) -> int:
-    """Return how many of the emulator's qubits that many fully connected variables take."""
+    """Return how many of the emulator's qubits a fully connected problem takes.
+
+    Parameters
+    ----------
+    num_variables : int
+        The problem's bits, at most 180.
+
+    Returns
+    -------
+    int
+        The qubits in all of its chains.
+
+    Examples
+    --------
+    >>> from qviz.annealing import qubits_needed
+    >>> qubits_needed(120)
+    1402
+    """
     embedding = cliques(pegasus(), num_variables, num_variables)
     if embedding is None:
         raise TooLarge.for_chip(num_variables, LARGEST_CLIQUE)

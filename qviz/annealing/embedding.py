@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from qviz import runtime
-from qviz.annealing.catalogue import TooLarge
+from qviz import limits, runtime
+from qviz.annealing.catalogue import SHRINK, TooLarge
 from qviz.annealing.ising import Ising
 from qviz.annealing.reads import RawReads
 
@@ -118,7 +118,9 @@ def embed(model: Ising, graph: "Graph", prune: bool = False) -> Embedding:
         # Chains grow by a qubit for every twelve variables, so most sizes can be ruled out unsearched.
         if n * size / 12 < 0.7 * len(graph) and (packed := cliques(graph, n, max(size, 1))):
             return replace(packed, variables=_strongest_first(model))
-    raise TooLarge(f"{n:,} variables do not fit the chip even when pruned. Use fewer rows or bits.", largest)
+    raise TooLarge(
+        limits.refusal(n, largest, "variables", f"Pruning did not help. {SHRINK}", "the chip"), largest
+    )
 
 
 @lru_cache(maxsize=8)

@@ -16,7 +16,28 @@ if TYPE_CHECKING:
 
 
 class Encoding:
-    """Real variable i is origin + Σ_k weights[k]·a[i·K + k], for K = len(weights) bits a."""
+    """Real variable i is origin + Σ_k weights[k]·a[i·K + k], for K = len(weights) bits a.
+
+    Parameters
+    ----------
+    weights : sequence of float
+        What each bit is worth.
+    origin : float
+        The value with every bit off.
+
+    Attributes
+    ----------
+    low, high : float
+        The least and the greatest value.
+    levels : ndarray
+        The distinct values, sorted.
+
+    Examples
+    --------
+    >>> from qviz.annealing import Encoding
+    >>> Encoding([0.5, 1]).levels.tolist()
+    [0.0, 0.5, 1.0, 1.5]
+    """
 
     def __init__(self, weights: Sequence[float] | np.ndarray, origin: float = 0.0) -> None:
         self.weights = np.array(weights, dtype=float)
@@ -49,7 +70,35 @@ class Encoding:
 
 
 class Problem:
-    """Minimise E(v) = vᵀHv + gᵀv + constant over the values of v that `encoding` can express."""
+    """Minimise E(v) = vᵀHv + gᵀv + constant over the values of v that `encoding` can express.
+
+    Parameters
+    ----------
+    H : array of shape (n, n)
+        The quadratic terms. Only its symmetric part counts.
+    g : array of shape (n,)
+        The linear terms.
+    encoding : Encoding
+        How each of the n real variables is written in bits.
+    constant : float
+        What is added to every energy.
+
+    Attributes
+    ----------
+    num_variables : int
+        The number of bits.
+    qubo, offset : ndarray, float
+        The upper-triangular Q and the constant for which E = aᵀQa + offset.
+    bqm : dimod.BinaryQuadraticModel
+        The same for dimod, with bits labelled 0, 1, …
+
+    Examples
+    --------
+    >>> from qviz.annealing import Encoding, Problem
+    >>> problem = Problem(H=[[1, 0.5], [0.5, 1]], g=[-2, -2], encoding=Encoding([0.5, 1]))
+    >>> problem.num_variables, float(problem.objective([1, 0.5]))
+    (4, -1.25)
+    """
 
     def __init__(self, H: ArrayLike, g: ArrayLike, encoding: Encoding, constant: float = 0.0) -> None:
         self.g = np.array(g, dtype=float)

@@ -13,7 +13,18 @@ if TYPE_CHECKING:
 
 
 class NoReads(ValueError):
-    """A sampler returned nothing, as when every read has a broken chain and is discarded."""
+    """A sampler returned nothing, as when every read has a broken chain and is discarded.
+
+    Examples
+    --------
+    >>> import dimod
+    >>> from qviz.annealing import Encoding, NoReads, Problem, solve
+    >>> try:
+    ...     solve(Problem([[1]], [-2], Encoding([1])), dimod.NullSampler())
+    ... except NoReads as error:
+    ...     print(error)
+    No read is left...
+    """
 
 
 class RawReads(NamedTuple):
@@ -29,15 +40,42 @@ class RawReads(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Reads:
-    """A problem's reads, in the order that the sampler gave them."""
+    """A problem's reads, in the order that the sampler gave them.
+
+    Attributes
+    ----------
+    problem : Problem
+        What was sampled.
+    bits : ndarray
+        Reads × binary variables, each 0 or 1.
+    values : ndarray
+        The decoded v, reads × real variables.
+    energies, mean_energy : ndarray, float
+        The whole problem's objective at each read, even if the sampler saw a pruned or noisy one.
+    counts : ndarray
+        How often each row occurred. A QPU merges equal reads; simulated annealing does not.
+    seconds : float
+        The sampler's time.
+    breaks, chain_break_fraction : ndarray, float
+        The fraction of chains broken in each row, and its mean. None for a sampler without chains.
+    info : dict
+        What else the sampler reported.
+    sampleset : dimod.SampleSet
+        The same reads for dimod.
+
+    Examples
+    --------
+    >>> from qviz.annealing import Encoding, Problem, solve
+    >>> best = solve(Problem([[1]], [-2], Encoding([0.5, 1])), seed=0).lowest(1)
+    >>> best.values.tolist(), best.energies.tolist()
+    ([[1.0]], [-1.0])
+    """
 
     problem: Problem
     bits: np.ndarray
     counts: np.ndarray
-    """How often each row occurred. A QPU merges equal reads; simulated annealing does not."""
     seconds: float
     breaks: np.ndarray | None = None
-    """The fraction of chains broken in each row, for a sampler that has chains."""
     info: dict[str, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -45,12 +83,10 @@ class Reads:
 
     @cached_property
     def values(self) -> np.ndarray:
-        """The decoded v, reads × real variables."""
         return self.problem.encoding.decode(self.bits)
 
     @cached_property
     def energies(self) -> np.ndarray:
-        """The whole problem's objective at each read, even if the sampler saw a pruned or noisy one."""
         return self.problem.objective(self.values)
 
     @property

@@ -32,9 +32,42 @@ def solve(
     """Sample `problem` with a sampler from `SAMPLERS`, given by name, or with any dimod sampler.
 
     One set of settings can go to every sampler: each takes those that its `settings` name, and None
-    means its default. A setting that no sampler knows is an error. docs/samplers.md lists them.
+    means its default. A setting that no sampler knows is an error.
+
+    Parameters
+    ----------
+    problem : Problem
+        What to minimise.
+    sampler : str or dimod.Sampler
+        "anneal" (ours), "structured", "emulator", "neal", "tabu", "path-integral", "hybrid", "exact" or
+        "random"; the paid "qpu" or "leap-hybrid"; or any dimod sampler.
+    num_reads : int
+        The number of samples to draw.
+    seed : int or None
+        A number makes a local sampler's reads repeatable.
+    chain_strength : float or None
+        In Ocean's absolute units, for samplers that embed. None is automatic.
+    anneal_time : float or None
+        In microseconds, for the QPU and its emulator.
+    **options
+        `num_sweeps` and `beta_range` for simulated annealing; `chain_break` and `prune` for a chip; `noise`
+        and `temperature` for the emulator; `time_limit` for Leap's hybrid solver; `repeat`, a new number
+        of which pays for new reads of a saved job; or a dimod sampler's own parameters.
+
+    Returns
+    -------
+    Reads
+        The samples, decoded and scored.
+
+    Examples
+    --------
+    >>> from qviz.annealing import Encoding, Problem, solve
+    >>> problem = Problem(H=[[1, 0.5], [0.5, 1]], g=[-2, -2], encoding=Encoding([0.5, 1]))
+    >>> float(solve(problem, "anneal", num_reads=10, seed=0).energies.min())
+    -1.25
     """
-    info, sampler = describe(sampler), resolve(sampler)
+    info = describe(sampler)
+    sampler = resolve(sampler)
     if unknown := options.keys() - _SETTINGS - set(info.settings):
         raise ValueError(f"Unknown setting {min(unknown)!r}. {info.label} takes: {', '.join(info.settings)}.")
     check_size(sampler, problem.num_variables, options.get("prune"))

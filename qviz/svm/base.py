@@ -1,20 +1,20 @@
 """What every annealed estimator shares: its common parameters, feature scaling, seeds and the anneal.
 
 Estimators are dataclasses, so a subclass lists only its own parameters and scikit-learn still finds all of
-them in the signature. Decorate each with `@dataclass(kw_only=True, eq=False, repr=False)`.
+them in the signature. Decorate each with `@dataclass(kw_only=True, eq=False, repr=False)`. Likewise it
+documents only its own: `{inherited}` in its docstring becomes the Parameters section of its last base class.
 """
 
 from copy import copy
 from dataclasses import dataclass
+from inspect import cleandoc
 from math import isfinite
 from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qviz import annealing
 
@@ -60,15 +60,23 @@ class AnnealedEstimator(BaseEstimator):
 
     Parameters
     ----------
-    sampler : a name in `qviz.annealing.SAMPLERS`, or any dimod sampler.
-    num_reads : the number of samples to draw.
-    chain_strength : in Ocean's absolute units, for samplers that embed; None is automatic.
-    anneal_time : in microseconds, for the QPU and its emulator.
-    sampler_options : further keywords for `qviz.annealing.solve`, such as `num_sweeps`. They win
-        over the parameters above.
-    gamma : the RBF width in exp(−γ‖x − x′‖²), on the scaled features, or "scale".
-    scale : whether to standardise on the training rows.
-    random_state : as in scikit-learn.
+    sampler : str or dimod.Sampler
+        A name in `qviz.annealing.SAMPLERS`, or any dimod sampler.
+    num_reads : int
+        The number of samples to draw in each anneal.
+    chain_strength : float or None
+        In Ocean's absolute units, for samplers that embed. None is automatic.
+    anneal_time : float or None
+        In microseconds, for the QPU and its emulator.
+    sampler_options : dict or None
+        Further keywords for `qviz.annealing.solve`, such as `num_sweeps` or `prune`. They win over the
+        three parameters above.
+    gamma : float or "scale"
+        The RBF width in exp(−γ‖x − x′‖²), on the scaled features. "scale" is 1 / (features × variance).
+    scale : bool
+        Whether to standardise on the training rows.
+    random_state : int, RandomState or None
+        A number makes the fit repeatable.
     """
 
     sampler: Any = "anneal"
@@ -80,6 +88,12 @@ class AnnealedEstimator(BaseEstimator):
     scale: bool = True
     random_state: Any = None
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__doc__ and "{inherited}" in cls.__doc__:
+            section = cleandoc(cls.__bases__[-1].__doc__ or "").partition("Parameters\n----------\n")[2]
+            cls.__doc__ = cleandoc(cls.__doc__).replace("{inherited}", section)
+
     def __sklearn_clone__(self) -> Self:
         # Clones share the sampler: one that holds a connection, as Leap's do, cannot be copied.
         twin = BaseEstimator.__sklearn_clone__(copy(self).set_params(sampler=None))
@@ -90,10 +104,12 @@ class AnnealedEstimator(BaseEstimator):
 
     @property
     def bqm_(self) -> Any:
+        """What was annealed, as a dimod model."""
         return self.problem_.bqm
 
     @property
     def sampleset_(self) -> Any:
+        """The reads, as a dimod sample set."""
         return self.reads_.sampleset
 
     def _check_range(
@@ -114,23 +130,6 @@ class AnnealedEstimator(BaseEstimator):
         self._check_range("B", 0.01, 100)
         self._check_range("P", -MOST_BITS, MOST_BITS)
         return annealing.Encoding(float(self.B) ** (np.arange(self.K) - self.P))
-
-    def _begin_fit(self, X: ArrayLike, y: ArrayLike, **checks: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Validate the training rows. A refit that then fails must not mix the old model with the new."""
-        self.__dict__.pop("expansion_", None)
-        return validate_data(self, X, y, dtype=float, **checks)
-
-    def _fit_features(self, X: np.ndarray) -> np.ndarray:
-        """Set `scaling_` and `gamma_` from validated training rows, and return the rows scaled."""
-        self.scaling_ = Scaling.fit(X, self.scale)
-        X = self.scaling_.apply(X)
-        self.gamma_ = rbf_width(self.gamma, X)
-        return X
-
-    def _features(self, X: ArrayLike) -> np.ndarray:
-        """Validate new rows and scale them as the training rows were."""
-        check_is_fitted(self)
-        return self.scaling_.apply(validate_data(self, X, reset=False))
 
     def _generator(self) -> np.random.Generator:
         """Return the source of all randomness in one fit."""

@@ -15,6 +15,8 @@ from qviz.svm.base import Scaling, rbf_width
 from qviz.svm.features import TakesTables
 from qviz.svm.qsvr import AnnealedRegressor
 
+__all__ = ["least_squares", "matching_svr", "tuned_svr"]
+
 C_GRID = (0.3, 1.0, 10.0, 100.0)
 WIDTH_FACTORS = (1.0, 0.2, 0.04)
 """Multiples of the "scale" RBF width to try."""
@@ -23,7 +25,10 @@ FOLDS = 4
 
 @dataclass(eq=False, repr=False)
 class Standardised(TakesTables, RegressorMixin, BaseEstimator):
-    """A regressor on features and a target that are scaled on the training rows, if `scale` is set."""
+    """A regressor on features and a target that are scaled on the training rows, if `scale` is set.
+
+    A scikit-learn pipeline would do the same, but takes 2.5 times as long on a page's 20 rows.
+    """
 
     regressor: Any
     scale: bool = True
@@ -61,14 +66,71 @@ class _CrossValidated(Standardised):
 
 
 def matching_svr(model: AnnealedRegressor) -> Standardised:
-    """Return the SVR that `model` approximates: the same ε and RBF width, and the C of its encoding."""
+    """Return the SVR that `model` approximates: the same ε and RBF width, and the C of its encoding.
+
+    Parameters
+    ----------
+    model : QSVR or QSVREnsemble
+        It need not be fitted.
+
+    Returns
+    -------
+    scikit-learn regressor
+        Unfitted. It takes the same arrays and DataFrames as `qviz.QSVR`.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> from qviz.svm.baselines import matching_svr
+    >>> matching_svr(qviz.QSVR(K=3, B=2, P=0)).regressor.C
+    7.0
+    """
     return Standardised(SVR(C=model.encoding().high, epsilon=model.epsilon, gamma=model.gamma), model.scale)
 
 
 def tuned_svr(scale: bool = True, epsilon: float = 0.1) -> Standardised:
-    """Return an SVR that picks C and the RBF width by cross-validation within its training rows."""
+    """Return an SVR that picks C and the RBF width by four-fold cross-validation in its training rows.
+
+    Parameters
+    ----------
+    scale : bool
+        Whether to standardise the features and the target on the training rows.
+    epsilon : float
+        Half the width of the tube within which errors are free, in units of the scaled target.
+
+    Returns
+    -------
+    scikit-learn regressor
+        Unfitted. It takes the same arrays and DataFrames as `qviz.QSVR`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from qviz.svm.baselines import tuned_svr
+    >>> x = np.linspace(0, 6, 30)[:, None]
+    >>> tuned_svr().fit(x, np.sin(x[:, 0])).score(x, np.sin(x[:, 0])) > 0.95
+    True
+    """
     return _CrossValidated(SVR(epsilon=epsilon), scale)
 
 
 def least_squares(scale: bool = True) -> Standardised:
+    """Return a linear regression without regularisation, which often fails badly on 20 rows.
+
+    Parameters
+    ----------
+    scale : bool
+        Whether to standardise the features and the target on the training rows.
+
+    Returns
+    -------
+    scikit-learn regressor
+        Unfitted. It takes the same arrays and DataFrames as `qviz.QSVR`.
+
+    Examples
+    --------
+    >>> from qviz.svm.baselines import least_squares
+    >>> least_squares().fit([[0], [1], [2]], [1, 3, 5]).predict([[10]]).round(6).tolist()
+    [21.0]
+    """
     return Standardised(LinearRegression(), scale)

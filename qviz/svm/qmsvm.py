@@ -18,7 +18,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qviz import annealing, limits
-from qviz.annealing.catalogue import LARGEST_PRUNED
 from qviz.data.sampling import balanced_draw
 from qviz.kernels.expansion import KernelExpansion, gram
 from qviz.runtime import last, serial_blas, track
@@ -66,26 +65,52 @@ class QMSVM(AnnealedClassifier):
 
     Parameters
     ----------
-    subset_size : the rows in one anneal, equally many of each class. None is 60, or as many as the
-        sampler holds. The QUBO has subset_size × classes × bits variables.
-    bits, beta, mu : the bits in each τ, the reward for a point's own class, and the constraints' penalty.
-    combine : "stack" fits the reads' weights by log-loss; "softmax" weights them by accuracy, as published.
-    rounds : the most anneals. When stacking, each draws rows that the model so far gets wrong.
-    tol : stacking stops once two rounds take less than this fraction off its loss. 0 runs every round.
-    C : the inverse strength of the stack's regularisation. None is 20 √features: with few bands,
+    subset_size : int or None
+        The rows in one anneal, equally many of each class. None is 60, or as many as the sampler holds.
+        The QUBO has subset_size × classes × bits variables.
+    bits : int
+        The bits in each coefficient τ.
+    beta : float
+        The reward for a point's own class.
+    mu : float
+        The penalty that stands in for the constraints.
+    combine : "stack" or "softmax"
+        "stack" fits the reads' weights by log-loss. "softmax" weights them by accuracy, as published.
+    rounds : int
+        The most anneals. When stacking, each draws rows that the model so far gets wrong.
+    tol : float
+        Stacking stops once two rounds take less than this fraction off its loss. 0 runs every round.
+    C : float or None
+        The inverse strength of the stack's regularisation. None is 20 √features: with few bands,
         classes overlap, and a freer model learns the overlap's noise.
-    prune : whether to drop weak couplers, so that a larger subset fits the emulator or a QPU. Each
+    prune : bool
+        Whether to drop weak couplers, so that a larger subset fits the emulator or a QPU. Each
         round's `info["pruned"]` says what was dropped.
-    sampler, num_reads, chain_strength, anneal_time, sampler_options, gamma, scale, random_state :
-        see `qviz.svm.base.AnnealedEstimator`.
+    {inherited}
 
     Attributes
     ----------
-    rounds_ : a `Round` for each anneal.
-    finished_ : False in a copy from `staged_fit` that more rounds will follow.
-    support_ : the training rows that reached the sampler, round after round.
-    read_weights_ : the weight of each read in `rounds_`, in order.
-    problem_, reads_ : the last round's; `bqm_` and `sampleset_` give them to dimod.
+    classes_ : ndarray
+        The classes, sorted.
+    rounds_ : tuple
+        For each anneal: its training `rows`, its best reads `tau` (reads × rows × classes), their
+        `energies`, and the sampler's `info`.
+    finished_ : bool
+        False in a copy from `staged_fit` that more rounds will follow.
+    support_ : ndarray
+        The training rows that reached the sampler, round after round.
+    read_weights_ : ndarray
+        The weight of each read in `rounds_`, in order.
+    problem_, reads_ : qviz.annealing.Problem, qviz.annealing.Reads
+        Those of the last round. `bqm_` and `sampleset_` give them to dimod.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> qviz.QMSVM(random_state=0).fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
+    True
     """
 
     num_reads: int = 96
@@ -100,6 +125,7 @@ class QMSVM(AnnealedClassifier):
     prune: bool = False
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Anneal round after round, and combine the reads."""
         last(self.staged_fit(X, y))
         return self
 
@@ -107,7 +133,8 @@ class QMSVM(AnnealedClassifier):
         """Fit, and after each round yield a usable copy of the model so far."""
         self._check_parameters()
         features, labels = self._training_rows(X, y)
-        classes, rng = len(self.classes_), self._generator()
+        classes = len(self.classes_)
+        rng = self._generator()
         size = self.subset_for(len(labels), classes)
         values = len(labels) * size * self.rounds
         limits.check(values, MOST_KERNEL_VALUES, "kernel values (rows × subset × rounds)", "Use fewer rows.")
@@ -159,8 +186,7 @@ class QMSVM(AnnealedClassifier):
 
     def subset_for(self, rows: int, classes: int) -> int:
         """Return the rows in each anneal for a training set of this size, or say why none would fit."""
-        sampler = annealing.describe(self.sampler)
-        largest = LARGEST_PRUNED if self._prunes and "prune" in sampler.settings else sampler.largest
+        largest = annealing.describe(self.sampler).capacity(self._prunes)
         automatic = max(min(SUBSET_SIZE, largest // (classes * self.bits)), classes)
         size = min(rows, self.subset_size or automatic)
         if size < classes:

@@ -21,7 +21,18 @@ READS_AVERAGED = 20
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class BinaryClassifier(AnnealedClassifier):
-    """The parameters and the anneal that `QSVC` and `QSVCEnsemble` share."""
+    """The parameters and the anneal that `QSVC` and `QSVCEnsemble` share.
+
+    Parameters
+    ----------
+    K : int
+        The bits in each coefficient α.
+    B, P : float
+        Bit k is worth B^(k − P). The sum of the K bits is the SVM's C.
+    xi : float
+        The penalty on (Σ α y)², which stands in for the SVM's constraint Σ α y = 0.
+    {inherited}
+    """
 
     K: int = 2
     B: float = 2.0
@@ -64,20 +75,29 @@ class QSVC(BinaryClassifier):
 
     Parameters
     ----------
-    K, B, P : each α is K bits, of which bit k is worth B^(k − P). Their sum is the SVM's C.
-    xi : the penalty on (Σ α y)².
-    sampler, num_reads, chain_strength, anneal_time, sampler_options, gamma, scale, random_state :
-        see `qviz.svm.base.AnnealedEstimator`.
+    {inherited}
 
     Attributes
     ----------
-    problem_, reads_ : what was annealed and what came back; `bqm_` and `sampleset_` give them to dimod.
+    classes_ : ndarray
+        The two classes, sorted.
+    problem_, reads_ : qviz.annealing.Problem, qviz.annealing.Reads
+        What was annealed and what came back. `bqm_` and `sampleset_` give them to dimod.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> model = qviz.QSVC(random_state=0).fit([[0], [1], [4], [5]], ["low", "low", "high", "high"])
+    >>> model.predict([[0.5], [4.5]]).tolist()
+    ['low', 'high']
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Anneal the problem of these rows, and average its 20 best reads."""
         features, signs = self._signed_rows(X, y)
         self.expansion_, self.reads_ = self._train(features, signs, self._generator())
-        self.problem_, self.support_ = self.reads_.problem, np.arange(len(signs))
+        self.problem_ = self.reads_.problem
+        self.support_ = np.arange(len(signs))
         return self
 
 
@@ -90,19 +110,34 @@ class QSVCEnsemble(BinaryClassifier):
 
     Parameters
     ----------
-    subset_size : the most rows in one anneal.
-    members : the most anneals. Rows beyond members × subset_size are left out, at random.
-    others : as for `QSVC`.
+    subset_size : int
+        The most rows in one anneal.
+    members : int
+        The most anneals. Rows beyond members × subset_size are left out, at random.
+    {inherited}
 
     Attributes
     ----------
-    subsets_ : each member's training rows; `support_` is all of them in order.
+    classes_ : ndarray
+        The two classes, sorted.
+    subsets_ : list of ndarray
+        Each member's training rows. `support_` is all of them in order.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> from sklearn.datasets import make_moons
+    >>> X, y = make_moons(200, noise=0.1, random_state=0)
+    >>> model = qviz.QSVCEnsemble(random_state=0).fit(X, y)
+    >>> len(model.subsets_), model.score(X, y) > 0.9
+    (5, True)
     """
 
     subset_size: int = 40
     members: int = 50
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Anneal each subset, and average the members' decisions."""
         self._check_range("subset_size", 2, whole=True)
         self._check_range("members", 1, whole=True)
         features, signs = self._signed_rows(X, y)

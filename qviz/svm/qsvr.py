@@ -16,7 +16,6 @@ from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from qviz import annealing, limits
-from qviz.annealing.catalogue import pruning_offer
 from qviz.annealing.chains import chain_mult_unit
 from qviz.annealing.ising import strips
 from qviz.kernels.expansion import KernelExpansion, gram
@@ -27,7 +26,32 @@ from qviz.svm.features import TakesTables
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class AnnealedRegressor(TakesTables, RegressorMixin, AnnealedEstimator):
-    """The parameters, scaling and prediction that `QSVR` and `QSVREnsemble` share."""
+    """The parameters, scaling and prediction that `QSVR` and `QSVREnsemble` share.
+
+    Parameters
+    ----------
+    K : int
+        The bits in each coefficient α.
+    B, P : float
+        Bit k is worth B^(k − P). The sum of the K bits is the SVR's C.
+    xi : float
+        The penalty on (Σd)², where d = α − α̂. It stands in for the SVR's constraint Σd = 0.
+    beta : float
+        The penalty on Σ α α̂, which keeps a row from having both on.
+    epsilon : float
+        Half the width of the tube within which errors are free, in units of the scaled target.
+    percentage_used : float
+        The fraction of the reads, lowest energy first, to combine; never fewer than two.
+    combine : str
+        How to weight those reads. "mse" and "logcosh" go by the inverse of that training loss, and
+        "mse-softmax" and "logcosh-softmax" by its softmax. "mean" weights them equally, "best" takes the
+        best fit, "lowest" the lowest energy, and "pqsvr" the best run of up to five reads ranked by fit.
+    chain_mult : float or None
+        The chain strength as a multiple of ⌈max |Q|⌉, as the RAISE report gives it.
+    chain_factor : float or None
+        The chain strength as a multiple of the automatic one. Give the strength in one way at most.
+    {inherited}
+    """
 
     K: int = 3
     B: float = 0.5
@@ -62,23 +86,16 @@ class AnnealedRegressor(TakesTables, RegressorMixin, AnnealedEstimator):
     def check_size(self, rows: int, sampler: Any = "anneal") -> None:
         """Raise `TooLarge` if `sampler` cannot anneal that many rows at once."""
         variables, prune = 2 * rows * self.K, self._options().get("prune")
-        try:
-            annealing.check_size(sampler, variables, prune)
-        except annealing.TooLarge as error:
-            info, fit = annealing.describe(sampler), error.largest // (2 * self.K)
-            fewer = f", at most {fit} rows, or the ensemble (QSVREnsemble) with a block size up to {fit}"
-            offer = pruning_offer(variables) if "prune" in info.settings and not prune else ""
-            raise annealing.TooLarge(
-                f"{rows:,} rows at K = {self.K} need {variables:,} variables, but {info.label} takes "
-                f"{error.largest:,}. Use a smaller K{fewer if fit > 1 else ''}.{offer}",
-                error.largest,
-            ) from None
+        fit = annealing.describe(sampler).capacity(prune) // (2 * self.K)
+        fewer = f", at most {fit} rows, or the ensemble (QSVREnsemble) with a block size up to {fit}"
+        advice = f"Each of the {rows:,} rows takes 2 × K. Use a smaller K{fewer if fit > 1 else ''}."
+        annealing.check_size(sampler, variables, prune, advice)
 
     def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Validate everything, learn the scaling, and return the scaled rows."""
         self.check_parameters()
         # A refit that fails must not mix the old model with the new.
-        self.__dict__.pop("expansion_", None)
+        vars(self).pop("expansion_", None)
         features, target = self.learn_rows(X, y)
         self.gamma_ = rbf_width(self.gamma, features)
         self.C_ = float(self.encoding().high)
@@ -90,6 +107,7 @@ class AnnealedRegressor(TakesTables, RegressorMixin, AnnealedEstimator):
         return features, scaling.apply(target)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
+        """Return the prediction for each row, in the target's units."""
         features = self._features(X)
         return self.target_scaling_.undo(self.expansion_.decision(features))
 
@@ -102,29 +120,36 @@ class QSVR(AnnealedRegressor):
 
     Parameters
     ----------
-    K, B, P : each α is K bits, of which bit k is worth B^(k − P). Their sum is the SVR's C.
-    xi, beta : the penalties on (Σd)² and on Σ α α̂.
-    epsilon : half the width of the tube within which errors are free, in units of the scaled target.
-    percentage_used : the fraction of the reads, lowest energy first, to combine; never fewer than two.
-    combine : "mse", "mse-softmax", "logcosh", "logcosh-softmax", "best", "mean", "lowest" or "pqsvr".
-    chain_mult : the chain strength as a multiple of ⌈max |Q|⌉, as the RAISE report gives it.
-    chain_factor : the chain strength as a multiple of the automatic one.
-    sampler, num_reads, chain_strength, anneal_time, sampler_options, gamma, scale, random_state :
-        see `qviz.svm.base.AnnealedEstimator`.
+    {inherited}
 
     Attributes
     ----------
-    C_ : the largest α that the encoding holds.
-    feature_names_in_, encoder_ : a DataFrame's columns, which `predict` finds by name, and their encoding.
-    dual_coef_, intercept_ : d and b, for the scaled rows.
-    problem_, reads_ : what was annealed and what came back; `bqm_` and `sampleset_` give them to dimod.
-    chain_strength_ : the absolute strength that was asked for, or None for the automatic one.
+    C_ : float
+        The largest α that the encoding holds.
+    feature_names_in_ : ndarray of str
+        A DataFrame's columns, which `predict` finds by name.
+    dual_coef_, intercept_ : ndarray, float
+        Each training row's coefficient d, and the bias, for the scaled rows.
+    problem_, reads_ : qviz.annealing.Problem, qviz.annealing.Reads
+        What was annealed and what came back. `bqm_` and `sampleset_` give them to dimod.
+    chain_strength_ : float or None
+        The absolute strength that was asked for, or None for the automatic one.
+
+    Examples
+    --------
+    >>> import numpy as np, qviz
+    >>> x = np.linspace(0, 6, 30)[:, None]
+    >>> model = qviz.QSVR(random_state=0).fit(x, np.sin(x[:, 0]))
+    >>> model.problem_.num_variables, model.score(x, np.sin(x[:, 0])) > 0.9
+    (180, True)
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Anneal the problem of these rows, and combine its reads."""
         problem = self.formulate(X, y)
         embeds = "chain_strength" in annealing.describe(self.sampler).settings
-        chains = {"chain_strength": strength} if embeds and (strength := self.chain_strength_) else {}
+        strength = self.chain_strength_ if embeds else None
+        chains = {"chain_strength": strength} if strength else {}
         return self.adopt(self._anneal(problem, self._generator(), **chains))
 
     def formulate(self, X: ArrayLike, y: ArrayLike) -> "annealing.Problem":
@@ -143,7 +168,8 @@ class QSVR(AnnealedRegressor):
 
     def adopt(self, reads: "annealing.Reads") -> Self:
         """Build the model from reads of `problem_`, wherever they were drawn."""
-        self.reads_, self.problem_ = reads, reads.problem
+        self.reads_ = reads
+        self.problem_ = reads.problem
         d = self._coefficients_used()
         self.read_weights_ = read_weights(self.combine, d, self._rows)
         self.dual_coef_ = self.read_weights_ @ d

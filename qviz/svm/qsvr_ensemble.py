@@ -1,6 +1,7 @@
 """Q-SVR for more rows than one anneal holds."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import Any, Self
 
 import numpy as np
@@ -32,13 +33,28 @@ class QSVREnsemble(AnnealedRegressor):
 
     Parameters
     ----------
-    block_size : the most rows in one anneal. Rows are shared evenly among the fewest blocks that hold them.
-    shuffle : whether to deal rows out at random. Without it, a sorted table gives each member a narrow view.
-    others : as for `QSVR`.
+    block_size : int
+        The most rows in one anneal. Rows are shared evenly among the fewest blocks that hold them.
+    shuffle : bool
+        Whether to deal rows out at random. Without it, a sorted table gives each member a narrow view.
+    {inherited}
 
     Attributes
     ----------
-    estimators_, blocks_, weights_ : the members (fitted on scaled rows), their rows and their weights.
+    estimators_ : list of QSVR
+        The members, fitted on scaled rows.
+    blocks_ : list of ndarray
+        Each member's training rows.
+    weights_ : ndarray
+        Each member's weight. They sum to 1.
+
+    Examples
+    --------
+    >>> import numpy as np, qviz
+    >>> x = np.linspace(0, 6, 100)[:, None]
+    >>> model = qviz.QSVREnsemble(block_size=20, random_state=0).fit(x, np.sin(x[:, 0]))
+    >>> len(model.estimators_), model.score(x, np.sin(x[:, 0])) > 0.9
+    (5, True)
     """
 
     P: float = 2.0
@@ -51,10 +67,12 @@ class QSVREnsemble(AnnealedRegressor):
         self._check_range("block_size", 2, whole=True)
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Anneal each block, and weight the members by their scores on the others."""
         features, target = self._training_rows(X, y)
-        rng, count = self._generator(), len(target)
+        rng = self._generator()
+        count = len(target)
         order = rng.permutation(count) if self.shuffle else np.arange(count)
-        self.blocks_ = np.array_split(order, -(-count // self.block_size))
+        self.blocks_ = np.array_split(order, ceil(count / self.block_size))
         seeds = rng.integers(2**31, size=len(self.blocks_))
         pool = rng.permutation(count)[: JUDGING_ROWS + self.block_size]
         shared: dict[str, Any] = {name: getattr(self, name) for name in QSVR().get_params()}

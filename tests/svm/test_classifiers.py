@@ -139,7 +139,11 @@ def test_identical_rows_give_the_commoner_class():
 
 
 @pytest.mark.parametrize(
-    "sampler", [*(name for name, info in SAMPLERS.items() if not info.paid), dimod.RandomSampler()], ids=str
+    "sampler",
+    [
+        *(name for name, info in SAMPLERS.items() if not info.paid),
+        pytest.param(dimod.RandomSampler(), id="dimod"),
+    ],
 )
 def test_every_local_sampler_gives_a_working_model(sampler):
     model = QMSVM(sampler=sampler, subset_size=3, bits=1, rounds=3, num_reads=3, random_state=0).fit(X, Y)

@@ -187,9 +187,9 @@ def test_a_constant_target_is_predicted_whatever_its_size(kind):
 @pytest.mark.parametrize(
     ("rows", "options", "ending"),
     [
-        (40, None, "takes 180.*up to 30. Or prune the couplers"),
-        (1000, None, "takes 180.*up to 30.$"),
-        (200, {"prune": True}, "takes 720.*up to 120.$"),
+        (40, None, "limit of 180.*up to 30. Or prune the couplers"),
+        (1000, None, "limit of 180.*up to 30.$"),
+        (200, {"prune": True}, "limit of 720.*up to 120.$"),
     ],
 )
 def test_a_refusal_gives_the_chips_own_size_and_offers_pruning_where_it_would_help(rows, options, ending):

@@ -11,7 +11,7 @@ from qviz.annealing.embedding import embed, pegasus
 from qviz.annealing.ising import Ising
 from qviz.annealing.problem import Problem
 from qviz.annealing.reads import RawReads
-from qviz.annealing.samplers import loops as kernels
+from qviz.annealing.samplers import loops
 from qviz.annealing.samplers.metropolis import run_reads, schedule, sparse_rows
 
 SWEEPS_PER_MICROSECOND = 10
@@ -61,7 +61,7 @@ def emulate(
 
     def sweep(spins: np.ndarray, keys: np.ndarray, parts: Iterator[tuple[np.ndarray, int]]) -> np.ndarray:
         for part, step in parts:
-            kernels.sweep_chains(h, between, within, embedding.starts, spins, keys, part, step)
+            loops.sweep_chains(h, between, within, embedding.starts, spins, keys, part, step)
         return spins
 
     spins = run_reads(sweep, len(h), len(actual.J), heats, num_reads, sweeps)

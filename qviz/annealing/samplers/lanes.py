@@ -2,7 +2,7 @@
 
 LLVM's loop vectoriser keeps no sum in registers across a sparse row and cannot test all reads at once.
 The generic vector instructions below can, and LLVM lowers them to whatever the CPU has: AVX-512, AVX2,
-SSE or NEON. Numba's cache does not see this file: after editing it, touch kernels.py.
+SSE or NEON. Numba's cache does not see this file: after editing it, touch loops.py.
 """
 
 import operator

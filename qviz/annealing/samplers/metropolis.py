@@ -1,6 +1,7 @@
 """Simulated annealing on an Ising model, in blocks of reads on the shared thread pool."""
 
 from collections.abc import Callable, Iterator, Sequence
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from qviz import runtime
 from qviz.annealing.ising import Ising, strips
 from qviz.annealing.problem import Problem
 from qviz.annealing.reads import RawReads
-from qviz.annealing.samplers import loops as kernels
+from qviz.annealing.samplers import loops
 from qviz.annealing.samplers.lanes import WIDTH
 
 _ONE_SPIN = np.ones(1)
@@ -64,7 +65,7 @@ def anneal(
         values = np.einsum("k,ikr->ir", shares, spins.reshape(n, len(shares), WIDTH))
         state, age = _aligned(np.concatenate([spins, values, values])), -1
         for part, step in parts:
-            age = kernels.sweep_spins(h, couplers, own_J, shares, state, keys, part, step, age)
+            age = loops.sweep_spins(h, couplers, own_J, shares, state, keys, part, step, age)
         return state[: len(spins)]
 
     spins = run_reads(sweep, n * len(weights), len(model.J), heats, num_reads, seed)
@@ -78,7 +79,7 @@ def schedule(beta_range: Sequence[float], num_sweeps: int, unit: float = 1.0) ->
     return (0.5 / betas / unit).clip(1e-30, 1e30).astype(np.float32)
 
 
-def sparse_rows(model: Ising, unit: float = 1.0) -> kernels.Rows:
+def sparse_rows(model: Ising, unit: float = 1.0) -> loops.Rows:
     """Return the couplers, divided by `unit`, listed under both of their spins."""
     starts = np.r_[0, np.cumsum(model.totals())].astype(np.int64)
     out = starts, np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
@@ -90,7 +91,7 @@ def sparse_rows(model: Ising, unit: float = 1.0) -> kernels.Rows:
         J = part.J / unit
         # Subnormal floats are a hundred times slower on some processors.
         J[np.abs(J) < 1e-30] = 0
-        kernels.fill_rows(part.rows.astype(np.int32), part.cols.astype(np.int32), J, out, ends)
+        loops.fill_rows(part.rows.astype(np.int32), part.cols.astype(np.int32), J, out, ends)
     return out
 
 
@@ -113,7 +114,7 @@ def run_reads(
         spins = _aligned(2 * rng.integers(2, size=(n, WIDTH), dtype=np.int8) - 1)
         return sweep(spins, keys, parts()).T.astype(np.int8)
 
-    streams = np.random.default_rng(seed).spawn(-(-num_reads // WIDTH))
+    streams = np.random.default_rng(seed).spawn(ceil(num_reads / WIDTH))
     return np.concatenate(runtime.run_blocks(run, streams, "Annealing"))[:num_reads]
 
 
@@ -124,7 +125,7 @@ def energies(model: Ising, spins: np.ndarray) -> np.ndarray:
 
     def run(block: np.ndarray) -> np.ndarray:
         columns = np.ascontiguousarray(block.T, float)
-        return model.offset + model.h @ columns + kernels.coupling_energies(rows, cols, model.J, columns)
+        return model.offset + model.h @ columns + loops.coupling_energies(rows, cols, model.J, columns)
 
     return np.concatenate(runtime.run_blocks(run, blocks, "Scoring reads"))
 

@@ -4,6 +4,8 @@ Flipping one bit moves a variable by up to half its range and breaks the penalti
 glassy. Here a variable moves by whole levels, alone or with a partner whose move cancels its own.
 """
 
+from math import ceil
+
 import numpy as np
 
 from qviz import runtime
@@ -41,7 +43,7 @@ def anneal_problem(problem: Problem, num_reads: int, seed: int | None = None) ->
             _sweep(H, levels, partners, state, slopes, temperatures[part], strides[part], dice, draws)
         return state
 
-    streams = np.random.default_rng(seed).spawn(-(-num_reads // _BLOCK))
+    streams = np.random.default_rng(seed).spawn(ceil(num_reads / _BLOCK))
     state = np.concatenate(runtime.run_blocks(run, streams, "Annealing"))[:num_reads]
     return RawReads(problem.encoding.patterns[state].reshape(num_reads, -1))
 

@@ -1,4 +1,4 @@
-"""Our annealer as a dimod sampler."""
+"""Our annealer and the QPU emulator as dimod samplers."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +10,7 @@ from qviz import limits
 from qviz.annealing.catalogue import SAMPLERS
 from qviz.annealing.ising import Ising
 from qviz.annealing.reads import RawReads
+from qviz.annealing.samplers.chip import emulate
 from qviz.annealing.samplers.metropolis import anneal, energies
 from qviz.annealing.solving import check_settings
 
@@ -49,8 +50,47 @@ class ArraySampler(dimod.Sampler):
 class VectorAnnealingSampler(ArraySampler):
     """dwave-neal's simulated annealing, run on 32 reads at once in vector registers and on every core.
 
-    `sample(bqm, num_reads=1, num_sweeps=1000, beta_range=None, seed=None)`
+    `sample(bqm, ...)` returns a dimod sample set, and takes these keywords:
+
+    - `num_reads` (1): the number of samples.
+    - `seed` (None): a number makes them repeatable.
+    - `num_sweeps` (1000): how often each spin is offered a flip.
+    - `beta_range` (automatic): the inverse temperatures, hot then cold.
+
+    Examples
+    --------
+    >>> import dimod, qviz
+    >>> bqm = dimod.BQM.from_ising({"a": 1}, {("a", "b"): -1})
+    >>> float(qviz.VectorAnnealingSampler().sample(bqm, num_reads=10, seed=0).first.energy)
+    -2.0
     """
 
     settings = SAMPLERS["anneal"].settings
     run = staticmethod(anneal)
+
+
+class QPUEmulator(ArraySampler):
+    """A simulated Advantage chip, with chains, scaling, control error and temperature. It is classical.
+
+    `sample(bqm, ...)` returns a dimod sample set, and takes these keywords:
+
+    - `num_reads` (1): the number of samples.
+    - `seed` (None): a number makes them repeatable.
+    - `chain_strength` (automatic): the coupling within a chain, in Ocean's absolute units.
+    - `anneal_time` (20): 0.5 to 2000 µs, at ten sweeps a microsecond. That rate is a convention.
+    - `noise` (0.01): the control error's standard deviation, in the chip's units.
+    - `temperature` (0.2): the final temperature, in the chip's units.
+    - `chain_break` ("majority"): or "weighted" (a random qubit of the chain), "minimize-energy" or "discard".
+    - `prune` (False): whether to drop couplers, so that more than 180 variables fit.
+    - `num_sweeps`, `beta_range` (None): these take the place of `anneal_time` and `temperature`.
+
+    Examples
+    --------
+    >>> import dimod, qviz
+    >>> bqm = dimod.BQM.from_ising({"a": 1}, {("a", "b"): -1})
+    >>> float(qviz.QPUEmulator().sample(bqm, num_reads=10, seed=0).first.energy)
+    -2.0
+    """
+
+    settings = (*SAMPLERS["emulator"].settings, "num_sweeps", "beta_range")
+    run = staticmethod(emulate)
