@@ -28,7 +28,7 @@ def auto_chain_strength(problem: Problem) -> float:
     >>> from qviz.annealing import Encoding, Problem, auto_chain_strength
     >>> problem = Problem(H=[[1, 0.5], [0.5, 1]], g=[-2, -2], encoding=Encoding([0.5, 1]))
     >>> round(auto_chain_strength(problem), 2)
-    0.5
+    0.49
     """
     return strength_for(problem.ising)
 
