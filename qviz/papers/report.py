@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from jinja2 import Template
 from plotly.io.json import to_json_plotly
+from plotly.offline import get_plotlyjs
 
 from qviz import __version__
 from qviz.data.catalogue import DATASETS, why_missing
@@ -16,7 +17,6 @@ from qviz.papers import experiments as run
 from qviz.papers.experiments import Result
 from qviz.runtime import track
 from qviz.ui.bridge import script
-from qviz.ui.plot import plotly_js
 
 
 class Part(NamedTuple):
@@ -121,6 +121,6 @@ def _html(results: dict[str, Result]) -> str:
         datasets=DATASETS,
         made=f"qviz {__version__} on {date.today()}",
         figures=to_json_plotly([figure for result in results.values() for figure in result.figures]),
-        plotly=plotly_js().decode(),
+        plotly=get_plotlyjs(),
         theme=script("plot.js"),
     )

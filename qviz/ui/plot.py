@@ -7,7 +7,6 @@ a trace or of the layout, and only the parts that changed are sent, with their a
 import math
 import threading
 from collections.abc import Callable
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -15,10 +14,6 @@ from traitlets import Bool
 
 from qviz.ui.bridge import Bridge, script
 from qviz.ui.still import display_with_still, still
-
-
-def plotly_js() -> bytes:
-    return files("plotly").joinpath("package_data/plotly.min.js").read_bytes()
 
 
 class Plot(Bridge):
@@ -101,7 +96,9 @@ class Plot(Bridge):
             self._send_changes({})
 
     def _on_plotly(self) -> None:
-        self.send({"type": "plotly"}, [plotly_js()])
+        from plotly.offline import get_plotlyjs
+
+        self.send({"type": "plotly"}, [get_plotlyjs().encode()])
 
     def _on_click(self, **point: Any) -> None:
         if self._click:
