@@ -11,7 +11,13 @@ def balanced_draw(
     Every start of the result is therefore balanced too, until a class runs out and the others carry on.
     Within its class, a row's chance is proportional to its `preference`.
     """
-    return lowest_in_turn(labels, rng.exponential(size=len(labels)) / preference)[:size]
+    keys = rng.exponential(size=len(labels)) / preference
+    # Only a class's `size` lowest keys can be drawn, and sorting all of a scene's would be slow.
+    classes = (np.flatnonzero(labels == label) for label in np.unique_values(labels))
+    rows = np.concatenate(
+        [each[np.argpartition(keys[each], min(size, len(each) - 1))[:size]] for each in classes]
+    )
+    return rows[lowest_in_turn(labels[rows], keys[rows])[:size]]
 
 
 def lowest_in_turn(labels: np.ndarray, keys: np.ndarray) -> np.ndarray:
