@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from qviz.annealing.chains import check_chip_settings, strength_for
-from qviz.annealing.embedding import embed, pegasus
+from qviz.annealing.embedding import Embedding, embed, pegasus
 from qviz.annealing.ising import Ising
 from qviz.annealing.problem import Problem
 from qviz.annealing.reads import RawReads
@@ -36,10 +36,12 @@ def emulate(
     prune: bool = False,
     num_sweeps: int | None = None,
     beta_range: Sequence[float] | None = None,
+    embedding: Embedding | None = None,
 ) -> RawReads:
     """Embed, scale, perturb, anneal and unembed. `noise`, `temperature` and β are in the chip's units.
 
-    `num_sweeps` and `beta_range` take the place of `anneal_time` and `temperature`.
+    `num_sweeps` and `beta_range` take the place of `anneal_time` and `temperature`. Given an `embedding` to
+    use, it also reports the qubits before the vote, as `info["spins"]`.
     """
     check_chip_settings(chain_strength, anneal_time, chain_break)
     if not (0 <= noise <= 1e6 and 0 < temperature < np.inf):
@@ -48,7 +50,8 @@ def emulate(
         (1 / max(_HOT, temperature), 1 / temperature) if beta_range is None else beta_range,
         round(SWEEPS_PER_MICROSECOND * anneal_time) if num_sweeps is None else num_sweeps,
     )
-    embedding = embed(model, pegasus(), prune)
+    shows_qubits = embedding is not None
+    embedding = embedding or embed(model, pegasus(), prune)
     strength = chain_strength or strength_for(model)
     ideal = embedding.program(model, strength)
     scale = auto_scale(ideal)
@@ -65,7 +68,7 @@ def emulate(
         return spins
 
     spins = run_reads(sweep, len(h), len(actual.J), heats, num_reads, sweeps)
-    info = {"chain_strength": strength, "scale": scale}
+    info = {"chain_strength": strength, "scale": scale} | ({"spins": spins} if shows_qubits else {})
     return embedding.read(model, RawReads(spins, info=info), chain_break, ties)
 
 
