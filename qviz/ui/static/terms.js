@@ -18,6 +18,14 @@ const TERMS = {
   RBF: [/RBF/, "The usual classical kernel, in which likeness falls with distance like a bell curve. Its γ sets how quickly."],
   "Q-SVR": [/Q-SVR/, "Support vector regression whose coefficients are written in bits and found by a sampler. Its kernel and its predictions are computed as in an ordinary SVR."],
   QMSVM: [/QMSVM/, "A support vector machine for several classes whose coefficients come from one QUBO. Only a small subset of the pixels goes to the sampler."],
+  C: [/C(?= =)/, "The largest weight that one training point may get. A large C lets the model fit closely, and a small one keeps it smooth."],
+  "ε tube": [/ε tube|[Tt]ube/, "A band of half-width ε round the fitted curve, inside which errors cost nothing. Only points on or outside it shape the curve."],
+  "cross-validation": [/[Cc]ross-validat(?:ion|ed)/, "Scoring settings by training on part of the training rows and testing on the rest, in turns. The test rows play no part in it."],
+  "Gram matrix": [/Gram matrix/, "The table of the kernel's values for every pair of training points. It is all that an SVM sees of them."],
+  "feature map": [/[Ff]eature maps?/, "The circuit that turns a point into a quantum state. The kernel is the overlap of two such states."],
+  "projected kernel": [/[Pp]rojected kernel/, "A kernel that compares points one qubit at a time, not by their whole states. Its values do not vanish as qubits are added."],
+  "decision boundary": [/[Dd]ecision boundary/, "The line along which a classifier changes its answer. Points on one side get one class, and points on the other side the other."],
+  entanglement: [/[Ee]ntangl(?:es?|ed|ing|ement)/, "A link between qubits that leaves them with no states of their own. It lets a kernel combine features, and makes it harder to simulate."],
   stacking: [/[Ss]tacking/, "A classical step that learns how much weight to give each read, from all the training pixels. It improves random bits too."],
 };
 const ANY_TERM = new RegExp(
