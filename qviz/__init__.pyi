@@ -12,6 +12,7 @@ from .annealing.samplers.vector import VectorAnnealingSampler as VectorAnnealing
 from .dashboard.explorer import explorer as explorer
 from .data.scenes import read_scene as read_scene
 from .data.tables import read_table as read_table
+from .kernels.quantum import QuantumKernel as QuantumKernel
 from .mapping.classification import classify as classify
 from .mapping.page import map_page as map_page
 from .papers.report import reproduce_papers as reproduce_papers

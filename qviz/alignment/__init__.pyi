@@ -11,6 +11,7 @@ from .scaling import gradual as gradual
 from .scaling import mean_against_size as mean_against_size
 from .shots import shot_kernel as shot_kernel
 from .shots import shot_landscape as shot_landscape
+from .target import centred_alignment as centred_alignment
 from .target import landscape as landscape
 from .target import target_alignment as target_alignment
 from .toy import gaussian_peak as gaussian_peak

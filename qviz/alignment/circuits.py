@@ -1,8 +1,7 @@
-"""Feature maps as PennyLane circuits, run on its state-vector simulator.
+"""The alignment of any PennyLane circuit, exactly or from shots.
 
-A feature map is a quantum function `feature_map(x, gamma)` that applies the gates for one point. The kernel
-of N points comes from their N state vectors, not from a circuit for each pair. PennyLane takes seconds to
-import, so `qviz.alignment` loads this module on first use.
+A feature map is a quantum function `feature_map(x, gamma)` that applies the gates for one point. PennyLane
+takes seconds to import, so `qviz.alignment` loads this module on first use.
 """
 
 from collections.abc import Callable
@@ -11,40 +10,20 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 from numpy.typing import ArrayLike
-from pennylane.tape import QuantumScript, make_qscript
 
 from qviz import limits
-from qviz.alignment.target import finite, signs, target_alignment
+from qviz.alignment.target import signs, target_alignment
+from qviz.kernels import simulator
+from qviz.kernels.maps import separable_map as separable_map
+from qviz.kernels.measuring import fidelities, finite
+from qviz.kernels.measuring import with_shots as with_shots
+from qviz.kernels.quantum import QuantumKernel
+from qviz.kernels.recording import queue_lock
 from qviz.runtime import track
 
 FeatureMap = Callable[[Any, Any], Any]
 
 POINTS = 5_000
-AMPLITUDES = 2**25
-
-
-def separable_map(x: ArrayLike, gamma: ArrayLike) -> None:
-    """Apply H · RZ(γx) · H to a qubit for each feature. With one feature this is the paper's map.
-
-    Parameters
-    ----------
-    x : array_like
-        One point, or a row for each of several.
-    gamma : float or array_like
-        One angle, or one for each feature.
-
-    Examples
-    --------
-    >>> from qviz import alignment
-    >>> alignment.circuit_kernel(alignment.separable_map, [0, 1], 2.0).round(3)
-    array([[1.   , 0.292],
-           [0.292, 1.   ]])
-    """
-    angles = np.atleast_1d(np.multiply(gamma, x))
-    for wire in range(angles.shape[-1]):
-        qml.Hadamard(wire)
-        qml.RZ(angles[..., wire], wire)
-        qml.Hadamard(wire)
 
 
 def draw_overlap(feature_map: FeatureMap, x: ArrayLike, other: ArrayLike, gamma: ArrayLike) -> str:
@@ -78,7 +57,8 @@ def draw_overlap(feature_map: FeatureMap, x: ArrayLike, other: ArrayLike, gamma:
         qml.adjoint(feature_map)(other, gamma)
         return qml.probs()
 
-    return qml.draw(overlap)()
+    with queue_lock:
+        return qml.draw(overlap)()
 
 
 def circuit_states(feature_map: FeatureMap, x: ArrayLike, gamma: Any, broadcast: bool = False) -> np.ndarray:
@@ -107,43 +87,8 @@ def circuit_states(feature_map: FeatureMap, x: ArrayLike, gamma: Any, broadcast:
     array([[1., 0.],
            [0., 1.]])
     """
-    points = finite(x, "x")
-    record = make_qscript(feature_map.func if isinstance(feature_map, qml.QNode) else feature_map)
-    circuits = [record(part, gamma).operations for part in ([points] if broadcast else points)]
-    wires = list(dict.fromkeys(wire for gates in circuits for gate in gates for wire in gate.wires))
-    if not wires:
-        raise ValueError("The feature map applied no gate. Give a quantum function of (x, gamma).")
-    limits.check(len(points) * 2 ** len(wires), AMPLITUDES, "amplitudes", "Use fewer points or qubits.")
-    tapes = [QuantumScript(gates, [qml.state()]) for gates in _merged(circuits)]
-    states = np.vstack(qml.execute(tapes, qml.device("default.qubit", wires=wires), diff_method=None))
-    if broadcast:
-        alone = circuit_states(feature_map, points[-1:], gamma)
-        if states.shape != (len(points), alone.size) or not np.allclose(states[-1], alone):
-            raise ValueError(
-                "The feature map gives other states for a batch than for one point. Index x as x[..., i], "
-                "or leave `broadcast` off."
-            )
-    # Equal points merge into a circuit without a batch.
-    return np.broadcast_to(states, (len(points), states.shape[1]))
-
-
-def _merged(circuits: list[list[Any]]) -> list[list[Any]]:
-    """Return one circuit with batched parameters, or all of them if their gates differ or cannot batch."""
-    if len({len(gates) for gates in circuits}) > 1:
-        return circuits
-    merged = []
-    for gates in zip(*circuits, strict=True):
-        leaves, structures = zip(*map(qml.pytrees.flatten, gates), strict=True)
-        if any(structure != structures[0] for structure in structures):
-            return circuits
-        parameters = [np.array(values) for values in zip(*leaves, strict=True)]
-        if all((values == values[0]).all() for values in parameters):
-            merged.append(gates[0])
-        elif gates[0] in qml.ops.qubit.attributes.supports_broadcasting:
-            merged.append(qml.pytrees.unflatten(parameters, structures[0]))
-        else:
-            return circuits
-    return [merged]
+    kernel = QuantumKernel(feature_map, gamma=gamma, broadcast=broadcast)
+    return simulator.states(kernel.circuits(finite(x, "x")))
 
 
 def circuit_kernel(feature_map: FeatureMap, x: ArrayLike, gamma: Any, broadcast: bool = False) -> np.ndarray:
@@ -173,43 +118,7 @@ def circuit_kernel(feature_map: FeatureMap, x: ArrayLike, gamma: Any, broadcast:
     """
     limits.check(len(np.asarray(x)), POINTS, "points", "Take a sample.")
     states = circuit_states(feature_map, x, gamma, broadcast)
-    return np.abs(states.conj() @ states.T) ** 2
-
-
-def with_shots(kernel: np.ndarray, shots: int, random_state: Any = None) -> np.ndarray:
-    """Return the estimate of `kernel` from `shots` runs of each pair's overlap circuit.
-
-    The count of all-zero readings is binomial, so it is drawn at once rather than shot by shot.
-
-    Parameters
-    ----------
-    kernel : ndarray
-        The exact Gram matrix.
-    shots : int
-        How often each pair's circuit is run.
-    random_state : int, optional
-        The seed of every random draw.
-
-    Returns
-    -------
-    ndarray
-        A symmetric matrix with ones on its diagonal. It need not be positive semi-definite.
-
-    Examples
-    --------
-    >>> from qviz import alignment
-    >>> import numpy as np
-    >>> alignment.with_shots(np.array([[1, 0.5], [0.5, 1]]), shots=10, random_state=0)
-    array([[1. , 0.6],
-           [0.6, 1. ]])
-    """
-    if shots < 1 or shots != int(shots):
-        raise ValueError(f"The number of shots must be a whole number, at least 1, not {shots}.")
-    pairs = np.triu_indices(len(kernel), 1)
-    estimate = np.eye(len(kernel))
-    counts = np.random.default_rng(random_state).binomial(int(shots), kernel[pairs].clip(0, 1))
-    estimate[pairs] = estimate.T[pairs] = counts / shots
-    return estimate
+    return fidelities(states, states)
 
 
 def circuit_landscape(

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qviz.alignment.samples import Samples, equal_classes
-from qviz.alignment.separable import alignment_gradient, separable_features
 from qviz.alignment.training import Ascent, ascend
+from qviz.kernels.separable import alignment_gradient, separable_features
 from qviz.runtime import last, run_blocks, track
 
 FOLDS = 4

@@ -4,13 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qviz.alignment.fourier import exponential_sums
-
-
-def finite(values: ArrayLike, name: str) -> np.ndarray:
-    array = np.asarray(values, dtype=float)
-    if not np.isfinite(array).all():
-        raise ValueError(f"{name} holds NaN or infinity. Leave those values out.")
-    return array
+from qviz.kernels.measuring import finite
+from qviz.kernels.training import centred_alignment as centred_alignment
 
 
 def signs(y: ArrayLike, count: int) -> np.ndarray:

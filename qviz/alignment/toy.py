@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qviz.alignment.target import finite, from_powers
+from qviz.alignment.target import from_powers
+from qviz.kernels.measuring import finite
 
 COLUMNS = 400
 """Pixel columns that a landscape is thinned to."""

@@ -7,10 +7,11 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qviz.alignment.separable import alignment_gradient
-from qviz.alignment.target import finite, signs
+from qviz.alignment.target import signs
 from qviz.alignment.toy import gaussian_peak, period, toy_data
 from qviz.data.sampling import balanced_draw
+from qviz.kernels.measuring import finite
+from qviz.kernels.separable import alignment_gradient
 from qviz.runtime import track
 
 Growth = Literal["adjacent", "random"] | None

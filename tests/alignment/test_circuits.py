@@ -5,12 +5,13 @@ import pytest
 from qviz.alignment import (
     circuit_kernel,
     circuit_landscape,
+    circuit_states,
     draw_overlap,
     separable_map,
     toy_data,
     toy_landscape,
+    with_shots,
 )
-from qviz.alignment.circuits import with_shots
 
 X = np.random.default_rng(0).random((4, 3))
 Y = np.array([1, 1, -1, 1])
@@ -74,14 +75,16 @@ def test_the_circuit_confirms_the_closed_form(broadcast):
     np.testing.assert_allclose(circuit_kernel(separable_map, X, [1, 2, 3], broadcast), kernel, atol=1e-10)
 
 
-def test_all_points_run_as_one_circuit(monkeypatch):
-    runs, execute = [], qml.execute
-    monkeypatch.setattr(
-        qml, "execute", lambda tapes, *a, **k: runs.append(len(tapes)) or execute(tapes, *a, **k)
-    )
-    for feature_map in (indexed, templates):
-        circuit_kernel(feature_map, X, 1.0)
-    assert runs == [1, 1]
+@pytest.mark.parametrize("feature_map", [indexed, templates, wrapped, amplitudes])
+def test_the_states_are_pennylanes(feature_map):
+    wires = qml.tape.make_qscript(feature_map)(X[0], 2.3).wires
+
+    @qml.qnode(qml.device("default.qubit", wires=wires))
+    def state(x):
+        feature_map(x, 2.3)
+        return qml.state()
+
+    np.testing.assert_allclose(circuit_states(feature_map, X, 2.3), [state(x) for x in X], atol=1e-10)
 
 
 def test_a_map_that_cannot_broadcast_is_caught():

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qviz.alignment import ascend, toy_data
-from qviz.alignment.separable import alignment_gradient, separable_features
+from qviz.kernels.separable import alignment_gradient, separable_features
 
 
 def gram(X, gammas):

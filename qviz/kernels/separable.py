@@ -1,4 +1,4 @@
-"""The separable map, K = Π cos²(γ_q Δx_q / 2), with one qubit and one angle for each feature.
+"""The angle map's closed form, K = Π cos²(γ_q Δx_q / 2), with one qubit and one angle for each feature.
 
 Each factor is the dot product of two vectors (1, cos γx, sin γx)/√2, so K = ΦᵀΦ with 3^Q rows in Φ. That
 makes the alignment, its gradient and an SVM's prediction linear in the number of points. Points are indexed
@@ -28,6 +28,18 @@ def _tensor(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 def separable_features(X: np.ndarray, gammas: ArrayLike) -> np.ndarray:
     """Return a row for each point, such that the dot product of two rows is their kernel value."""
     return reduce(_tensor, _factors(X, gammas)).mT
+
+
+def angle_gram(turns: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Return K for points that turn each qubit by these angles, three qubits to a matrix product."""
+    groups = (slice(start, start + 3) for start in range(0, turns.shape[1], 3))
+    factors = (separable_features(turns[:, q], 1.0) @ separable_features(others[:, q], 1.0).T for q in groups)
+    return reduce(np.multiply, factors).clip(0, 1)
+
+
+def bloch_vectors(turns: np.ndarray) -> np.ndarray:
+    """Return ⟨X⟩, ⟨Y⟩ and ⟨Z⟩ of qubits that are turned by these angles, along a new last axis."""
+    return np.stack([np.zeros_like(turns), -np.sin(turns), np.cos(turns)], axis=-1)
 
 
 def alignment_gradient(X: np.ndarray, y: np.ndarray, gammas: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
