@@ -67,7 +67,7 @@ def with_shots(kernel: np.ndarray, shots: int, random_state: Any = None) -> np.n
 
 
 def measured(chances: np.ndarray, points: np.ndarray, shots: int, seed: int) -> np.ndarray:
-    """Return the share of `shots` that succeed. Each point seeds its own row, so its batch does not matter."""
+    """Return the share of `shots` that succeed. A point seeds its own row, so its batch does not matter."""
     counts = [
         np.random.default_rng(seed << 32 | zlib.crc32(point.tobytes())).binomial(shots, row)
         for point, row in zip(points, chances.clip(0, 1), strict=True)

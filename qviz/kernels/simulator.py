@@ -172,7 +172,7 @@ def _apply_stage(stage: Stage, state: np.ndarray) -> np.ndarray:
 
 
 def _spread(diagonals: np.ndarray, qubits: tuple[int, ...], count: int) -> np.ndarray:
-    """Return a gate's diagonals with an axis for each of `count` qubits, of length 1 where it does not act."""
+    """Return a gate's diagonals with an axis for each qubit, of length 1 where it does not act."""
     bits = diagonals.reshape(-1, *[2] * len(qubits)).transpose(0, *(np.argsort(qubits) + 1))
     return bits.reshape(-1, *(2 if qubit in qubits else 1 for qubit in range(count)))
 
