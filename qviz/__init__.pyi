@@ -7,6 +7,7 @@ from . import runtime as runtime
 from . import search as search
 from . import svm as svm
 from .alignment.page import alignment_page as alignment_page
+from .alignment.page.kernel import kernel_page as kernel_page
 from .annealing.samplers.vector import QPUEmulator as QPUEmulator
 from .annealing.samplers.vector import VectorAnnealingSampler as VectorAnnealingSampler
 from .dashboard.explorer import explorer as explorer

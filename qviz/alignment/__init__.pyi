@@ -6,6 +6,9 @@ from .circuits import draw_overlap as draw_overlap
 from .circuits import separable_map as separable_map
 from .circuits import with_shots as with_shots
 from .detection import detect as detect
+from .playground import boundary as boundary
+from .playground import concentration as concentration
+from .playground import plane as plane
 from .samples import Samples as Samples
 from .scaling import gradual as gradual
 from .scaling import mean_against_size as mean_against_size

@@ -28,6 +28,7 @@ class Fold(NamedTuple):
     test_X: np.ndarray
     test_y: np.ndarray
     ascent: Ascent
+    scores: dict[str, float]
 
     @property
     def gammas(self) -> np.ndarray:
@@ -66,10 +67,13 @@ class Fold(NamedTuple):
 class Detection:
     samples: Samples
     folds: tuple[Fold, ...]
-    accuracy: dict[str, np.ndarray]
-    """Each fold's held-out accuracy, for "trained", "untrained" (every γ = 1), "rbf" and "linear"."""
     sweep: tuple[np.ndarray, ...] = ()
     """The `trial` at each of `SCALES`."""
+
+    @property
+    def accuracy(self) -> dict[str, np.ndarray]:
+        """Each fold's held-out accuracy, for "trained", "untrained" (every γ = 1), "rbf" and "linear"."""
+        return {name: np.array([fold.scores[name] for fold in self.folds]) for name in self.folds[0].scores}
 
     @property
     def alignment(self) -> np.ndarray:
@@ -102,14 +106,15 @@ class Detection:
 def detections(
     samples: Samples, size: int = 500, steps: int = 150, random_state: int = 0
 ) -> Iterator[Detection]:
-    """Train a qubit for each input on `size` balanced pixels in each fold, then sweep the angles' scale."""
+    """Yield `detect`'s first fold, then all folds, and then those with a sweep of the angles' scale."""
     samples = samples.pair()
     rng = np.random.default_rng(random_state)
     splits = list(zip(_split(samples, rng), rng.spawn(FOLDS), strict=False))
-    folds = tuple(run_blocks(lambda split: _train(samples, size, steps, *split), splits, "Training"))
-    scores = run_blocks(Fold.accuracies, folds, "Scoring")
-    result = Detection(samples, folds, {name: np.array([row[name] for row in scores]) for name in scores[0]})
-    yield result
+    result = Detection(samples, ())
+    for part in track((splits[:1], splits[1:]), "Training"):
+        folds = run_blocks(lambda split: _train(samples, size, steps, *split), part, "Training")
+        result = Detection(samples, (*result.folds, *folds))
+        yield result
     yield replace(result, sweep=tuple(run_blocks(result.trial, SCALES, "Moving γ")))
 
 
@@ -165,4 +170,5 @@ def _train(samples: Samples, size: int, steps: int, held: np.ndarray, rng: np.ra
     X, y = inputs(samples.X[rows]), samples.y[rows]
     # Correlated bands make a long narrow ridge, which plain ascent takes thousands of steps to follow.
     ascent = ascend(X, y, np.ones(X.shape[1]), steps, momentum=0.9)
-    return Fold(inputs, X, y, np.flatnonzero(held), inputs(samples.X[scored]), samples.y[scored], ascent)
+    fold = Fold(inputs, X, y, np.flatnonzero(held), inputs(samples.X[scored]), samples.y[scored], ascent, {})
+    return fold._replace(scores=fold.accuracies())

@@ -113,12 +113,12 @@ def test_many_bands_become_four_principal_components():
     inputs = samples.fit_inputs(np.arange(len(samples.X)), 4)(samples.X)
     expected = minmax_scale(PCA(4, svd_solver="full").fit_transform(samples.X.astype(float)))
     np.testing.assert_allclose(np.abs(inputs - 0.5), np.abs(expected - 0.5), atol=1e-8)
-    assert next(detections(samples, size=60, steps=30)).accuracy["trained"].mean() > 0.98
+    assert detect(samples, size=60, steps=30).accuracy["trained"].mean() > 0.98
 
 
 def test_a_small_class_needs_only_two_blocks():
     samples = Samples.from_scene("indian-pines").pair("wheat", "alfalfa")
-    result = next(detections(samples, steps=5))
+    result = detect(samples, steps=5)
     assert sorted(np.concatenate([fold.held_out for fold in result.folds])) == list(range(251))
     assert all(set(fold.y) == {-1, 1} for fold in result.folds)
 

@@ -2,6 +2,12 @@ from .detection import accuracy_figure as accuracy_figure
 from .detection import ascent_figure as ascent_figure
 from .detection import mask_figure as mask_figure
 from .detection import tradeoff_figure as tradeoff_figure
+from .playground import boundary_figure as boundary_figure
+from .playground import circuit_figure as circuit_figure
+from .playground import concentration_figure as concentration_figure
+from .playground import gram_figure as gram_figure
+from .playground import qubit_accuracy_figure as qubit_accuracy_figure
+from .playground import training_figure as training_figure
 from .qubit import bloch_figure as bloch_figure
 from .qubit import kernel_figure as kernel_figure
 from .qubit import shot_kernel_figure as shot_kernel_figure

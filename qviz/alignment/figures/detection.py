@@ -3,16 +3,16 @@
 import numpy as np
 from PIL import ImageColor
 
-from qviz.alignment.detection import SCALES, SCORED, Detection
+from qviz.alignment.detection import FOLDS, SCALES, SCORED, Detection
 from qviz.plotting import style
 from qviz.plotting.pictures import encode_png, stretched
-from qviz.plotting.style import BLUE, GREY, ORANGE, RED, SKY, Figure, axis, colour, dots, figure, line
+from qviz.plotting.style import BLUE, GREY, ORANGE, PINK, RED, SKY, Figure, axis, colour, dots, figure, line
 
 KERNELS = {
     "trained": ("Quantum, trained", BLUE),
     "untrained": ("Untrained, γ = 1", GREY),
     "rbf": ("RBF", colour("classical")),
-    "linear": ("Linear", colour("classical")),
+    "linear": ("Linear", PINK),
 }
 
 
@@ -104,7 +104,7 @@ def accuracy_figure(result: Detection) -> Figure:
         traces,
         "Four kernels, one SVM",
         f"The trained kernel is {abs(gap):.2f} points {'above' if gap >= 0 else 'below'} RBF, on average "
-        f"over {len(result.folds)} folds of up to {SCORED:,} rows.",
+        f"over {len(result.folds)} of {FOLDS} folds, each tested on up to {SCORED:,} rows.",
         table=lambda: [
             {"kernel": name, "fold": fold, "accuracy": accuracy}
             for kernel, (name, _) in KERNELS.items()
@@ -148,7 +148,7 @@ def ascent_figure(result: Detection) -> Figure:
     return figure(
         traces,
         f"Training on {len(result.folds[0].y):,} rows",
-        f"T goes from {values[0]:.3f} to {values[-1]:.3f}. First fold's γ: {trained}.",
+        f"T goes from {values[0]:.3f} to {values[-1]:.3f}. The first fold's angles γ: {trained}.",
         table=lambda: style.points(traces, "fold", "step", "alignment"),
         xaxis=axis("Step"),
         yaxis=axis("Alignment T", rangemode="tozero"),

@@ -149,7 +149,7 @@ def shots_figure(result: ShotLandscape, gamma: float) -> Figure:
             gamma_marker(result.n, gamma),
         ],
         "Finite shots blur the landscape",
-        f"At N = {result.n}, shot noise moves T by {blur:.2g} (RMS). "
+        f"At N = {result.n}, shot noise moves T by {blur:.2g} (root mean square). "
         "The peak stays sharp: there, every shot agrees.",
         table=lambda: {"gamma": result.gammas, "exact": result.exact, "from_shots": result.estimated},
         xaxis=axis(GAMMA_TITLE, range=[0, period(result.n)]),

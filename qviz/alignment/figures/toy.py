@@ -18,7 +18,7 @@ CLICK_ANYWHERE: dict[str, Any] = {"hovermode": "x", "hoverdistance": -1}
 
 def gamma_marker(n: int, gamma: float, origin: float = 0.0) -> dict[str, Any]:
     value = float(toy_landscape(n, gamma))
-    return dots([gamma - origin], [value], "γ", RED, 12, showlegend=False, hoverinfo="skip")
+    return dots([gamma - origin], [value], "γ", RED, 12, showlegend=False, hoverinfo="skip", meta="handle")
 
 
 def _peak_share(n: int) -> str:
@@ -51,12 +51,13 @@ def landscape_figure(n: int, gamma: float, window: tuple[float, float] | None = 
     """
     low, high = window or (0.0, period(n))
     marker = gamma_marker(n, gamma)
+    zoom = "Double-click to zoom out." if window else "Drag elsewhere to zoom in."
     traces = [line(*toy_curve(n, low, high), "T(γ)", BLUE, **_FILL), marker]
     return figure(
         traces,
         "The landscape over one period",
         f"T = {marker['y'][0]:.3f} at γ = {gamma:,.2f}. The peak's width σ is {_peak_share(n)} of the "
-        f"period. Click to set γ, {'double-click to zoom out' if window else 'drag to zoom'}.",
+        f"period. Drag the dot or click to set γ. {zoom}",
         table=lambda: points(traces, "series", "gamma", "alignment"),
         xaxis=axis(GAMMA_TITLE, range=[low, high]),
         yaxis=ALIGNMENT_AXIS,
@@ -95,8 +96,9 @@ def peak_figure(n: int, gamma: float, window: tuple[float, float] | None = None)
     gammas, values = toy_curve(n, mu + low, mu + high)
     offsets = np.linspace(max(low, -reach), min(high, reach), 121)
     caption = (
-        f"μ = {mu:,.2f}. The paper's σ is {paper.sigma:.3f} (RMS residual {paper.residual:.3f} on the "
-        f"central lobe); least squares gives {fitted.sigma:.3f} ({fitted.residual:.3f})."
+        f"The peak is at μ = {mu:,.2f}. The paper's formula gives it a width σ of {paper.sigma:.3f}, and a "
+        f"least-squares fit {fitted.sigma:.3f}. They miss it by {paper.residual:.3f} and "
+        f"{fitted.residual:.3f} (root mean square)."
     )
     if n % 2:
         caption += (

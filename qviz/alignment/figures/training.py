@@ -88,7 +88,7 @@ def gradual_figure(results: Sequence[Decay], pool: int) -> Figure:
         traces[::-1],  # the toy's runs lie closer together, so they go on top
         "Points introduced gradually (Figure 2c)",
         f"Each line is a run. With γ from 0 to {period(pool):,.0f}, the fitted exponents are "
-        f"{' and '.join(exponents)}. The paper does not state its window.",
+        f"{' and '.join(exponents)}. The paper does not say which range of γ it used.",
         table=lambda: [
             {"data": result.name, "run": run, "points": size, "mean_alignment": mean}
             for result in results
@@ -138,8 +138,8 @@ def climb_figure(result: Climb) -> Figure:
             line(*strands(paths[reached], steps), "Paths to the peak", colour, **below),
         ],
         name,
-        f"{reached.sum()} of {len(reached)} starts reach the peak, using {result.ascent.costs[-1]:,} point "
-        "gradients each.",
+        f"{reached.sum()} of {len(reached)} starts reach the peak, each with a budget of "
+        f"{result.ascent.costs[-1]:,} gradient evaluations.",
         table=lambda: {
             "start": np.repeat(np.arange(len(paths)) + 1, len(steps)),
             "step": np.tile(steps, len(paths)),
@@ -184,7 +184,7 @@ def success_figure(results: Sequence[Climb]) -> Figure:
         [line(sizes, 200 / sizes, "2/N", GREY, width=9, opacity=0.35), *traces],
         "How many starts reach the peak",
         f"At N = {results[-1].n:,} and equal cost: {'; '.join(finals)}. Plain ascent must start in the "
-        "central lobe, 2/N of the period. Adjacent points span little of x, so their peak is wide.",
+        "central hill, 2/N of the period. Adjacent points span little of x, so their peak is wide.",
         table=lambda: points(traces, "method", "n", "percent_at_peak"),
         xaxis=axis("Points N", type="log", tickvals=sizes),
         yaxis=axis("Success (%)", range=[-5, 105]),

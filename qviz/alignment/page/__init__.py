@@ -26,16 +26,16 @@ class AlignmentPage(TablePage):
     views: ClassVar = {
         "landscape": ("Landscape", f"{__name__}.toy:LandscapeView"),
         "qubit": ("Qubit and kernel", f"{__name__}.toy:QubitView"),
-        "shots": ("Shots", f"{__name__}.toy:ShotsView"),
-        "scaling": ("Scaling", f"{__name__}.real:ScalingView"),
         "training": ("Training", f"{__name__}.toy:TrainingView"),
         "detection": ("Cloud detection", f"{__name__}.real:DetectionView"),
+        "shots": ("Shots", f"{__name__}.toy:ShotsView"),
+        "scaling": ("Scaling", f"{__name__}.real:ScalingView"),
     }
     presets: ClassVar = {
-        "Perfect separation (Figure 1)": {"view": "qubit", "n": 10, "gamma": period(10) / 2},
-        "A needle in a haystack": {"view": "landscape", "n": 10_000, "gamma": period(10_000) / 2},
-        "The paper's Figure 2": {"view": "scaling", "dataset": "auto"},
-        "Crops, with no network": {"view": "detection", "dataset": "indian-pines"},
+        "Each class on its own pole": {"view": "qubit", "n": 10, "gamma": period(10) / 2},
+        "10,000 points: a very narrow peak": {"view": "landscape", "n": 10_000, "gamma": period(10_000) / 2},
+        "More data flattens the landscape": {"view": "scaling", "dataset": "auto"},
+        "Telling corn from soy": {"view": "detection", "dataset": "indian-pines"},
     }
     uploads: ClassVar = {"table": FileControl("Upload a table…", TABLE_TYPES, "Classes and numbers.")}
 
@@ -99,28 +99,32 @@ def alignment_page(
             raise ValueError("Labels came without data. Give the table, scene or array first.")
         return AlignmentPage(**settings)
 
-    import pandas as pd
-
     from qviz.data.scenes import Scene, as_scene
-    from qviz.data.tables import read_table
 
     settings = {"view": "detection", "dataset": "own"} | settings
-    if isinstance(data, str | PathLike) and Path(data).suffix.lower() in TABLE_TYPES.split(","):
-        data = read_table(data)
-    if isinstance(data, str | PathLike | Scene) or getattr(data, "ndim", 0) == 3:
+    is_raster = isinstance(data, str | PathLike) and Path(data).suffix.lower() not in TABLE_TYPES.split(",")
+    if is_raster or isinstance(data, Scene) or getattr(data, "ndim", 0) == 3:
         if labels is None:
             raise ValueError("A scene needs `labels` too: a label raster or array.")
         return AlignmentPage({"table": Samples.from_labels(as_scene(data), labels, unlabelled)}, **settings)
+    frame, label = labelled_table(data, labels)
+    return AlignmentPage({"table": frame}, **_columns(frame, label) | settings)
 
-    frame = pd.DataFrame(data).rename(columns=str)
+
+def labelled_table(data: Any, labels: Any) -> tuple[Any, str]:
+    """Return a table, path or array as a DataFrame that holds the classes, and their column's name."""
+    import pandas as pd
+
+    from qviz.data.tables import read_table
+
+    frame = pd.DataFrame(read_table(data) if isinstance(data, str | PathLike) else data).rename(columns=str)
     if frame.columns.has_duplicates:
         raise ValueError("Some of the table's columns share a name. Rename them.")
-    if not isinstance(labels, str | None):
-        if np.shape(labels) != (len(frame),):
-            raise ValueError(
-                f"Labels of shape {np.shape(labels)} do not fit {len(frame)} rows. Give one each."
-            )
-        # A column of the table given as labels must not stay among the features.
-        name = str(labels.name) if getattr(labels, "name", None) is not None else "class"
-        frame[name], labels = np.asarray(labels), name
-    return AlignmentPage({"table": frame}, **_columns(frame, labels) | settings)
+    if isinstance(labels, str | None):
+        return frame, labels or ""
+    if np.shape(labels) != (len(frame),):
+        raise ValueError(f"Labels of shape {np.shape(labels)} do not fit {len(frame)} rows. Give one each.")
+    # A column of the table given as labels must not stay among the features.
+    name = str(labels.name) if getattr(labels, "name", None) is not None else "class"
+    frame[name] = np.asarray(labels)
+    return frame, name

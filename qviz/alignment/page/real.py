@@ -13,6 +13,7 @@ from qviz.alignment.figures.training import gradual_figure, scaling_figure
 from qviz.alignment.page.toy import ZoomPlot
 from qviz.alignment.samples import Samples
 from qviz.alignment.scaling import gradual_runs, mean_against_size
+from qviz.alignment.toy import period
 from qviz.data.catalogue import why_missing
 from qviz.plotting.style import Figure
 from qviz.ui.plot import Plot
@@ -88,10 +89,11 @@ class RealDataView(View):
 
 
 class ScalingView(RealDataView):
-    own_controls = ("overlay", "largest", "pool")
+    own_controls = ("pool", "largest", "overlay")
+    leading = (*own_controls, "dataset", "table", "label")
     main = "means"
     hints: ClassVar = {
-        "Narrow the window. Do the two still agree?": {"pool": 100},
+        "Average over a tenth of the angles. Do toy and real data still agree?": {"pool": 100},
         "Fit up to N = 1,000": {"largest": 1000},
     }
 
@@ -105,6 +107,7 @@ class ScalingView(RealDataView):
     def update(self, settings: Any) -> None:
         self.results["means"].ask(mean_against_size, range(2, settings.largest + 1, 2))
         self.overlay.ask(settings.overlay)
+        self.page.describe("pool", note=f"So γ runs from 0 to {period(settings.pool):,.0f}.")
         if pair := self.pair(settings):
             self.results["gradual"].ask(self._both, pair, settings.pool, settings.seed)
 
@@ -116,6 +119,7 @@ class ScalingView(RealDataView):
 
 class DetectionView(RealDataView):
     own_controls = ("scale", "pixels", "steps")
+    leading = ("scale", "pixels", "dataset", "table", "label", "first_class", "second_class")
     main = "detection"
     hints: ClassVar = {
         "Turn too far: the kernel wraps round": {"scale": 8.0},
@@ -140,6 +144,7 @@ class DetectionView(RealDataView):
         if result := self.detection.value:
             self.ascent.show(ascent_figure(result))
             self.accuracy.show(accuracy_figure(result))
+        if result and result.sweep:
             self.results["tradeoff"].ask(tradeoff_figure, result, settings.scale)
             if pair.image is not None:
                 self.results["mask"].ask(mask_figure, result, settings.scale)

@@ -8,7 +8,7 @@ from qviz.ui.settings import knob
 from qviz.ui.tables import TableSettings
 
 DATASETS = {
-    "auto": "38-Cloud, or else built in",
+    "auto": "Clouds if available, else crops",
     "38-cloud": "38-Cloud (Landsat 8)",
     "indian-pines": "Indian Pines (built in)",
     "north-carolina": "North Carolina (Landsat 7)",
@@ -23,16 +23,22 @@ _data = partial(knob, group="Data")
 
 
 class AlignmentSettings(TableSettings):
-    n: int = _toy(10, "Points N", "Type an odd N to unbalance them.", low=2, high=10_000, log=True, step=2)
-    gamma: float = _toy(26.0, "Rotation angle γ", "Keeps its place in the period.", low=0, play=True)
+    n: int = _toy(
+        10, "Points N", "Type an odd number for unequal classes.", low=2, high=10_000, log=True, step=2
+    )
+    gamma: float = _toy(
+        26.0, "Rotation angle γ", "How far a point at x = 1 turns the qubit.", low=0, play=True
+    )
     shots: int = knob(10, "Shots for each pair", group="Measurement", low=1, high=100_000, log=True)
 
-    overlay: tuple[Literal[2, 4, 10, 20, 50, 200, 1000], ...] = _toy((4, 10, 50), "Overlay these N")
-    largest: int = _toy(100, "Fit the power law up to N", low=4, high=1000, log=True, step=2)
+    overlay: tuple[Literal[2, 4, 10, 20, 50, 200, 1000], ...] = _toy(
+        (4, 10, 50), "Compare these numbers of points"
+    )
+    largest: int = _toy(100, "Largest N in the fit", low=4, high=1000, log=True, step=2)
     pool: int = knob(
         1000,
-        "γ window, as a pool of N",
-        "Points come from a pool of N, and γ runs up to 2π(N − 1).",
+        "Points to draw from",
+        "The more there are, the wider the range of γ that the alignment is averaged over.",
         group="Points introduced gradually",
         low=4,
         high=10_000,
@@ -42,7 +48,9 @@ class AlignmentSettings(TableSettings):
 
     training_n: int = _ascent(100, "Points N", low=2, high=1000, step=2)
     starts: int = _ascent(100, "Random starts", low=10, high=400)
-    passes: int = _ascent(60, "Budget, in passes", "A step on k points costs k/N passes.", low=5, high=200)
+    passes: int = _ascent(
+        60, "Training budget", "In steps on all points. Fewer points cost less.", low=5, high=200
+    )
 
     dataset: Literal[*DATASETS] = _data("auto", "Real data", choices=DATASETS)  # type: ignore[valid-type]
     label: str = _data("", "Column with the class")
@@ -50,7 +58,9 @@ class AlignmentSettings(TableSettings):
     first_class: str = _data("", "First class")
     second_class: str = _data("", "Second class")
 
-    scale: float = _kernel(1.0, "Trained angles ×", low=1 / 32, high=32, marks={"As trained": 1})
+    scale: float = _kernel(
+        1.0, "Multiply the trained angles by", low=1 / 32, high=32, marks={"As trained": 1}
+    )
     pixels: int = _kernel(500, "Training rows", "Equally many from each class.", low=10, high=2000, step=2)
     steps: int = _kernel(150, "Training steps", low=1, high=500)
     seed: int = knob(0, "Random seed", group="More", folded=True, low=0, high=2**32 - 1, slider=False)

@@ -52,22 +52,23 @@ class ToyView(View):
     """A view with the controls for N and γ."""
 
     controls: ClassVar[Sequence[str]] = ("n", "gamma", "gamma:fine")
+    leading: ClassVar[Sequence[str]] = ("gamma", "n", "gamma:fine")
     main = "landscape"
 
-    def pick(self, origin: Callable[[int], float] = lambda n: 0.0) -> Callable[..., None]:
-        """Return a click handler that sets γ, for an axis whose zero is at `origin(n)`."""
+    def pick(self, origin: Callable[[int], float] = lambda n: 0.0) -> dict[str, Any]:
+        """Return a plot's handlers with which a click or a drag sets γ, for an axis whose zero is at `origin(n)`."""
 
         def set_gamma(point: dict[str, Any]) -> None:
             n = self.page.settings.n
             self.page.update(gamma=(origin(n) + point["x"]) % period(n))
 
-        return self.guard(set_gamma)
+        return dict.fromkeys(("on_click", "on_drag"), self.guard(set_gamma))
 
     def update(self, settings: Any) -> None:
         mu = gaussian_peak(settings.n).mu
         reach = min(PEAK_REACH, mu)
         self.page.describe("gamma", marks={"Jump to the optimum": mu})
-        self.page.describe("gamma:fine", label="γ, round the peak", low=mu - reach, high=mu + reach)
+        self.page.describe("gamma:fine", label="γ, fine steps near the peak", low=mu - reach, high=mu + reach)
 
 
 class LandscapeView(ToyView):
@@ -78,13 +79,13 @@ class LandscapeView(ToyView):
     }
 
     def build(self) -> widgets.Widget:
-        self.landscape = ZoomPlot(self, "landscape", landscape_figure, height=225, on_click=self.pick())
-        self.peak = ZoomPlot(
-            self, "peak", peak_figure, height=235, on_click=self.pick(lambda n: period(n) / 2)
-        )
+        self.landscape = ZoomPlot(self, "landscape", landscape_figure, height=225, **self.pick())
+        self.peak = ZoomPlot(self, "peak", peak_figure, height=235, **self.pick(lambda n: period(n) / 2))
         lead = Text(
             "N points of alternating class each turn one qubit by γx. The alignment T scores how well the "
-            "resulting kernel separates the classes, so training means finding this peak."
+            "resulting kernel separates the classes, so training means finding this peak. The model and the "
+            "numbered figures are from a paper by Miroszewski et al.",
+            "lead",
         )
         return column(lead, self.landscape, self.peak)
 
@@ -101,7 +102,7 @@ class QubitView(ToyView):
     }
 
     def build(self) -> widgets.Widget:
-        self.landscape = ZoomPlot(self, "landscape", landscape_figure, height=200, on_click=self.pick())
+        self.landscape = ZoomPlot(self, "landscape", landscape_figure, height=200, **self.pick())
         self.bloch, self.kernel = Plot(height=300), Plot(height=300)
         self.results.add("states", self.bloch.show, self.bloch)
         self.results.add("kernel", self.kernel.show, self.kernel)
@@ -116,10 +117,11 @@ class QubitView(ToyView):
 
 class ShotsView(ToyView):
     controls = ("n", "gamma", "gamma:fine", "shots", "seed")
+    leading = ("shots", "gamma", "n")
     hints: ClassVar = {"One shot: each entry is 0 or 1": {"shots": 1}, "Take 1,000 shots": {"shots": 1000}}
 
     def build(self) -> widgets.Widget:
-        self.landscape = Plot(height=230, on_click=self.guard(self._pick))
+        self.landscape = Plot(height=230, on_click=self.guard(self._pick), on_drag=self.guard(self._pick))
         self.kernel = Plot(height=230)
         self.circuit, self.too_many = Text("Loading PennyLane…", "code"), Text(kind="warning")
         about = column(
