@@ -51,7 +51,7 @@ def boundary_figure(result: Boundary) -> Figure:
     >>> from qviz import alignment
     >>> figure = alignment.figures.boundary_figure(alignment.boundary(alignment.plane(), "rbf"))
     >>> figure["layout"]["meta"]["title"]
-    'Classical RBF kernel, untuned'
+    'Untuned RBF'
     """
     points, reach = result.plane, result.plane.reach
     ticks, places = (np.linspace(-reach, reach, count) for count in (len(result.decision), _CLICKS))
@@ -95,7 +95,7 @@ def boundary_figure(result: Boundary) -> Figure:
         caption += f" The picture is a flat slice through {points.X.shape[1]} dimensions."
     return figure(
         traces,
-        "Quantum kernel, simulated" if result.kernel else "Classical RBF kernel, untuned",
+        "Quantum kernel" if result.kernel else "Untuned RBF",
         caption if points.has_both_classes else "Click to add points of both classes.",
         table=table,
         xaxis=axis(plain(points.names[0]), range=[-reach, reach], **_BARE),
@@ -142,13 +142,13 @@ def gram_figure(result: Boundary) -> Figure:
     return figure(
         [heat | {"colorbar": {"thickness": 8, "outlinewidth": 0, "xpad": 2}}],
         "Gram matrix",
-        f"Centred alignment: {result.alignment:.3f}. It is 1 if each class is one bright square.",
+        f"Centred alignment: {result.alignment:.3f}. Ideally each class is one bright square.",
         table=lambda: [
             {"point": order[row] + 1, "other_point": order[column] + 1, "kernel": value}
             for (row, column), value in np.ndenumerate(matrix)
         ],
         xaxis=axis("Training points, by class", **sides),
-        yaxis=axis("The same", autorange="reversed", scaleanchor="x", tickangle=-90, **sides),
+        yaxis=axis("The same points", autorange="reversed", scaleanchor="x", tickangle=-90, **sides),
         margin={"l": 36, "r": 4, "t": 4, "b": 34},
     )
 
@@ -186,7 +186,7 @@ def circuit_figure(kernel: QuantumKernel, X: ArrayLike) -> Figure:
         if len(gate.qubits) > 1:
             links.append((column, span.start, span.stop - 1))
     end = free.max()
-    size = float(np.clip(min(150 / count, 400 / end), 6, 26))
+    size = float(np.clip(min(115 / count, 400 / end), 6, 26))
     columns, *ends = np.reshape(links, (-1, 3)).T
     guide: dict[str, Any] = {"hoverinfo": "skip", "showlegend": False}
     traces = [
@@ -208,7 +208,7 @@ def circuit_figure(kernel: QuantumKernel, X: ArrayLike) -> Figure:
     joined = f"of which {len(links)} join qubits and so can entangle them" if links else "each on one qubit"
     return figure(
         traces,
-        "The circuit for one point",
+        "The simulated circuit",
         f"{len(gates)} gates, {joined}.",
         table=lambda: boxes,
         xaxis=axis("Order of the gates", range=[0.2, end - 0.2], visible=False, fixedrange=True),
@@ -270,7 +270,7 @@ def training_figure(result: Boundary, steps: int = 30) -> Figure:
         climbed if result.climb else "Untrained. Train gives each qubit its own angle, and climbs.",
         table=lambda: {"step": done, "centred_alignment": values},
         xaxis=axis("Step", range=[0, max(steps, done[-1])]),
-        yaxis=axis("Alignment", range=[0, 1]),
+        yaxis=axis("Alignment", range=[0, min(1, 0.1 + 1.2 * values[-1])]),
     )
 
 
@@ -307,7 +307,9 @@ def concentration_figure(result: Concentration) -> Figure:
                 "dash",
             )
         )
-        caption += f" With {result.shots:,} shots, an overlap under {1 / result.shots:.2g} mostly reads as 0."
+        caption += (
+            f" With {result.shots:,} shots, an overlap under {1 / result.shots:.2g} mostly comes out as 0."
+        )
     return figure(
         traces,
         "More qubits make all points look unrelated",
@@ -343,8 +345,8 @@ def qubit_accuracy_figure(result: Concentration) -> Figure:
     return figure(
         traces,
         "What that does to the SVM",
-        f"At {result.qubits[-1]} qubits, test accuracy is {as_set:.0%} as set, {smaller:.0%} with the smaller "
-        f"angle, and {projected:.0%} with the projected kernel.",
+        f"At {result.qubits[-1]} qubits, test accuracy is {as_set:.0%} as set, {smaller:.0%} with the "
+        f"smaller angle, and {projected:.0%} with the projected kernel.",
         table=lambda: style.points(traces, "series", "qubits", "percent_right"),
         xaxis=axis("Qubits", dtick=1),
         yaxis=axis("Test accuracy (%)", range=[min(40, 100 * result.accuracy.min() - 2), 102]),

@@ -56,7 +56,7 @@ class ToyView(View):
     main = "landscape"
 
     def pick(self, origin: Callable[[int], float] = lambda n: 0.0) -> dict[str, Any]:
-        """Return a plot's handlers with which a click or a drag sets γ, for an axis whose zero is at `origin(n)`."""
+        """Return the handlers with which a click or drag sets γ, on an axis whose zero is at `origin(n)`."""
 
         def set_gamma(point: dict[str, Any]) -> None:
             n = self.page.settings.n
