@@ -22,6 +22,11 @@ def opening_page() -> str | None:
     return _query().get("page")
 
 
+def tour() -> tuple[str | None, str | None]:
+    """Return the tour's step, and the prediction made there. Without the second, the step opens afresh."""
+    return _query().get("tour"), _query().get("prediction")
+
+
 def settings(page: str) -> dict[str, str]:
     """Return the values that the link gives for one page."""
     query = _query()

@@ -189,6 +189,13 @@ function render({ model, el }) {
       if (zoomed) click = setTimeout(send, CONFIG.doubleClickDelay + 50);
       else send();
     });
+    // A last trace marked as "picked" shows the points that share the hovered one's customdata.
+    graph.on("plotly_hover", ({ points: [{ data, customdata }] }) => {
+      const picked = graph.data.at(-1);
+      if (picked.meta !== "picked" || picked.name === String(customdata)) return;
+      const same = (values) => [values.filter((_, n) => data.customdata[n] === customdata)];
+      Plotly.restyle(graph, { x: same(data.x), y: same(data.y), name: String(customdata) }, graph.data.length - 1);
+    });
     graph.on("plotly_doubleclick", () => clearTimeout(click));
     graph.on("plotly_relayout", (change) => {
       zoomed = Object.keys(change).some((key) => key.endsWith(".range[0]"));
