@@ -10,6 +10,7 @@ from .alignment.page import alignment_page as alignment_page
 from .alignment.page.kernel import kernel_page as kernel_page
 from .annealing.samplers.vector import QPUEmulator as QPUEmulator
 from .annealing.samplers.vector import VectorAnnealingSampler as VectorAnnealingSampler
+from .dashboard.exercises import check_answer as check_answer
 from .dashboard.explorer import explorer as explorer
 from .data.scenes import read_scene as read_scene
 from .data.tables import read_table as read_table

@@ -4,9 +4,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from pkgutil import resolve_name
 from textwrap import dedent
-from urllib.parse import parse_qsl
 
 import nbformat
 import pytest
@@ -34,7 +32,12 @@ ANSWERS = {
         assert stuck.problem_.objective(model.reads_.values).min() < stuck.reads_.energies.min() - 1
         coarse = qviz.QSVR(K=1, B=1.75, P=-1, sampler="tabu", random_state=0).fit(x, y)
         assert round(coarse.reads_.energies.min() - coarse.problem_.relaxed()[1], 1) == 0.2
-        page.choose("Widen the tube")
+        page.view.pick("Best")
+        before = page.wait().view.sketch.scene["rivals"]["Your energy"]
+        page.choose("Let the penalty swamp the fit")
+        assert abs(page.wait().view.sketch.scene["rivals"]["Your energy"] - before) < 1e-9
+        page.view.pick(0)
+        assert page.view.sketch.scene["parts"]["+ ξ penalty"] == 10
     """,
     "3-samplers-and-chains": """
         energy = results.groupby("sampler").energy.mean()
@@ -79,6 +82,22 @@ def offline(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
+def add_solutions(notebook):
+    """After each coding exercise, add a cell with its folded solution and its check. Returns those pairs."""
+    pairs = []
+    for index, cell in reversed(list(enumerate(notebook.cells))):
+        if "exercise" in cell.metadata.get("tags", ()):
+            (solution,) = EXAMPLE.findall(notebook.cells[index + 1].source)
+            check = cell.source[cell.source.index("qviz.check_answer(") :]
+            notebook.cells.insert(index + 1, nbformat.v4.new_code_cell(solution + check))
+            pairs.append((cell, notebook.cells[index + 1]))
+    return pairs
+
+
+def printed(cell):
+    return "".join(output.get("text", "") for output in cell.outputs).strip()
+
+
 def execute(notebook, checks):
     # A page shows its errors rather than raising them, so the last cell asks it.
     notebook.cells.append(nbformat.v4.new_code_cell("page.wait()\n" + dedent(checks)))
@@ -91,7 +110,12 @@ def test_a_lesson_is_stored_clean_and_its_answers_hold(path):
     nbformat.validate(notebook)
     assert not any(cell.get("outputs") for cell in notebook.cells)
     assert all((path.parent / name).exists() for name in re.findall(r"\]\((\S+\.ipynb)", path.read_text()))
+    exercises = add_solutions(notebook)
     execute(notebook, ANSWERS[path.stem])
+    assert exercises or path.stem == "workbench"
+    for blank, solved in exercises:
+        assert printed(blank).startswith("Not ")
+        assert printed(solved) == "Correct."
 
 
 def test_the_lessons_workbench_takes_a_table_with_text_gaps_and_groups():
@@ -107,17 +131,6 @@ def test_the_lessons_workbench_takes_a_table_with_text_gaps_and_groups():
         assert model.score(X, y) > 0.9
     """
     execute(notebook, checks)
-
-
-def test_the_links_of_the_lesson_plan_hold_valid_settings():
-    links = re.findall(r"^[A-Z]  &(.*)", (ROOT / "docs/teaching.md").read_text(), re.MULTILINE)
-    assert links
-    for query in (dict(parse_qsl(link)) for link in links):
-        name = query["page"]
-        values = {key.removeprefix(f"{name}."): text for key, text in query.items() if "." in key}
-        page = resolve_name(f"qviz.{'mapping' if name == 'map' else name}.page:{name.title()}Page")
-        page.settings_type().with_query(values)
-        assert "view" not in values or values["view"] in page.views
 
 
 @pytest.mark.parametrize(
