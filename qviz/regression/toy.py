@@ -22,11 +22,15 @@ def wave(x: np.ndarray) -> np.ndarray:
     return np.sin(2 * np.pi * x)
 
 
-def fit_toy(rows: int = 20, random_state: int = 0, **parameters: Any) -> ToyFit:
-    """Fit a `QSVR` and its matching SVR to noisy points of one period of a sine."""
+def noisy_wave(rows: int, random_state: int) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng(random_state)
     x = (np.arange(rows) + rng.random(rows)) / rows
-    y = wave(x) + rng.normal(0, NOISE, rows)
+    return x, wave(x) + rng.normal(0, NOISE, rows)
+
+
+def fit_toy(rows: int = 20, random_state: int = 0, **parameters: Any) -> ToyFit:
+    """Fit a `QSVR` and its matching SVR to noisy points of one period of a sine."""
+    x, y = noisy_wave(rows, random_state)
     model = QSVR(random_state=random_state, **parameters).fit(x[:, None], y)
     svr = matching_svr(model).set_params(regressor__max_iter=MOST_SVR_STEPS)
     return ToyFit(x, y, model, svr.fit(x[:, None], y))

@@ -8,3 +8,5 @@ from .comparison import scores as scores
 from .comparison import swept as swept
 from .model import levels as levels
 from .model import qubo as qubo
+from .quantum import quantum_chance as quantum_chance
+from .quantum import quantum_levels as quantum_levels

@@ -13,6 +13,7 @@ from qviz.regression.chains import ChainSweep, Inspection
 from qviz.regression.experiment import CONTROL
 
 _BINS = 70
+_NAMED_AT_END = {"mode": "lines+text", "text": ["", "Random bits"], "textposition": "top left"}
 _TITLES = {"mean_energy": "Mean energy", "chain_breaks": "Broken chains", "r2": "Validation R²"}
 
 
@@ -63,12 +64,13 @@ def chip(result: Inspection, rank: int = 0) -> Figure:
         traces += [
             _chains(reads, ~broken, "Whole chain", BLUE, 0.8),
             _chains(reads, broken, "Broken chain", RED, 1.4),
+            line([], [], "One chain", INK, width=4, meta="picked", hoverinfo="skip", showlegend=False),
         ]
         caption = (
             f"Read {rank % len(reads) + 1:,} of {len(reads):,} by energy ({reads.energies[row]:.4g}): "
             f"{broken.sum()} of {len(broken)} chains are broken, on {len(reads.info['embedding'].qubits):,} "
             f"qubits. Over all reads, {reads.chain_break_fraction:.1%} break at a strength of "
-            f"{result.strength:,.4g}. {reads.info.get('pruned', '')}"
+            f"{result.strength:,.4g}. Point at a chain to pick it out. {reads.info.get('pruned', '')}"
         )
     bare = {"showticklabels": False, "showgrid": False, "zeroline": False, "constrain": "domain"}
     # The view starts on the qubits in use.
@@ -89,9 +91,13 @@ def chip(result: Inspection, rank: int = 0) -> Figure:
 def _chains(reads: Reads, chosen: np.ndarray, name: str, ink: str, width: float) -> dict[str, Any]:
     embedding = reads.info["embedding"]
     first, second = embedding.owners[embedding.couplers]
-    links = embedding.qubits[embedding.couplers[:, (first == second) & chosen[first]]]
+    inside = (first == second) & chosen[first]
+    links = embedding.qubits[embedding.couplers[:, inside]]
     x, y = _positions()[:, links.T]
-    return line(*strands(x, y), name, ink, width=width, hoverinfo="skip")
+    # Each link is two ends and a gap. The widget draws the links that share the hovered one's bit.
+    bits = np.repeat(first[inside] + 1, 3)
+    hover = f"{name} of bit %{{customdata}}<extra></extra>"
+    return line(*strands(x, y), name, ink, width=width, customdata=bits, hovertemplate=hover)
 
 
 def histograms(result: Inspection) -> Figure:
@@ -200,7 +206,7 @@ def chain_sweep(
     curve = line(frame.factor, frame[measure], "Emulator", colour("emulator"), width=3, mode="lines+markers")
     traces = [curve | {"customdata": frame[list(_TITLES)], "hovertemplate": f"{hover}<extra></extra>"}]
     if np.isfinite(level := getattr(result.control, measure)):
-        traces.append(line([0.03, 33], [level] * 2, "Random bits", GREY, "dash"))
+        traces.append(line([0.035, 29], [level] * 2, "Random bits", GREY, "dash", **_NAMED_AT_END))
         frame[f"random_bits_{measure}"] = level
     marks = [(at, name, GREY) for name, at in result.markers.items()]
     if current:
@@ -214,8 +220,12 @@ def chain_sweep(
         xaxis=axis("Chain strength ÷ automatic", type="log", range=[-1.5, 1.5], **ticks),
         yaxis=axis(_TITLES[measure], tickformat=".0%" if measure == "chain_breaks" else ""),
         # Each name is a line lower than the last, so that they cannot collide.
-        shapes=[_marker(at, "<br>" * row + name, ink, at > 3) for row, (at, name, ink) in enumerate(marks)],
-        showlegend=True,
+        shapes=[
+            _marker(at, "<br>" * row + name, ink, at > 3) for row, (at, name, ink) in enumerate(marks, 1)
+        ],
+        annotations=[_side("← Weak: chains break", 0), _side("Strong: noise wins →", 1)],
+        margin={"t": 24},
+        showlegend=False,
     )
 
 
@@ -230,6 +240,12 @@ def _sweep_caption(result: ChainSweep) -> str:
         f"is {best.r2:.2f}. Random bits score {result.control.r2:.2f} with the same post-processing. "
         f"{splits}; 1× is {result.automatic:,.4g}."
     )
+
+
+def _side(text: str, x: int) -> dict[str, Any]:
+    """Return a label above the left (0) or the right (1) end of the plot."""
+    place = {"x": x, "y": 1, "xref": "paper", "yref": "paper", "yanchor": "bottom"}
+    return place | {"text": f"<b>{text}</b>", "showarrow": False}
 
 
 def _marker(x: float, name: str, ink: str, to_the_left: bool = False) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from qviz.annealing import Problem, describe
 from qviz.plotting.style import (
     BLUE,
     GREY,
+    INK,
     RED,
     Figure,
     axis,
@@ -59,8 +60,9 @@ def qubo(problem: Problem) -> Figure:
     heat["colorscale"] = [[0, BLUE], [0.5, "rgba(160,160,160,0)"], [1, RED]]
     return figure(
         [heat],
-        "The QUBO",
-        f"Blue rewards two bits for being on together, and orange penalises them. Couplers run from "
+        "The QUBO of the table",
+        f"The same recipe gives {count:,} bits. Blue rewards two bits for being on together, and orange "
+        "penalises them. These couplers run from "
         f"{couplers.min():.2g} to {couplers.max():.2g} in size, and a chip must resolve them all.{thinned}",
         table=lambda: {
             "row_bit": np.repeat(bits, len(bits)),
@@ -129,10 +131,10 @@ def toy(fit: ToyFit) -> Figure:
     shade = colour(model.sampler)
     band = np.r_[x, x[::-1]], np.r_[curve + tube, curve[::-1] - tube]
     traces = [
-        line(*band, "ε tube", shade, width=0, fill="toself", fillcolor=shade, opacity=0.2),
-        line(*strands(x, reads[:MOST_READS_SHOWN]), "Single reads", shade, width=0.8, opacity=0.7),
+        line(*strands(x, reads[:MOST_READS_SHOWN]), "Single reads", shade, width=0.7, opacity=0.25),
+        line(*band, "ε tube", INK, width=1, fill="toself", fillcolor="rgba(230,159,0,0.4)"),
         line(x, wave(x), "True curve", GREY, "dot"),
-        line(x, curve, plain(describe(model.sampler).label), shade, width=3),
+        line(x, curve, plain(describe(model.sampler).label), shade, width=2),
         dots(fit.x, fit.y, "Training points", RED, 8),
     ]
     if not fit.svr.regressor_.fit_status_:
@@ -147,7 +149,7 @@ def toy(fit: ToyFit) -> Figure:
     outside = np.sum(np.abs(model.predict(fit.x[:, None]) - fit.y) > tube)
     return figure(
         traces,
-        "One dimension, where all of the model shows",
+        "From many reads to one curve",
         f"The thick curve combines {len(reads)} distinct reads (thin), which differ from each other by "
         f"{reads.std(axis=0).mean():.2g} on average. {outside} of {len(fit.x)} points lie outside the ε "
         "tube; errors inside it cost nothing.",

@@ -17,10 +17,10 @@ class RegressionPage(TablePage):
     own: ClassVar = {"data": "own"}
     views: ClassVar = {
         "compare": ("Samplers", "qviz.regression.page.compare:SamplersView"),
-        "rules": ("Rules", "qviz.regression.page.compare:RulesView"),
         "qubo": ("QUBO", "qviz.regression.page.inside:QuboView"),
+        "toy": ("Annealing", "qviz.regression.page.inside:WaveView"),
         "chains": ("Chains", "qviz.regression.page.chains:ChainsView"),
-        "toy": ("1-D toy", "qviz.regression.page.inside:WaveView"),
+        "rules": ("Rules", "qviz.regression.page.compare:RulesView"),
         "sweep": ("Sweep", "qviz.regression.page.sweep:SweepView"),
         "history": ("History", "qviz.regression.page.history:HistoryView"),
     }

@@ -24,6 +24,8 @@ CHAIN_UNITS |= {"chain_strength": "1 (absolute)"}
 CHIP = ("chain", "chain_unit", "anneal_time", "noise", "temperature", "chain_break", "prune")
 SWEEP = ("across", "across_from", "across_to", "up", "up_from", "up_to", "steps", "swept_sampler")
 COLUMNS = ("target", "group", "features")
+TOY = ("toy_K", "toy_bits")
+MOST_TOY_K = 3
 UNGROUPED = "(nothing)"
 OPENING = {"B": 2.0, "P": 0.0}
 """The built-in curves have little noise, and suit a larger C than `QSVR`'s default."""
@@ -111,6 +113,9 @@ class RegressionSettings(TableSettings):
     )
     shown_sampler: Sampler = knob("anneal", "Sampler", **_QUBO)
 
+    toy_K: int = knob(2, "Bits per α, K", "Of the three points.", **_QUBO, low=1, high=MOST_TOY_K)
+    toy_bits: int = knob(1, "Bits that are on", low=0, high=2 ** (6 * MOST_TOY_K) - 1)
+
     across: Swept = knob("B", "Across", **_SWEEP)
     up: Literal["", Swept] = knob("K", "Up", **_SWEEP)
     swept_sampler: Sampler = knob("anneal", "Sampler", **_SWEEP)
@@ -142,7 +147,7 @@ class RegressionSettings(TableSettings):
     def unused(self) -> tuple[str, ...]:
         """Return the names of the settings that no comparison of this data depends on."""
         for_own_table = () if self.data == "own" else (*COLUMNS, *READING)
-        return ("view", "measure", "shown_sampler", *SWEEP, *for_own_table)
+        return ("view", "measure", "shown_sampler", *TOY, *SWEEP, *for_own_table)
 
     def without_unused(self) -> Self:
         """Return these settings with the `unused` ones at their defaults."""
@@ -184,7 +189,7 @@ def _preset(name: str) -> dict[str, Any]:
     for unit in CHAIN_UNITS.keys() & options.keys():
         options |= {"chain": options.pop(unit), "chain_unit": unit}
     options |= {"seed": options.pop("random_state", 0), "printed_c": "printed-svr" in baselines}
-    kept = (*SWEEP, *COLUMNS, *READING, "shown_sampler")
+    kept = (*TOY, *SWEEP, *COLUMNS, *READING, "shown_sampler")
     defaults = {key: value for key, value in RegressionSettings() if key not in kept}
     look = {"view": "rules" if rules else "compare", "measure": "mse" if name == "table1" else "r2"}
     return defaults | options | look | {"data": PROTOCOLS[name].data}
