@@ -2,11 +2,12 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
 
 import ipywidgets as widgets
 
 import qviz
+from qviz.dashboard import PAGES
+from qviz.dashboard.tour import Tour
 from qviz.ui import link
 from qviz.ui.page import Page
 from qviz.ui.saving import Workspace
@@ -15,24 +16,6 @@ from qviz.ui.still import display_with_still
 from qviz.ui.tabs import Tabs
 from qviz.ui.text import Text, box
 
-
-class _Entry(NamedTuple):
-    title: str
-    about: str
-    slots: tuple[str, ...] = ()
-    """How the keys of the page's work in the browser's storage start."""
-
-
-_PAGES = {
-    "alignment": _Entry("Alignment", "Why a quantum kernel gets harder to train as data is added."),
-    "regression": _Entry(
-        "Regression", "An SVR written as a QUBO: what does the sampler add to random bits?", ("qviz-pin-",)
-    ),
-    "map": _Entry(
-        "Map", "Paint a few classes on a scene, and an annealed SVM maps the rest.", ("qviz-painting-",)
-    ),
-    "search": _Entry("Search", "Stop bad training runs early by predicting their final score."),
-}
 _ORIENTATION = "Move a control, or follow “Try this”. Annealing is simulated unless you submit to a QPU."
 
 
@@ -45,14 +28,14 @@ class _EveryPage(Workspace):
         stored = [key for key, text in self.shown.storage.slots.items() if text]
         return [
             self._explorer.page(name)
-            for name, entry in _PAGES.items()
+            for name, entry in PAGES.items()
             if name in self._explorer.pages
             or link.mentions(name)
             or any(key.startswith(entry.slots) for key in stored)
         ]
 
     def find(self, name: str) -> State | None:
-        return self._explorer.page(name) if name in _PAGES else None
+        return self._explorer.page(name) if name in PAGES else None
 
     def show(self, name: str) -> None:
         self._explorer.open_page(name)
@@ -62,19 +45,29 @@ class Explorer(widgets.Box):
     def __init__(self) -> None:
         self.pages: dict[str, Page] = {}
         self._workspace = _EveryPage(self)
-        self._tabs = Tabs({name: entry.title for name, entry in _PAGES.items()}, self.open_page, len(_PAGES))
+        self._tabs = Tabs({name: entry.title for name, entry in PAGES.items()}, self._pick_page, len(PAGES))
         self._about, self._message = Text(), Text(kind="error")
-        header = box("masthead", Text("qviz", "brand"), *self._tabs.bar, self._about)
-        super().__init__([header, self._message, self._tabs.stack], _dom_classes=["qviz", "qviz-explorer"])
+        self.tour = Tour(self.open_page, self._message.show)
+        start = widgets.Button(description="Take the tour", tooltip="A guided class: predict, then see.")
+        start.on_click(lambda _: self.tour.start())
+        header = box("masthead", Text("qviz", "brand"), *self._tabs.bar, self._about, start)
+        parts = [header, self._message, self.tour, self._tabs.stack]
+        super().__init__(parts, _dom_classes=["qviz", "qviz-explorer"])
         name = link.opening_page() or "alignment"
-        self.open_page(name if name in _PAGES else "alignment")
-        if name not in _PAGES:
+        self.open_page(name if name in PAGES else "alignment")
+        if name not in PAGES:
             self._message.show(f"The link names the page {name!r:.60}, which does not exist.")
+        self.tour.follow_link()
+
+    def _pick_page(self, name: str) -> None:
+        if self.tour.card.get("covers"):
+            self.tour.leave()
+        self.open_page(name)
 
     def page(self, name: str) -> Page:
         """Return "alignment", "regression", "map" or "search", without switching to it."""
-        if name not in _PAGES:
-            raise ValueError(f"There is no page {name!r}. Choose from {', '.join(_PAGES)}.")
+        if name not in PAGES:
+            raise ValueError(f"There is no page {name!r}. Choose from {', '.join(PAGES)}.")
         if name not in self.pages:
             self.add_class("qviz-opening")
             try:
@@ -94,7 +87,7 @@ class Explorer(widgets.Box):
         """Show "alignment", "regression", "map" or "search", and return that page."""
         self._message.show("")
         page = self._workspace.shown = self.page(name)
-        self._about.show(f"{_PAGES[name].about}\n{_ORIENTATION}")
+        self._about.show(f"{PAGES[name].about}\n{_ORIENTATION}")
         self._tabs.show(name, page)
         page.panel.forget()  # so that it claims the address
         page.show_panel()
@@ -114,6 +107,7 @@ class Explorer(widgets.Box):
     def close(self) -> None:
         for page in self.pages.values():
             page.close()
+        self.tour.close()
         super().close()
 
 
