@@ -59,10 +59,10 @@ class KernelSettings(Settings):
 
     # The second view has settings of its own, so that it opens on a kernel that qubits hurt.
     sweep_dataset: Dataset = _dataset("digits")
-    sweep_map: Circuit = _map("angle")
-    sweep_gamma: float = _gamma(1.0)
+    sweep_map: Circuit = _map("zz")
+    sweep_gamma: float = _gamma(0.15)
     sweep_layers: int = _kernel(1, "Layers", "How often the feature map is applied.", low=1, high=6)
-    sweep_shots: int | None = _shots(100)
+    sweep_shots: int | None = _shots(1000)
 
     def follow(self, changes: dict[str, Any]) -> dict[str, Any]:
         restarting = ("feature_map", "gamma", "qubits", "layers", "projected", "dataset")

@@ -148,9 +148,9 @@ class QubitsView(KernelView):
     controls = (*leading, "size", "noise", "seed", "C")
     main = "concentration"
     hints: ClassVar = {
-        "Do a hundred times the shots rescue it?": {"sweep_shots": 10_000},
-        "Turn the qubits less": {"sweep_gamma": 0.3},
-        "Entangle them": {"sweep_map": "zz", "sweep_layers": 2, "sweep_gamma": 0.1},
+        "Do a hundred times the shots rescue it?": {"sweep_shots": 100_000},
+        "Turn the qubits less": {"sweep_gamma": 0.03},
+        "Take a map that entangles nothing": {"sweep_map": "angle"},
     }
 
     def build(self) -> widgets.Widget:
