@@ -119,7 +119,7 @@ def run():
             write_inputs(folder, rows, 50)
             ours = best_time(lambda: qviz.read_table(folder / "table.csv"), 7)[0]
             peer = best_time(lambda: pd.read_csv(folder / "table.csv"), 7)[0]
-            yield Row(f"`read_table`, {rows:,} rows", ours, "pandas, told the format", peer, 1.5)
+            yield Row(f"`read_table`, {rows:,} rows", ours, "pandas, told the format", peer, 1 / 1.5)
         timed = {}
         for large in (False, True):
             for what, (size, call) in calls(folder, large).items():

@@ -115,19 +115,18 @@ def to_numbers(column: pd.Series, decimal: str | None = None) -> pd.Series:
     """
     if column.dtype.kind in "biuf":
         return column.astype(float)
-    codes, distinct = factorize(column)
+    codes, distinct = pd.factorize(hashable(column).astype(object))
     written = {cell for cell in distinct if isinstance(cell, str)}
     mark = column_mark(written, set() if any("," in cell for cell in written) else {"."}, decimal)
     numbers = np.array([*(number(cell, mark) for cell in distinct), np.nan])
     return pd.Series(numbers[codes], column.index, name=column.name)
 
 
-def factorize(column: pd.Series) -> tuple[np.ndarray, list[object]]:
-    """Return each cell's place among the distinct cells (−1 for a gap), and those. A list counts as text."""
-    if column.dtype == object:
-        column = column.map(lambda cell: cell if pd.api.types.is_scalar(cell) else str(cell))
-    codes, distinct = pd.factorize(column)
-    return codes, distinct.tolist()
+def hashable(column: pd.Series) -> pd.Series:
+    """Return a column in which lists and the like are text, so that its cells can be compared."""
+    if column.dtype != object:
+        return column
+    return column.map(lambda cell: cell if pd.api.types.is_scalar(cell) else str(cell)).astype(object)
 
 
 def parse_column(column: np.ndarray, mark: str, missing: Sequence[str]) -> np.ndarray:

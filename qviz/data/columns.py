@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from qviz.data import kinds
+from qviz.data import cells, kinds
 from qviz.data.kinds import CATEGORY, DATES, EMPTY, NUMBER, TEXT
 from qviz.data.summaries import other_rows
 from qviz.data.unfit import COPY, ID_NAME, LABELS, unfit_columns
@@ -131,7 +131,8 @@ def choose_columns(
     group = None if group is None else _names(group)
     check_names(frame, [target, *features, *(group or ())])
     if group is not None:
-        groups = frame.groupby(group, dropna=False).ngroup() if group else np.arange(len(frame))
+        keys = [cells.hashable(frame[name]) for name in group]
+        groups = frame.groupby(keys, dropna=False).ngroup() if group else np.arange(len(frame))
     others = [name for name in usual or frame if name != target and name not in (group or ())]
 
     cases, remarks, doubts = (frame, [], []) if usual else _cases(frame)
@@ -159,7 +160,8 @@ def choose_columns(
     description += "".join([*remarks, *gaps, *_columns_left_out(left_out)])
     leaks = [f"{name} looks like {reasons[name]}" for name in features if reasons.get(name) in (LABELS, COPY)]
     if group is None:
-        ids = (name for name in others if ID_NAME.fullmatch(str(name)) and not cases[name].dropna().is_unique)
+        ids = [name for name in others if ID_NAME.fullmatch(str(name))]
+        ids = [name for name in ids if not cells.hashable(cases[name]).dropna().is_unique]
         leaks += [f"rows of one {name} can fall on both sides of a split, so group by it" for name in ids]
     flattered = [f"The scores may be flattered: {'; '.join(leaks[:3])}."] if leaks else []
     groups = None if groups is None else np.asarray(groups)[y.index]

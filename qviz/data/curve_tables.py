@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from qviz import limits
-from qviz.data.cells import to_numbers
+from qviz.data.cells import hashable, to_numbers
 from qviz.data.columns import check_names
 from qviz.data.kinds import as_labels, is_numeric
 
@@ -60,6 +60,9 @@ def find_logs(frame: pd.DataFrame) -> Logs:
     """Return the name of each score that `frame` holds curves of, with a function that reads them."""
     frame = frame.reset_index(drop=not _index_has_meaning(frame)).rename(columns=str)
     check_names(frame)
+    frame = frame.assign(
+        **{name: hashable(column) for name, column in frame.items() if column.dtype == object}
+    )
     by_row = _row_a_run(frame)
     clocks = [name for name in _named(frame, _TIME_COLUMN) if is_numeric(frame[name])]
     clocks.sort(key=lambda name: _unit(name) != "epoch")

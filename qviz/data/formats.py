@@ -22,8 +22,17 @@ from qviz.data import cells, layout
 from qviz.data.cells import AmbiguousTable
 
 SMALLER = "Keep only the rows and columns that you need."
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932")
-"""A table has too few letters to tell more apart: offered every encoding, chardet reads "°C" as Urdu."""
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "gb18030", "cp949", "big5"),
+    *(f"cp{page}" for page in range(1250, 1258)),
+)
+"""Those that spreadsheets save in. Offered every encoding, chardet reads "°C" as Urdu."""
+_WEIGHTS = {"cp1252": 2, "gb18030": 2, "cp1257": 0.7}
+"""How common an encoding is counts too, since a table has few letters."""
+_CLEAR_LEAD = 1.5
+"""The best encoding must score this many times more than any that gives other letters."""
+_STRAY_SPACE = re.compile(rb' (?:[,"\r\n]|(?<=[,"\r\n] ))')
+_PLAIN_NAME = re.compile(r"[A-Za-z_][^;|]*")
 _LINE = re.compile(rb"[\r\n](?!%b)( *[^ \r\n][^\r\n]*)" % layout.COMMENT.pattern.encode())
 Reading = dict[str, Any]
 Cells = tuple[list[str], pd.DataFrame, set[str]]
@@ -40,15 +49,51 @@ def _find_encoding(data: bytes) -> str:
     import chardet
 
     if b"\0" not in data:
-        data = b"" if data.isascii() else data
-        # Figures and plain words would drown the few letters that tell, so chardet sees only the others.
-        start = max((np.frombuffer(data, np.uint8) > 127).tobytes().find(1) - 20, 0)
-        words = re.findall(rb"[@-\xff]+", data[start : start + 20_000])
-        data = b" ".join(word for word in dict.fromkeys(words) if not word.isascii())
-    found = chardet.detect(data, include_encodings=_ENCODINGS)
-    if not found["encoding"]:
-        raise ValueError(f"This is {found['mime_type']}, not a table. Save it as CSV, TSV or xlsx.")
-    return found["encoding"].lower()
+        # Figures and repeats would drown the few letters that tell, so chardet sees each word once.
+        start = max((np.frombuffer(data, np.uint8) > 127).tobytes().find(1) - 200, 0)
+        data = b" ".join(dict.fromkeys(re.findall(rb"[@-\xff]+", data[start : start + 20_000])))
+    found = chardet.detect_all(data, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False)
+    if not found[0]["encoding"]:
+        raise ValueError(f"This is {found[0]['mime_type']}, not a table. Save it as CSV, TSV or xlsx.")
+    scores = {str(one["encoding"]).replace("ascii", "utf-8"): one["confidence"] for one in found}
+    scores = {name: score * _WEIGHTS.get(name, 1) for name, score in scores.items()}
+    best, *rivals = sorted(scores, key=scores.__getitem__, reverse=True)
+    for rival in (name for name in rivals if _CLEAR_LEAD * scores[name] > scores[best]):
+        for word in data.split():
+            one, other = word.decode(best, "replace")[:40], word.decode(rival, "replace")[:40]
+            if one != other:
+                cause = f'The text may read {one!r} (encoding "{best}") or {other!r} ("{rival}").'
+                raise AmbiguousTable(f"{cause} Set encoding, or save the table as UTF-8.", "encoding")
+    return best
+
+
+def read_plain(data: bytes) -> pd.DataFrame | None:
+    """Return the table in a CSV file that needs nothing found out, or else None.
+
+    That is ASCII, with names in the first line and a whole case in the second, and no surprise after them.
+    Most files are so, and the search for a layout would take longer than parsing them.
+    """
+    if not (data.isascii() and data.endswith(b"\n")) or b"\t" in data or b"\0" in data:
+        return None
+    if (b" " in data and _STRAY_SPACE.search(data)) or (b'"' in data and _ditto(",").search(data)):
+        return None
+    lines = [line.decode() for line in data[:50_000].splitlines()[:2]]
+    names, first = (layout.split(line, ",") for line in (lines[0], lines[-1]))
+    kinds = [*map(cells.kind, first)]
+    named = all(map(_PLAIN_NAME.fullmatch, names)) and len(set(names)) == len(names) == len(first)
+    if not named or "missing" in kinds or "number" not in kinds or re.search("[;|]", lines[-1]):
+        return None
+    length = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+    check_size(length, len(names))
+    types = {name: float if kind == "number" else "str" for name, kind in zip(names, kinds, strict=True)}
+    with suppress(ValueError):
+        frame = pd.read_csv(
+            io.BytesIO(data), dtype=types if "word" in kinds else float, keep_default_na=False, na_values=[""]
+        )
+        # A stray quote swallows lines, and a row of empty cells is none.
+        if len(frame) == length - 1 and list(frame.columns) == names and not frame[names[0]].hasnans:
+            return frame
+    return None
 
 
 def _sample_lines(data: bytes) -> list[str]:
@@ -138,15 +183,20 @@ def read_text(data: bytes, reading: Reading) -> Cells:
     return names, body, usual
 
 
+def _ditto(sep: str) -> re.Pattern[bytes]:
+    """Return the pattern of a quote alone in its cell."""
+    sign = re.escape(sep.encode())
+    return re.compile(rb'"(?<![^%b\r\n]")(?![^%b\r\n])' % (sign, sign))
+
+
 def _parse(data: bytes, start: int, width: int, sep: str, mark: str, as_text: list[int]) -> pd.DataFrame:
     """Return the cells from byte `start` on, which stand below `width` names."""
     sign = sep.encode()
-    ditto = rb'"(?<![^%b\r\n]")(?![^%b\r\n])' % (re.escape(sign), re.escape(sign))
-    if b'"' in data and re.search(ditto, data):
+    if b'"' in data and _ditto(sep).search(data):
         # A quote alone in a cell of a whole row is a ditto mark, and opens no quoted text.
         lines = data[start:].splitlines(keepends=True)
         data = data[:start] + b"".join(
-            re.sub(ditto, b'""""', line) if line.count(sign) == width - 1 else line for line in lines
+            _ditto(sep).sub(b'""""', line) if line.count(sign) == width - 1 else line for line in lines
         )
     breaks = np.frombuffer(data, np.uint8)[start:-1] == ord("\n" if b"\n" in data else "\r")
     length = int(np.count_nonzero(breaks)) + 1

@@ -29,7 +29,7 @@ def kind_of(column: pd.Series) -> str:
         return EMPTY
     if column.dtype.kind in "mM" or sample.str.fullmatch(_DATE).mean() > 0.5:
         return DATES
-    levels = len(cells.factorize(column)[1])
+    levels = cells.hashable(column).nunique()
     repeats = 2 * levels <= column.count()
     if not is_numeric(column):
         return CATEGORY if repeats else TEXT
@@ -70,8 +70,8 @@ def as_numbers(column: pd.Series) -> pd.Series:
 
 def as_labels(column: pd.Series) -> pd.Series:
     """Return a column as text, with NaN for an empty cell. The number 1.0 becomes "1"."""
-    codes, values = cells.factorize(column)
-    texts = np.array([*(cells.text(value) or None for value in values), None], object)
+    codes, values = pd.factorize(cells.hashable(column))
+    texts = np.array([*(cells.text(value) or None for value in values.tolist()), None], object)
     return pd.Series(texts[codes], column.index, "str", column.name)
 
 
@@ -124,7 +124,7 @@ def _read(column: pd.Series, decimal: str | None = None) -> pd.Series:
 
 
 def _sample(column: pd.Series) -> pd.Series:
-    """Return up to a thousand filled cells as text, from all over the column."""
+    """Return up to 300 filled cells as text, from all over the column."""
     filled = column.dropna()
-    sample = as_labels(filled.iloc[:: len(filled) // 1_000 + 1]).dropna()
+    sample = as_labels(filled.iloc[:: len(filled) // 300 + 1]).dropna()
     return sample[sample.map(cells.kind) != "missing"]

@@ -1,12 +1,8 @@
-"""A label raster or array: opened once, to decide what is a class, and then read by window.
-
-Strokes and grids of labels name a class by its id, and keep 0 for "nothing here". An id is the class's value,
-except that the value 0 has the id `ZERO`. Models, scores and files hold values: see `to_values` and `to_ids`.
-"""
+"""Labels from a raster, an array or vector features: opened once, and then read by window."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from itertools import count
 from math import prod
 from os import PathLike
@@ -16,39 +12,21 @@ from typing import Any
 import numpy as np
 
 from qviz import limits
+from qviz.data import vectors
+from qviz.data.classes import GREY, Census
+from qviz.data.classes import ZERO as ZERO
+from qviz.data.classes import AmbiguousLabels as AmbiguousLabels
+from qviz.data.classes import Unlabelled as Unlabelled
+from qviz.data.classes import to_ids as to_ids
+from qviz.data.classes import to_values as to_values
 from qviz.data.fill import IN_ANY_BAND, is_number
 from qviz.data.rasters import Grid, Raster, Window, open_rasters
 from qviz.data.scenes import Scene, resample, resolve, strips
+from qviz.data.vectors import Features
 from qviz.runtime import track
 
-Unlabelled = int | str | Iterable[int | str] | None
-
-ZERO = -(2**31)
-"""The id of the class whose value is 0."""
-
-_WHITE = 0xFFFFFF
-_GREY = 0x010101
-_USUAL_BACKGROUNDS = (-1, -99, -128, -999, 99, 255, 999, 9999, 32767, 65535)
 _HARD_EDGES = "Paint with a hard-edged pencil, and save as PNG: soft edges and JPEG mix colours."
 _NOT_LABELS = "Is this a band of the scene, and not its labels?"
-
-
-def to_ids(values: Any) -> Any:
-    """Return the id of a class's value, or of each in an array."""
-    ids = np.where(np.equal(values, 0), np.int32(ZERO), values)
-    return ids if ids.ndim else int(ids)
-
-
-def to_values(ids: Any) -> Any:
-    """Return the value of a class's id, or of each in an array. Note where ids are 0 before this."""
-    values = np.where(np.equal(ids, np.int32(ZERO)), 0, ids)
-    return values if values.ndim else int(values)
-
-
-class AmbiguousLabels(ValueError):
-    """A value could be a class or the background. `choices` are the likely answers for `unlabelled`."""
-
-    choices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,8 +43,10 @@ class Labels:
         Each class's value, with its colour as "#rrggbb" if the source gives one.
     values : dict
         The value of each code that is a class.
+    names : dict
+        The name of each class that the source names.
     note : str
-        Says which classes were found, and what was taken as unlabelled.
+        Says which classes were found, and what was left out.
 
     Examples
     --------
@@ -76,10 +56,11 @@ class Labels:
     'Classes: 0, 1. Unlabelled: 255.'
     """
 
-    source: Raster | np.ndarray
+    source: Raster | Features | np.ndarray
     grid: Grid
-    classes: dict[int, str | None] = field(default_factory=dict)
-    values: dict[int, int] = field(default_factory=dict)
+    classes: dict[int, str | None]
+    values: dict[int, int]
+    names: dict[int, str]
     note: str = ""
 
     @classmethod
@@ -88,8 +69,10 @@ class Labels:
         source: Any,
         scene: Scene,
         *,
+        field: str | None = None,
         unlabelled: Unlabelled = None,
         known: Mapping[int, str | None] | None = None,
+        names: Mapping[int, str] | None = None,
         untrusted: bool = False,
     ) -> "Labels":
         """Read through the labels once, and decide what is a class.
@@ -98,14 +81,17 @@ class Labels:
         ----------
         source : path, list of paths, array or Labels
             A raster on any grid (with its sidecars, in a list), or an array on the scene's. It holds whole
-            numbers or colours.
+            numbers or colours. Or polygons and points in any CRS: GeoJSON, a GeoPackage or a shapefile.
         scene : Scene
             The scene that it labels.
+        field : str, optional
+            The features' column of classes, as numbers or text. By default "class", or the only column.
         unlabelled : int, str or list, optional
             The values or "#rrggbb" colours that are no class, or "none". Nodata, NaN, masked and transparent
             pixels never are. By default the source decides, or `AmbiguousLabels` is raised.
-        known : dict, optional
-            The `classes` of labels that these will be compared with, so that both are numbered alike.
+        known, names : dict, optional
+            The `classes` and `names` of labels that these will be compared with, so that a colour or a name
+            gets the same value in both.
         untrusted : bool
             As for `read_scene`.
 
@@ -116,18 +102,38 @@ class Labels:
         """
         if isinstance(source, Labels):
             return source
-        labels, known = cls(_opened(source, scene, untrusted), scene.grid), known or {}
-        counts, marked = labels._census()
+        known = known or {}
+        given = source if isinstance(source, list | tuple) else [source]
+        paths = [Path(path) for path in given if isinstance(path, str | PathLike)]
+        if any(path.suffix.lower() in vectors.MAIN_SUFFIXES for path in paths):
+            named = {**dict.fromkeys(known), **(names or {})}
+            features = vectors.open_features(paths, scene.grid, field, named, untrusted)
+            return cls(features, scene.grid, {}, {}, {})._of_features(features, unlabelled)
+        return cls(_opened(source, scene, untrusted), scene.grid, {}, {}, {})._of_pixels(unlabelled, known)
+
+    def _of_features(self, features: Features, unlabelled: Unlabelled) -> "Labels":
+        counts = dict.fromkeys(sorted(to_values(np.setdiff1d(features.ids[features.numbers], 0)).tolist()), 1)
+        background = Census(self.name, counts, 0, {}, False).named([] if unlabelled is None else unlabelled)
+        values = [value for value in counts if value not in background]
+        names = {value: features.names[value] for value in values if value in features.names}
+        found = [f"{value} ({names[value]})" if value in names else str(value) for value in values]
+        note = f"Classes: {', '.join(found) or 'none'}. {features.note}"
+        return Labels(features, self.grid, dict.fromkeys(values), {to_ids(v): v for v in values}, names, note)
+
+    def _of_pixels(self, unlabelled: Unlabelled, known: Mapping[int, str | None]) -> "Labels":
+        counts, marked = self._census()
         # Greys are numbers that were saved as a picture.
-        step = _GREY if labels.in_colour and all(code % _GREY == 0 for code in counts) else 1
-        painted = labels.in_colour and step == 1
+        step = GREY if self.in_colour and all(code % GREY == 0 for code in counts) else 1
+        painted = self.in_colour and step == 1
         counts = {code // step: counts[code] for code in sorted(counts, reverse=painted)}
-        palette = labels.source.palette if isinstance(labels.source, Raster) else None
+        palette = self.source.palette if isinstance(self.source, Raster) else None
         table = {code: int.from_bytes(colour[:3]) for code, colour in (palette or {}).items()}
-        rgb = {code: table.get(code, code * step) for code in counts if labels.in_colour or code in table}
-        census = _Census(labels.name, counts, marked, rgb, painted)
+        rgb = {code: table.get(code, code * step) for code in counts if self.in_colour or code in table}
+        census = Census(self.name, counts, marked, rgb, painted)
+        if painted and census.has_soft_edges():
+            raise ValueError(f"{self.name} has blends of its colours, which are no classes. {_HARD_EDGES}")
         if unlabelled is None:
-            background = census.background(known, isinstance(labels.source, Raster))
+            background = census.background(known, isinstance(self.source, Raster))
         else:
             background = census.named(unlabelled)
         codes = [code for code in counts if code not in background]
@@ -136,20 +142,24 @@ class Labels:
         values = _numbered(colours, known) if painted else {code: code for code in codes}
         found = [f"{values[code]} ({colours[code]})" if painted else str(code) for code in codes]
         left = [census.show(code) for code in background] + (["nodata"] if marked else [])
+        tagged = self.source.class_names if isinstance(self.source, Raster) else {}
         return replace(
-            labels,
+            self,
             classes={values[code]: colours.get(code) for code in sorted(codes, key=values.__getitem__)},
             values={code * step: value for code, value in values.items()},
+            names={code: name for code, name in tagged.items() if code in codes and not painted},
             note=f"Classes: {', '.join(found) or 'none'}. Unlabelled: {', '.join(left) or 'nothing'}.",
         )
 
     @property
     def name(self) -> str:
-        return Path(self.source.path).name if isinstance(self.source, Raster) else "the label array"
+        if isinstance(self.source, np.ndarray):
+            return "the label array"
+        return Path(self.source.path if isinstance(self.source, Raster) else self.files[0]).name
 
     @property
     def files(self) -> tuple[str, ...]:
-        return self.source.files if isinstance(self.source, Raster) else ()
+        return () if isinstance(self.source, np.ndarray) else self.source.files
 
     @property
     def colours(self) -> dict[int, str]:
@@ -166,13 +176,21 @@ class Labels:
             ids[codes == code] = to_ids(value)
         return np.where(valid, ids, 0)
 
+    def features(self, window: Window | None = None) -> np.ndarray | None:
+        """Return the number of each pixel's polygon or point (0 for none), or None for a raster or array."""
+        source = self.source
+        return source.read(*resolve(self.grid.shape, window, None)) if isinstance(source, Features) else None
+
     @property
     def in_colour(self) -> bool:
-        return len(self.source.bands) == 3 if isinstance(self.source, Raster) else self.source.ndim == 3
+        return len(self.source.bands) == 3 if isinstance(self.source, Raster) else np.ndim(self.source) == 3
 
     def _codes(self, grid: Grid, window: Window, out_shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
         """Return each pixel's code, and where the source does not mark it as empty."""
         source = self.source
+        if isinstance(source, Features):
+            ids = source.ids[source.read(window, out_shape)]
+            return ids, ids != 0
         if isinstance(source, Raster):
             # Overviews are usually averaged, which makes up classes where two meet.
             planes, valid = source.read(grid, list(source.bands), window, out_shape, OVERVIEW_LEVEL="NONE")
@@ -207,76 +225,6 @@ class Labels:
             counts.update(dict(zip(map(int, found), map(int, pixels), strict=True)))
         kept = {code: pixels for code, pixels in counts.items() if code not in IN_ANY_BAND}
         return kept, prod(grid.shape) - sum(kept.values())
-
-
-@dataclass(frozen=True)
-class _Census:
-    """What a label source holds, from which its background is decided."""
-
-    name: str
-    counts: dict[int, int]
-    marked: int
-    rgb: dict[int, int]
-    painted: bool
-
-    def background(self, known: Mapping[int, str | None], is_file: bool) -> list[int]:
-        """Return the codes that are no class, or raise `AmbiguousLabels`. docs/own-data.md has the rules."""
-        counts, zeros, zero_is_known = self.counts, self.counts.get(0, 0), 0 in known
-        others = [pixels for code, pixels in counts.items() if code]
-        if not others:
-            return list(counts)
-        commonest, filled = max(counts, key=counts.__getitem__), sum(counts.values())
-        total = filled + self.marked
-        if zeros and len(others) == 1:
-            is_mask = max(counts) in (1, 255) and others[0] >= filled / 20
-            if is_mask or zero_is_known or (self.marked > zeros and not self.painted):
-                return []
-            raise self._ask(0)
-        if commonest and self.rgb.get(commonest) == 0 and list(self.rgb.values()).count(0) == 1:
-            return [commonest]
-        if self.marked + zeros < total / 2:
-            for code in sorted(counts, key=counts.__getitem__, reverse=True):
-                if not code or (self.show(code) in known.values() if self.painted else code in known):
-                    continue
-                white = self.rgb.get(code) == _WHITE and (self.painted or code == commonest)
-                usual = code in _USUAL_BACKGROUNDS and not self.painted
-                if white or usual or (len(counts) > 2 and counts[code] > 0.8 * total):
-                    raise self._ask(code)
-        if not zeros:
-            return []
-        if self.marked or zero_is_known:
-            if self.painted or zeros > total / 2 or zeros > 0.9 * filled:
-                raise self._ask(0)
-            return []
-        if is_file and 1 in counts and min(others) / 2 < zeros < 1.5 * max(others):
-            raise self._ask(0)
-        return [0]
-
-    def named(self, unlabelled: Unlabelled) -> list[int]:
-        """Return the codes that the user's answer names."""
-        words = " ".join(map(str, np.ravel(np.array(unlabelled, object)))).lower().replace(",", " ").split()
-        try:
-            colours = [int(word[1:], 16) for word in words if word.startswith("#")]
-            numbers = [float(word) for word in words if not word.startswith("#") and word != "none"]
-        except ValueError:
-            raise ValueError(
-                f'unlabelled takes numbers, colours such as "#ffffff", or "none", not {unlabelled!r}.'
-            ) from None
-        if self.painted:
-            colours += [int(grey) * _GREY for grey in numbers]
-        return [code for code in self.counts if code in numbers or self.rgb.get(code) in colours]
-
-    def show(self, code: int) -> str:
-        return f"#{code:06x}" if self.painted else str(code)
-
-    def _ask(self, code: int) -> AmbiguousLabels:
-        shown, share = self.show(code), self.counts[code] / (sum(self.counts.values()) + self.marked)
-        error = AmbiguousLabels(
-            f"In {self.name}, {shown} covers {share:.0%} of the pixels, and could be a class or the "
-            f'background. Set unlabelled to "{shown}" if it is the background, or to "none" if it is a class.'
-        )
-        error.choices = shown, "none"
-        return error
 
 
 def _opened(source: Any, scene: Scene, untrusted: bool) -> Raster | np.ndarray:

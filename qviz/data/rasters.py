@@ -1,5 +1,7 @@
 """One raster file, read by window onto a grid. `qviz.data.scenes` is the public face of this."""
 
+import gzip
+import re
 import shutil
 import tempfile
 import threading
@@ -33,6 +35,7 @@ _OPTIONS = {
     "GDAL_ONE_BIG_READ": "NO",  # Likewise for a headerless format, such as .bil.
 }
 _BY_PATH = "Crop the scene, or open it by path from Python or with qviz classify."
+_CLASS_TAG = re.compile(r"CLASS_-?[0-9]{1,10}")
 _warning_filters = threading.Lock()
 
 
@@ -68,6 +71,10 @@ class Raster:
     alpha: int | None
     """The band tagged as alpha. It hides pixels unless it is among `bands`."""
     palette: dict[int, tuple[int, ...]] | None
+    scales: dict[int, tuple[float, float]]
+    """The scale and the offset of each band."""
+    class_names: dict[int, str]
+    """From the tags that qviz writes in a map."""
     page: int = 1
     turn: Turn = field(default_factory=Turn)
     copy_of: str | None = None
@@ -107,6 +114,8 @@ class Raster:
                 {band: value for band, value in enumerate(file.nodatavals, 1) if value is not None},
                 next((band for band in kinds if band not in bands), None),
                 file.colormap(1) if list(kinds.values()) == ["palette"] else None,
+                dict(enumerate(zip(file.scales, file.offsets, strict=True), 1)),
+                {int(tag[6:]): text for tag, text in file.tags(1).items() if _CLASS_TAG.fullmatch(tag)},
                 page,
             )
 
@@ -116,11 +125,13 @@ class Raster:
             count = len(file.subdatasets) if self.driver == "GTiff" else 1
         if self.untrusted:
             limits.check(count, limits.UPLOAD_FILES, f"pages in {Path(self.path).name}", _BY_PATH)
-        later = (Raster.inspect(self.path, self.untrusted, page) for page in range(2, count + 1))
-        return [
-            self,
-            *(replace(page, grid=self.grid) for page in later if page.grid.shape == self.grid.shape),
-        ]
+        pages = [self, *(Raster.inspect(self.path, self.untrusted, page) for page in range(2, count + 1))]
+        if others := [str(page.page) for page in pages if page.grid.shape != self.grid.shape]:
+            left_out = (
+                f"Pages of {Path(self.path).name} that are left out for their size: {', '.join(others)}."
+            )
+            warnings.warn(f"{left_out} If they are bands, save each as a file of its own.", stacklevel=2)
+        return [replace(page, grid=self.grid) for page in pages if page.grid.shape == self.grid.shape]
 
     def with_alpha_judged(self) -> "Raster":
         """Count the alpha band as data if it has many values, and most of what it shows is not opaque."""
@@ -225,9 +236,14 @@ def open_rasters(paths: str | Path | Sequence[str | Path], untrusted: bool) -> l
 def _whole_files(file: Any, found: list[str]) -> list[str]:
     """Add the files behind an open raster to `found`, and refuse one that GDAL would pad with zeros."""
     header = file.tags(ns="ENVI")
-    if file.driver == "ENVI" and header.get("file_compression", "0") == "0" and Path(file.name).exists():
+    if file.driver == "ENVI" and Path(file.name).exists():
         size = prod(file.shape) * file.count * np.dtype(file.dtypes[0]).itemsize
-        if Path(file.name).stat().st_size < int(header.get("header_offset", 0)) + size:
+        opener = open if header.get("file_compression", "0") == "0" else gzip.open
+        last_byte = b""
+        with suppress(EOFError), opener(file.name, "rb") as stream:
+            stream.seek(int(header.get("header_offset", 0)) + size - 1)
+            last_byte = stream.read(1)
+        if not last_byte:
             raise OSError(f"{Path(file.name).name} is cut short of what its header says. Copy it again.")
     for path in (str(Path(name).resolve()) for name in file.files if Path(name).exists()):
         if path not in found:

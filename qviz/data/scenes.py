@@ -42,6 +42,8 @@ class Scene:
         Where each band is read from, after and before any `select`.
     fill : Fill or None
         Where a pixel that is 0 in every band has no data.
+    scaled : bool
+        Whether `read` applies each band's scale and offset, as it does after `read_scene`.
 
     Examples
     --------
@@ -57,6 +59,7 @@ class Scene:
     sources: tuple[Source, ...]
     all_sources: tuple[Source, ...]
     fill: Fill | None = None
+    scaled: bool = False
 
     @classmethod
     def from_array(
@@ -180,6 +183,10 @@ class Scene:
             valid &= ~self.fill.covers(self, parts, window, out_shape)
         values = np.empty((*out_shape, len(sources)), np.result_type(np.float32, *parts))
         np.concatenate([np.moveaxis(part, 0, 2) for part in parts], axis=2, out=values)
+        for plane, (source, band) in zip(np.moveaxis(values, 2, 0), sources, strict=True):
+            if self.scaled and isinstance(source, Raster) and source.scales.get(band, (1, 0)) != (1, 0):
+                scale, offset = source.scales[band]
+                plane[:] = plane.astype(float) * scale + offset
         values[~valid] = 0
         return values, valid
 
@@ -242,7 +249,8 @@ class Scene:
 def read_scene(paths: str | Path | Sequence[str | Path], *, untrusted: bool = False) -> Scene:
     """Open a raster, or several whose bands are stacked in order on the grid with the most pixels.
 
-    Pixels stay in the files until they are read. A TIFF's pages are bands too.
+    Pixels stay in the files until they are read. A TIFF's pages are bands too. Values are read as
+    stored × scale + offset, where the file gives those.
 
     Parameters
     ----------
@@ -269,7 +277,7 @@ def read_scene(paths: str | Path | Sequence[str | Path], *, untrusted: bool = Fa
     if untrusted:
         values = prod(scene.shape) * len(scene.sources)
         limits.check(values, limits.UPLOAD_VALUES, "values (pixels × bands)", "Upload fewer bands.")
-    return scene._with_data()
+    return replace(scene, scaled=True)._with_data()
 
 
 def stack(rasters: Sequence[Raster]) -> Scene:

@@ -56,6 +56,7 @@ def _with_aux(root: ElementTree.Element, raster: "Raster") -> "Raster":
     from rasterio.transform import Affine
 
     grid, names, nodata = raster.grid, dict(raster.bands), dict(raster.nodata)
+    scales = dict(raster.scales)
     # ArcGIS keeps the CRS in an element of its own.
     if wkt := root.findtext("SRS") or root.findtext(".//SpatialReference/WKT"):
         grid = replace(grid, crs=CRS.from_wkt(wkt))
@@ -68,6 +69,8 @@ def _with_aux(root: ElementTree.Element, raster: "Raster") -> "Raster":
     for entry in root.iterfind("PAMRasterBand"):
         if (band := int(entry.attrib["band"])) in names:
             names[band] = entry.findtext("Description") or names[band]
+            scale, offset = scales[band]
+            scales[band] = float(entry.findtext("Scale", scale)), float(entry.findtext("Offset", offset))
             if value := entry.findtext("NoDataValue"):
                 nodata[band] = float(value)
-    return replace(raster, grid=grid, bands=names, nodata=nodata)
+    return replace(raster, grid=grid, bands=names, nodata=nodata, scales=scales)

@@ -25,6 +25,7 @@ _LABELS = {
 }
 """The words for each of pandas' statistics. The others are known only by standing beside a mean."""
 _LABEL = re.compile("|".join(rf"\b(?P<{name}>{words})\b" for name, words in _LABELS.items()), re.I)
+_ZEROS = str.maketrans("123456789", "0" * 9)
 _LONGEST_LABEL = 40
 _AGREEING = 2 / 3
 """The share of a row's numbers that must fit. A total often has a year or a ratio beside its sums."""
@@ -84,7 +85,10 @@ def _labelled(words: pd.DataFrame, numbers: pd.DataFrame) -> dict[tuple[str, str
     found = {}
     for name in words:
         column = words[name][numbers[name].isna()] if name in numbers else words[name]
-        short = (label for label in column.dropna().unique() if len(label) <= _LONGEST_LABEL)
+        short = [label for label in column.dropna().unique().tolist() if len(label) <= _LONGEST_LABEL]
+        # Ids differ in their digits, so few forms are left to search.
+        if not any(map(_LABEL.search, set("\n".join(short).translate(_ZEROS).split("\n")))):
+            continue
         statistics = {label: str(match.lastgroup) for label in short if (match := _LABEL.search(label))}
         labels = column[column.isin(list(statistics))]
         # A word on half of the rows is a category, as the "max" and "mean" of a network's pooling are.
@@ -152,7 +156,12 @@ def _unlabelled(numbers: pd.DataFrame) -> list[int]:
         precise = (_rounding(values) < rows.std() / 20).sum() >= 2
         return precise and any(_matches(values, name, rows).all() for name in ("mean", "std"))
 
+    # A long table is usually settled by a sample.
     largest = numbers.abs().idxmax().mode().iloc[0]
+    suspects = numbers.index[[0, -1]].union([largest])
+    sample = numbers.drop(suspects).iloc[:: len(numbers) // 2_000 + 1]
+    if len(sample) > 1_000 and not any(_stands_out(numbers.loc[row].dropna(), sample) for row in suspects):
+        return []
     counts = range(min(_MOST_UNLABELLED, len(numbers) - 4), 0, -1)
     ends = [end for count in counts for end in (numbers.index[-count:], numbers.index[:count])]
     for block in (*ends, [largest]):
@@ -160,3 +169,10 @@ def _unlabelled(numbers: pd.DataFrame) -> list[int]:
         if all(is_summary(row, cases) for row in block):
             return list(block)
     return []
+
+
+def _stands_out(values: pd.Series, sample: pd.DataFrame) -> bool:
+    """Return whether `values` are roughly the mean, the SD or the total of a table with this sample."""
+    rows = sample[values.index]
+    near = (((values - centre).abs() < rows.std() / 2).all() for centre in (rows.mean(), rows.std()))
+    return any(near) or (values.abs() > rows.abs().max()).mean() >= _AGREEING

@@ -20,6 +20,7 @@ from qviz.data import cells, formats, layout
 from qviz.data.cells import AmbiguousTable as AmbiguousTable
 from qviz.data.columns import check_names
 
+_PLAIN = {"header": 0, "sep": ",", "decimal": ".", "encoding": "utf-8"}
 _EXACT = b'{"qviz-table": 1,'
 _EXACT_TYPES = re.compile(
     r"(u?int|float)\d+|bool(ean)?|str(ing)?|object|category|(datetime|timedelta|period).+", re.I
@@ -87,9 +88,12 @@ def read_table(
     reading |= {"encoding": encoding, "sheet": sheet, "sheets": []}
     limits.check(path.stat().st_size, limits.UPLOAD_BYTES, "bytes of table", formats.SMALLER)
     data = path.read_bytes()
+    as_is = not gaps and all(reading[name] in (None, value) for name, value in _PLAIN.items())
     try:
         if data.startswith(_EXACT):
             frame = _read_exact(data)
+        elif as_is and (frame := formats.read_plain(data)) is not None:
+            reading |= _PLAIN
         else:
             read = formats.read_workbook if data.startswith(b"PK\x03\x04") else formats.read_text
             frame, reading["decimal"] = layout.tidy(*read(data, reading), decimal, gaps)

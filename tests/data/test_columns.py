@@ -226,3 +226,15 @@ def test_cloud_detection_learns_nothing_from_row_numbers_or_class_codes(tmp_path
     pixels = Samples.from_table(qviz.read_table(tmp_path / "t.csv"), "sky")
     assert pixels.bands == ("red", "blue")
     assert max(map(np.mean, last(detections(pixels, steps=5)).accuracy.values())) < 0.65
+
+
+def test_a_column_of_lists_is_text():
+    frame = CLEAN.assign(layers=[[64], [64, 64]] * 20, history=[[row] for row in range(40)], id=[{}] * 40)
+    roles = choose_columns(frame, "y").roles
+    assert (roles["layers"], roles["history"]) == ("category", "left out: names or free text")
+
+
+@pytest.mark.parametrize("statistics", [["sum"], ["mean", "std"], ["mean", "sum"]])
+def test_unlabelled_summaries_go_from_a_long_table(statistics):
+    frame = clean(rows=5_000).drop(columns="site")
+    assert len(choose_columns(pd.concat([frame, frame.agg(statistics).round(3)]), "y").y) == 5_000

@@ -1,11 +1,14 @@
 """Scenes as people bring them: fill, turned photos, sidecars, and the keys under which strokes are kept."""
 
+import gzip
+
 import numpy as np
 import pytest
 import rasterio.shutil
 from PIL import Image, ImageOps
 
 from qviz.data.builtin_scenes import load_scene
+from qviz.data.labels import Labels
 from qviz.data.scenes import Scene, read_scene
 from qviz.mapping import format_1
 from qviz.mapping.strokes import LabelClass, Painting, Stroke
@@ -128,3 +131,54 @@ def test_a_scene_knows_the_files_behind_a_vrt_and_behind_bands_left_out(tmp_path
 
 def test_band_names_may_be_an_array():
     assert Scene.from_array(NOISE, np.array(["a", "b", "c"])).band_names == ("a", "b", "c")
+
+
+def scaled(path):
+    write(path, np.where(BORDER[..., None], 0, NOISE.astype("uint16") + 1))
+    with rasterio.open(path, "r+") as file:
+        file.scales, file.offsets = (0.5, 2, 1), (-10, 0, 3)
+    return path
+
+
+def test_values_are_scaled_and_fill_is_known_by_what_is_stored(tmp_path):
+    values, valid = read_scene(scaled(tmp_path / "a.tif")).select([2, 0]).read()
+    assert np.array_equal(valid, ~BORDER)
+    assert np.array_equal(values[valid], ((NOISE + 1.0) * (0.5, 2, 1) + (-10, 0, 3))[valid][:, [2, 0]])
+
+
+def test_a_scale_changes_no_key_of_stored_strokes(tmp_path):
+    plain = read_scene(write(tmp_path / "b.tif", np.where(BORDER[..., None], 0, NOISE.astype("uint16") + 1)))
+    scene = read_scene(scaled(tmp_path / "a.tif"))
+    assert (format_1.digest(scene), scene.digest) == (format_1.digest(plain), plain.digest)
+
+
+@pytest.mark.parametrize("form", ["bil", "gzipped ENVI", "pages"])
+def test_a_file_that_is_cut_short_is_refused(tmp_path, form):
+    unusual_files(tmp_path)
+    path = tmp_path / {"bil": "a.bil", "gzipped ENVI": "a.img", "pages": "pages.tif"}[form]
+    if form != "pages":
+        rasterio.shutil.copy(
+            write(tmp_path / "a.tif", NOISE), path, driver="EHdr" if form == "bil" else "ENVI"
+        )
+    if form == "gzipped ENVI":
+        path.write_bytes(gzip.compress(path.read_bytes()))
+        (tmp_path / "a.hdr").write_text((tmp_path / "a.hdr").read_text() + "file compression = 1\n")
+    assert np.array_equal(read_scene(path).read()[0], NOISE)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 5])
+    with pytest.raises((OSError, ValueError), match="cut short"):
+        read_scene(path)
+
+
+def test_a_page_of_another_size_is_left_out_with_a_warning(tmp_path):
+    Image.fromarray(NOISE).save(tmp_path / "a.tif", save_all=True, append_images=[Image.new("L", (8, 6))])
+    with pytest.warns(UserWarning, match="left out for their size: 2"):
+        assert len(read_scene(tmp_path / "a.tif").band_names) == 3
+
+
+def test_labels_with_soft_edges_are_refused_and_the_same_with_hard_edges_are_not():
+    picture, scene = np.zeros((60, 80, 3), np.uint8), Scene.from_array(NOISE)
+    picture[10:30, 10:30], picture[40:50, 40:70] = (255, 0, 0), (0, 0, 255)
+    assert Labels.open(picture, scene).colours == {1: "#ff0000", 2: "#0000ff"}
+    picture[10:30, 30:33, 0] = 190, 128, 60
+    with pytest.raises(ValueError, match="hard-edged pencil"):
+        Labels.open(picture, scene)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from qviz import limits
+from qviz.data import formats
 from qviz.data.cells import to_numbers
 from qviz.data.tables import AmbiguousTable, numeric_rows, read_table, to_csv, to_exact, write_table
 
@@ -311,3 +312,54 @@ def test_no_csv_is_written_under_the_name_of_another_format(tmp_path):
 
 def test_names_may_stand_in_a_comment_as_numpy_writes_them(read):
     assert read("# a b y\n1 2 3\n4 5 9\n").to_dict("list") == {"# a": [1, 4], "b": [2, 5], "y": [3, 9]}
+
+
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        ("site,café,y", "cp1252"),
+        ("site,Łódź,Kraków", "cp1250"),
+        ("teplota,výška,úroda", "cp1250"),
+        ("θερμοκρασία,υγρασία,απόδοση", "cp1253"),
+        ("温度,湿度,产量", "gbk"),
+        ("온도,습도,수확량", "cp949"),
+    ],
+)
+def test_the_encodings_of_other_languages_are_told_apart(read, names, encoding):
+    assert list(read((names + "\n" + "10.25,3.74,17.79\n" * 9).encode(encoding))) == names.split(",")
+
+
+def test_an_unclear_encoding_is_asked_for_with_both_readings(read):
+    content = "site,depth,hőmérséklet\n1.5,2,7\n".encode("cp1250")
+    with pytest.raises(AmbiguousTable, match=r"(?=.*hőmérséklet)(?=.*hõmérséklet)") as caught:
+        read(content)
+    assert caught.value.choice == "encoding"
+
+
+CELLS = [
+    "1",
+    "2.5",
+    "-3e2",
+    "007",
+    "",
+    " ",
+    " 4",
+    "NA",
+    "nan",
+    "inf",
+    "oak",
+    "elm ",
+    '"',
+    '"a,b"',
+    "True",
+    "5%",
+]
+
+
+@given(st.lists(st.lists(st.sampled_from(CELLS), min_size=1, max_size=4), max_size=4), st.booleans())
+def test_the_short_way_for_plain_files_gives_what_the_long_way_does(read, rows, worded):
+    content = "a,b,c\n" + ("1,oak,2\n" if worded else "1,3.5,2\n") * 3
+    content += "".join(",".join(row) + "\n" for row in rows)
+    if (plain := formats.read_plain(content.encode())) is not None:
+        # A byte-order mark is not ASCII, and so takes the long way.
+        pd.testing.assert_frame_equal(plain, read(content.encode("utf-8-sig")))
