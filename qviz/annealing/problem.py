@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from hashlib import sha256
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -118,6 +118,11 @@ class Problem:
     def __getstate__(self) -> dict:
         # A copy or pickle leaves out the derived forms, which are many times larger and quick to rebuild.
         return {name: value for name, value in vars(self).items() if name not in ("ising", "bqm")}
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(self.__getstate__())
+        return twin
 
     def objective(self, v: ArrayLike) -> np.ndarray:
         """Return E for each row of `v`."""

@@ -78,6 +78,10 @@ class Reads:
     breaks: np.ndarray | None = None
     info: dict[str, Any] = field(default_factory=dict)
 
+    def __getstate__(self) -> dict[str, Any]:
+        # These are several times the size of the bits, from which they are quick to rebuild.
+        return {name: value for name, value in vars(self).items() if name not in ("values", "sampleset")}
+
     def __len__(self) -> int:
         return len(self.bits)
 

@@ -1,15 +1,31 @@
-"""The RBF kernel expansion f(x) = Σ c_n k(x_n, x) + b, which every annealed model ends as."""
+"""The kernel expansion f(x) = Σ c_n k(x_n, x) + b, which every model ends as, and the RBF kernel.
 
+Classes and their probabilities come from a compiled float32 loop if the kernel is RBF or the exact angle
+kernel. A row that rounding could have decided is done again in float64, as all are for other kernels.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from math import ceil
+from typing import Self
 
 import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
 
+from qviz.kernels.quantum import QuantumKernel
 from qviz.runtime import run_blocks
+
+Kernel = Callable[[np.ndarray, np.ndarray], np.ndarray]
+Shift = float | np.ndarray
 
 BLOCK_ENTRIES = 2**19
 """Kernel values computed at a time, so that memory does not grow with the number of rows."""
 FUSED_OPERATIONS = 2**28
 """Rows × points × features in one block of the compiled loop: about 20 ms."""
+CALIBRATION_ROWS = 500
+UNSURE = -1
+"""Stands for the class of a row that rounding could have decided."""
 
 
 def gram(X: np.ndarray, Y: np.ndarray, gamma: float) -> np.ndarray:
@@ -23,59 +39,112 @@ def gram(X: np.ndarray, Y: np.ndarray, gamma: float) -> np.ndarray:
     return np.exp(np.minimum(exponent, 0, out=exponent), out=exponent)
 
 
+@dataclass(frozen=True)
+class RBF:
+    """The kernel exp(−γ‖x − y‖²)."""
+
+    gamma: float
+
+    def __call__(self, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
+        return gram(X, Y, self.gamma)
+
+
+def against(kernel: Kernel, points: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """Return X → kernel(X, points). A circuit's states at `points` are simulated only once."""
+    return kernel.against(points) if isinstance(kernel, QuantumKernel) else lambda X: kernel(X, points)
+
+
 @dataclass(frozen=True, eq=False)
 class KernelExpansion:
-    """`coefficients` has a row for each of `points`, and a column for each output if there are several."""
+    """`coefficients` has a row for each of `points`, and a column for each output if there are several.
+
+    As a classifier it has a score for each output, or (0, f) for one output f. The classes' probabilities
+    are the softmax of `sharpness` times their scores.
+    """
 
     points: np.ndarray
     coefficients: np.ndarray
-    gamma: float
-    bias: float | np.ndarray = 0.0
+    kernel: Kernel
+    bias: Shift = 0.0
+    sharpness: float = 1.0
 
     def decision(self, X: np.ndarray) -> np.ndarray:
         """Return f at each row of `X`, in float64."""
-        values = np.empty((len(X), *self.coefficients.shape[1:]))
-        step = max(BLOCK_ENTRIES // len(self.points), 1)
+        cross = against(self.kernel, self.points)
+        step = ceil(BLOCK_ENTRIES / len(self.points))
+        blocks = [X[start : start + step] for start in range(0, len(X), step)]
+        parts = run_blocks(lambda block: cross(block) @ self.coefficients + self.bias, blocks, "Predicting")
+        return np.concatenate(parts)
 
-        def fill(start: int) -> None:
-            rows = slice(start, start + step)
-            values[rows] = gram(X[rows], self.points, self.gamma) @ self.coefficients + self.bias
+    def winners(self, X: np.ndarray, mean: Shift = 0.0, spread: Shift = 1.0) -> np.ndarray:
+        """Return the index of the class of each row of (X − mean) / spread."""
+        return self._classify(X, mean, spread, lambda scores, winners: winners)
 
-        run_blocks(fill, range(0, len(X), step), "Predicting")
-        return values
+    def probabilities(self, X: np.ndarray, mean: Shift = 0.0, spread: Shift = 1.0) -> np.ndarray:
+        """Return rows × classes, in float32 if `X` is. The class from `winners` is strictly the likeliest."""
+        precision = np.float32 if X.dtype == np.float32 else np.float64
 
-    def winner(
-        self, X: np.ndarray, mean: float | np.ndarray = 0.0, spread: float | np.ndarray = 1.0
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the largest output's index at each row of (X − mean) / spread, and its lead over the next.
+        def softmax(scores: np.ndarray, winners: np.ndarray) -> np.ndarray:
+            own = winners, np.arange(len(winners))
+            # The lower bound keeps slow denormal numbers out, and the upper one breaks ties.
+            odds = np.exp((self.sharpness * (scores - scores[own])).astype(precision).clip(-60, -1e-6))
+            odds[own] = 1
+            return (odds / odds.sum(axis=0)).T
 
-        One output f counts as (0, f). The work is in float32, and a row whose lead is within the rounding
-        error is done again in float64.
-        """
+        return self._classify(X, mean, spread, softmax)
+
+    def calibrated(self, X: np.ndarray, labels: np.ndarray) -> Self:
+        """Return a copy with the sharpness of least log-loss on a sample of these rows."""
+        rows = slice(None, None, ceil(len(X) / CALIBRATION_ROWS))
+        scores = self._scores(np.atleast_2d(self.decision(X[rows]).T))
+        unit = np.ptp(scores, axis=0).mean() or 1.0
+        # Platt's softened targets keep the sharpness finite where the classes separate.
+        truth = (labels[rows] == np.arange(len(scores))[:, None]) + 1 / scores.shape[1]
+
+        def loss(power: float) -> float:
+            return -np.vdot(truth, log_softmax(np.exp(power) / unit * scores, axis=0))
+
+        best = minimize_scalar(loss, bounds=(-1, 6), options={"xatol": 0.02}).x
+        return replace(self, sharpness=float(np.exp(best) / unit))
+
+    def _scores(self, outputs: np.ndarray) -> np.ndarray:
+        """Turn outputs × rows into classes × rows."""
+        return np.vstack([np.zeros_like(outputs), outputs]) if len(outputs) == 1 else outputs
+
+    def _rank(self, outputs: np.ndarray, error: np.ndarray) -> np.ndarray:
+        """Return each row's class, or `UNSURE` if an `error` in its outputs could change that."""
         from qviz.kernels import fused
 
-        if self.coefficients.ndim == 1:
-            pair = np.array([0.0, 1.0])
-            both = replace(self, coefficients=np.outer(self.coefficients, pair), bias=self.bias * pair)
-            return both.winner(X, mean, spread)
-        middle, unit = self.points.mean(axis=0), np.sqrt(self.gamma / np.log(2))
-        centre, factor = mean + middle * spread, np.full(len(middle), unit) / spread
-        points, coefficients = fused.pack((self.points - middle) * unit, self.coefficients)
-        bias = np.zeros(self.coefficients.shape[1]) + self.bias
-        index, lead = np.empty(len(X), np.intp), np.empty(len(X), np.float32)
-        step = fused.TILE * int(np.clip(FUSED_OPERATIONS // points.size // fused.TILE, 1, 64))
+        return fused.rank(self._scores(outputs), error, UNSURE)
 
-        def fill(start: int) -> None:
-            rows = slice(start, start + step)
-            block = np.require(X[rows], np.float64, ["C", "W"])
-            fused.rank(block, centre, factor, points, coefficients, bias, index[rows], lead[rows])
-            close = np.flatnonzero(lead[rows] <= 0)
+    def _classify(self, X: np.ndarray, mean: Shift, spread: Shift, finish: Callable) -> np.ndarray:
+        """Return `finish(scores, winners)` of each block of rows, joined."""
+        from qviz.kernels import fused
+
+        coefficients = self.coefficients.reshape(len(self.points), -1)
+        bias = np.zeros(coefficients.shape[1]) + self.bias
+        cross = against(self.kernel, self.points)
+        rough = None
+        if isinstance(self.kernel, RBF):
+            rough = fused.rbf_outputs(self.points, coefficients, bias, self.kernel.gamma, mean, spread)
+        elif isinstance(self.kernel, QuantumKernel) and self.kernel.turns(self.points[:1]) is not None:
+            rough = fused.angle_outputs(self.points, coefficients, bias, self.kernel.turns, mean, spread)
+
+        def exact(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            outputs = cross((block - mean) / spread) @ coefficients + bias
+            return np.ascontiguousarray(outputs.T), np.full(len(block), -1.0)
+
+        def work(start: int) -> np.ndarray:
+            block = np.require(X[start : start + step], np.float64, ["C", "W"])
+            outputs, error = (rough or exact)(block)
+            winners = self._rank(outputs, error)
+            close = np.flatnonzero(winners == UNSURE)
             if len(close):
-                exact = (
-                    gram((block[close] - mean) / spread, self.points, self.gamma) @ self.coefficients + bias
-                )
-                index[start + close] = exact.argmax(axis=1)
-                lead[start + close] = np.ptp(np.sort(exact)[:, -2:], axis=1)
+                again, error = exact(block[close])
+                outputs[:, close] = again
+                winners[close] = self._rank(again, error)
+            return finish(self._scores(outputs), winners)
 
-        run_blocks(fill, range(0, len(X), step), "Classifying")
-        return index, lead
+        rows = FUSED_OPERATIONS // self.points.size if rough else BLOCK_ENTRIES // len(self.points)
+        step = fused.TILE * int(np.clip(min(rows, BLOCK_ENTRIES // len(bias)) // fused.TILE, 1, 64))
+        return np.concatenate(run_blocks(work, range(0, len(X), step), "Classifying"))

@@ -1,4 +1,4 @@
-"""What every annealed estimator shares: its common parameters, feature scaling, seeds and the anneal.
+"""What every annealed estimator shares: its common parameters, their checks, seeds and the anneal.
 
 Estimators are dataclasses, so a subclass lists only its own parameters and scikit-learn still finds all of
 them in the signature. Decorate each with `@dataclass(kw_only=True, eq=False, repr=False)`. Likewise it
@@ -10,52 +10,20 @@ from dataclasses import dataclass
 from inspect import cleandoc
 from math import isfinite
 from numbers import Integral, Real
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
-from qviz import annealing
+from qviz import annealing, limits
+from qviz.svm.kernel import TakesKernel, check_kernel
 
 MOST_BITS = 12
 
 
-class Scaling(NamedTuple):
-    """A shift and a divisor for each column."""
-
-    mean: np.ndarray
-    spread: np.ndarray
-
-    @classmethod
-    def fit(cls, values: np.ndarray, standardise: bool = True) -> Self:
-        """Return the scaling to zero mean and unit variance, or else the one that changes nothing."""
-        if not standardise:
-            return cls(np.zeros(values.shape[1:]), np.ones(values.shape[1:]))
-        mean, spread = values.mean(axis=0, dtype=float), values.std(axis=0, dtype=float)
-        # A constant column's spread is rounding error, which must not be magnified.
-        constant = spread <= len(values) * np.finfo(float).eps * np.abs(mean)
-        return cls(mean, np.where(constant, 1.0, spread))
-
-    def apply(self, values: np.ndarray) -> np.ndarray:
-        return (values - self.mean) / self.spread
-
-    def undo(self, values: np.ndarray) -> np.ndarray:
-        return values * self.spread + self.mean
-
-
-def rbf_width(gamma: float | str, X: np.ndarray) -> float:
-    """Return `gamma` as a number. "scale" is scikit-learn's 1 / (features × variance of X)."""
-    if gamma == "scale":
-        variance = float(X.var())
-        return 1 / (X.shape[1] * variance) if variance > 0 else 1.0
-    if not isinstance(gamma, Real) or not 0 < float(gamma) < np.inf:
-        raise ValueError(f'gamma must be a positive number or "scale", not {gamma!r}.')
-    return float(gamma)
-
-
 @dataclass(kw_only=True, eq=False, repr=False)
-class AnnealedEstimator(BaseEstimator):
+class AnnealedEstimator(TakesKernel, BaseEstimator):
     """A kernel model whose training problem goes to a sampler.
 
     Parameters
@@ -71,8 +39,13 @@ class AnnealedEstimator(BaseEstimator):
     sampler_options : dict or None
         Further keywords for `qviz.annealing.solve`, such as `num_sweeps` or `prune`. They win over the
         three parameters above.
+    kernel : "rbf", qviz.QuantumKernel or callable
+        A callable takes two sets of scaled rows and returns their Gram matrix. A quantum kernel with fewer
+        qubits than features gets the training rows' principal components, and `kernel_note_` then says so.
+        One that is already fitted or aligned gets the features unscaled. `kernel_` is the kernel in use.
     gamma : float or "scale"
-        The RBF width in exp(−γ‖x − x′‖²), on the scaled features. "scale" is 1 / (features × variance).
+        The width of "rbf", exp(−γ‖x − x′‖²), on the scaled features. "scale" is 1 / (features × variance).
+        Other kernels have their own.
     scale : bool
         Whether to standardise on the training rows.
     random_state : int, RandomState or None
@@ -84,6 +57,7 @@ class AnnealedEstimator(BaseEstimator):
     chain_strength: float | None = None
     anneal_time: float | None = None
     sampler_options: dict[str, Any] | None = None
+    kernel: Any = "rbf"
     gamma: float | str = "scale"
     scale: bool = True
     random_state: Any = None
@@ -115,8 +89,13 @@ class AnnealedEstimator(BaseEstimator):
     def _check_range(
         self, name: str, low: float, high: float = np.inf, *, whole: bool = False, above: bool = False
     ) -> None:
-        """Refuse a parameter that is not a finite number from `low` (or `above` it) to `high`."""
+        """Refuse a parameter that is not a finite number from `low` (or `above` it) to `high`.
+
+        None passes where it is the default.
+        """
         value: Any = getattr(self, name)
+        if value is None and getattr(type(self), name) is None:
+            return
         number: bool = isinstance(value, Integral if whole else Real) and isfinite(value)
         if not number or not low <= value <= high or (above and value == low):
             kind = "a whole number" if whole else "a number"
@@ -124,12 +103,15 @@ class AnnealedEstimator(BaseEstimator):
             end = f" and at most {high:g}" if high < np.inf else ""
             raise ValueError(f"{name} must be {kind} {start}{end}, not {value!r}.")
 
-    def _power_encoding(self) -> "annealing.Encoding":
-        """Return K bits, of which bit k is worth B^(k − P), for a subclass with those parameters."""
+    def _check_shared(self) -> None:
+        self._check_range("num_reads", 1, limits.READS, whole=True)
+        check_kernel(self.kernel)
+
+    def _check_bits(self) -> None:
+        """Check the encoding of a subclass that has K bits, of which bit k is worth B^(k − P)."""
         self._check_range("K", 1, MOST_BITS, whole=True)
         self._check_range("B", 0.01, 100)
         self._check_range("P", -MOST_BITS, MOST_BITS)
-        return annealing.Encoding(float(self.B) ** (np.arange(self.K) - self.P))
 
     def _generator(self) -> np.random.Generator:
         """Return the source of all randomness in one fit."""

@@ -11,8 +11,8 @@ from sklearn.linear_model import LinearRegression
 from sklearn.svm import SVR
 
 from qviz.runtime import track
-from qviz.svm.base import Scaling, rbf_width
 from qviz.svm.features import TakesTables
+from qviz.svm.kernel import Scaling, rbf_width
 from qviz.svm.qsvr import AnnealedRegressor
 
 __all__ = ["least_squares", "matching_svr", "tuned_svr"]
@@ -32,12 +32,17 @@ class Standardised(TakesTables, RegressorMixin, BaseEstimator):
 
     regressor: Any
     scale: bool = True
+    kernel: Any = "rbf"
+    """Any other is fixed on the training rows, and takes the place of an SVR's own."""
+    gamma = "scale"
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         features, target = self.learn_rows(X, y)
         self.target_scaling_ = Scaling.fit(target, self.scale)
         target = self.target_scaling_.apply(target)
-        self.regressor_ = self._choose(features, target).fit(features, target)
+        self._fit_kernel(features, target, numeric=True)
+        own = {"kernel": self.kernel_} if callable(self.kernel) else {}
+        self.regressor_ = self._choose(features, target).set_params(**own).fit(features, target)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -66,7 +71,7 @@ class _CrossValidated(Standardised):
 
 
 def matching_svr(model: AnnealedRegressor) -> Standardised:
-    """Return the SVR that `model` approximates: the same ε and RBF width, and the C of its encoding.
+    """Return the SVR that `model` approximates: the same kernel, ε and C.
 
     Parameters
     ----------
@@ -85,7 +90,8 @@ def matching_svr(model: AnnealedRegressor) -> Standardised:
     >>> matching_svr(qviz.QSVR(K=3, B=2, P=0)).regressor.C
     7.0
     """
-    return Standardised(SVR(C=model.encoding().high, epsilon=model.epsilon, gamma=model.gamma), model.scale)
+    svr = SVR(C=model.C or model.encoding().high, epsilon=model.epsilon, gamma=model.gamma)
+    return Standardised(svr, model.scale, model.kernel)
 
 
 def tuned_svr(scale: bool = True, epsilon: float = 0.1) -> Standardised:

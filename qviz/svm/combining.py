@@ -37,6 +37,15 @@ class TrainingSet:
         on_edge = ((residual - self.epsilon * np.sign(d)) * free).sum(axis=-1) / np.maximum(count, 1)
         return np.where(count > 0, on_edge, residual.mean(axis=-1))
 
+    def balanced(self, d: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return d and b after moving Σd, which an SVR holds at 0 and a penalty only keeps small, into b.
+
+        Rows give it up in the shares (G + I)⁻¹·1, which change the fit to them about equally everywhere.
+        """
+        shares = np.linalg.solve(self.gram + np.eye(len(self.y)), np.ones(len(self.y)))
+        taken = np.multiply.outer(d.sum(axis=-1), shares / shares.sum())
+        return d - taken, self.bias(d) + (taken @ self.gram).mean(axis=-1)
+
     def residuals(self, d: np.ndarray) -> np.ndarray:
         return self.y - d @ self.gram - self.bias(d)[..., None]
 

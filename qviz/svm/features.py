@@ -10,7 +10,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from qviz.data import kinds
-from qviz.svm.base import Scaling
+from qviz.svm.kernel import Scaling, TakesKernel
 
 _NUMERIC = (kinds.NUMBER, kinds.ODD, kinds.EMPTY)
 MOST_CATEGORIES = 50
@@ -78,10 +78,9 @@ class TableEncoder:
         return np.column_stack([kinds.as_labels(frame[name]).fillna("") for name in self.categories])
 
 
-class TakesTables:
+class TakesTables(TakesKernel):
     """A regressor's input: an array of finite numbers, or a DataFrame that may hold categories and gaps."""
 
-    scale: bool
     encoder_: TableEncoder | None = None
 
     def expect_columns(self, encoder: TableEncoder) -> Self:
@@ -98,10 +97,10 @@ class TakesTables:
             y = kinds.as_numbers(y)
         encoded = encoder.transform(X) if encoder else X
         features, target = validate_data(self, encoded, y, dtype=float, y_numeric=True)
-        self.scaling_ = Scaling.fit(features, self.scale)
+        self.scaling_ = Scaling.fit(features, self._scales_features)
         if encoder:
             self.expect_columns(encoder)
-            if self.scale:
+            if self._scales_features:
                 self.scaling_.spread[len(encoder.numbers) :] = INDICATOR_SPREAD
         return self.scaling_.apply(features), target.astype(float)
 

@@ -1,44 +1,70 @@
-"""The classical baseline for a map: scikit-learn's one-versus-one SVC."""
+"""The classical baseline for a map: scikit-learn's one-versus-one SVC, on any kernel."""
 
+from dataclasses import dataclass
 from itertools import combinations
+from math import isqrt
+from typing import Any, Self
 
 import numpy as np
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.svm import SVC
 
-from qviz.kernels.expansion import KernelExpansion
-from qviz.runtime import track
-
-_VOTES = 2**17
-"""Rows × pairs of classes decided at a time."""
+from qviz.kernels.expansion import RBF, UNSURE, KernelExpansion
+from qviz.svm.classifier import KernelClassifier
 
 
-def one_versus_one() -> Pipeline:
-    """Return an RBF SVC with C = 10 on standardised features, whose width is 1 over their number."""
-    return make_pipeline(StandardScaler(), SVC(C=10, gamma="auto"))
+class Duels(KernelExpansion):
+    """An expansion with an output for each pair of classes, which is positive if the first of them wins."""
+
+    @property
+    def _sides(self) -> np.ndarray:
+        """Classes × pairs: 1 for a pair's first class, −1 for its second, and otherwise 0."""
+        classes = np.arange(isqrt(2 * self.coefficients.shape[1]) + 1)[:, None]
+        first, second = np.array(list(combinations(range(len(classes)), 2))).T
+        return 1.0 * (classes == first) - (classes == second)
+
+    def _scores(self, outputs: np.ndarray) -> np.ndarray:
+        """Score a class by its worst duel."""
+        return np.array([(side[side != 0, None] * outputs[side != 0]).min(axis=0) for side in self._sides])
+
+    def _rank(self, outputs: np.ndarray, error: np.ndarray) -> np.ndarray:
+        """Count wins as libsvm does, which gives a tie to the earlier class."""
+        winners = (self._sides @ np.where(outputs > 0, 1.0, -1.0)).argmax(axis=0)
+        return np.where(np.abs(outputs).min(axis=0) > error, winners, UNSURE)
 
 
-def vote(model: Pipeline | SVC, X: np.ndarray) -> np.ndarray:
-    """Return what an SVC, alone or ending a pipeline, predicts.
+@dataclass(eq=False, repr=False)
+class OneVersusOne(KernelClassifier, BaseEstimator):
+    """An SVC with the annealed classifiers' scaling, kernel and fast prediction. libsvm trains it."""
 
-    With an RBF kernel this is several times as fast as libsvm, and open to cancelling.
-    """
-    svc = model[-1] if isinstance(model, Pipeline) else model
-    if svc.kernel != "rbf" or svc.break_ties:
-        return model.predict(X)
-    prepare = model[:-1].transform if isinstance(model, Pipeline) and len(model) > 1 else np.asarray
-    classes = np.arange(len(svc.classes_))
-    first, second = np.array(list(combinations(classes, 2))).T
-    owner = np.repeat(classes, svc.n_support_)[:, None]
-    # A support vector has a coefficient against each other class, in order. Positive favours `first`.
-    dual = svc.dual_coef_
-    coefficients = dual[second - 1].T * (owner == first) + dual[first].T * (owner == second)
-    # With two classes, scikit-learn flips libsvm's signs.
-    sign = -1 if len(classes) == 2 else 1
-    # Only `_gamma` holds the number that "scale" or "auto" came to.
-    pairs = KernelExpansion(svc.support_vectors_, sign * coefficients, svc._gamma, sign * svc.intercept_)
-    gain = (first[:, None] == classes) - 1.0 * (second[:, None] == classes)
-    blocks = track(np.array_split(X, 1 + len(X) * len(first) // _VOTES), "Classifying")
-    winners = [((pairs.decision(prepare(rows)) > 0) @ gain + classes).argmax(axis=1) for rows in blocks]
-    return svc.classes_[np.concatenate(winners)]
+    kernel: Any = "rbf"
+    scale: bool = True
+    C: float = 10.0
+
+    @property
+    def gamma(self) -> float:  # type: ignore[override]
+        return 1 / self.n_features_in_
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        features, labels = self._training_rows(X, y)
+        kernel = "rbf" if isinstance(self.kernel_, RBF) else self.kernel_
+        svc = SVC(C=self.C, kernel=kernel, gamma=self.gamma_).fit(features, labels)
+        classes = np.arange(len(self.classes_))
+        first, second = np.array(list(combinations(classes, 2))).T
+        owner = np.repeat(classes, svc.n_support_)[:, None]
+        # A support vector has a coefficient against each other class, in order.
+        dual = svc.dual_coef_
+        coefficients = dual[second - 1].T * (owner == first) + dual[first].T * (owner == second)
+        # With two classes, scikit-learn flips libsvm's signs.
+        sign = -1 if len(classes) == 2 else 1
+        self.support_ = svc.support_
+        self.expansion_ = Duels(
+            features[svc.support_], sign * coefficients, self.kernel_, sign * svc.intercept_
+        )
+        return self
+
+
+def one_versus_one(kernel: Any = "rbf") -> OneVersusOne:
+    """Return an SVC with C = 10 on standardised features. The RBF's width is 1 over their number."""
+    return OneVersusOne(kernel)

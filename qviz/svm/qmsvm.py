@@ -19,7 +19,8 @@ from numpy.typing import ArrayLike
 
 from qviz import annealing, limits
 from qviz.data.sampling import balanced_draw
-from qviz.kernels.expansion import KernelExpansion, gram
+from qviz.kernels.expansion import RBF, KernelExpansion, against
+from qviz.kernels.quantum import QuantumKernel
 from qviz.runtime import last, serial_blas, track
 from qviz.svm.classifier import AnnealedClassifier
 from qviz.svm.stacking import Stack
@@ -138,15 +139,20 @@ class QMSVM(AnnealedClassifier):
         size = self.subset_for(len(labels), classes)
         values = len(labels) * size * self.rounds
         limits.check(values, MOST_KERNEL_VALUES, "kernel values (rows × subset × rounds)", "Use fewer rows.")
-        stack = Stack(labels, classes, size * self.rounds, self.C or 20 * self.n_features_in_**0.5)
+        is_rbf = isinstance(self.kernel_, RBF)
+        definite = is_rbf or (isinstance(self.kernel_, QuantumKernel) and not self.kernel_.shots)
+        stack = Stack(labels, classes, size * self.rounds, self.C or 20 * self.n_features_in_**0.5, definite)
         accuracy, unused = np.empty(0), np.ones(len(labels))
         self.rounds_: tuple[Round, ...] = ()
         for _ in track(range(self.rounds), "Annealing"):
             with serial_blas:
                 rows = balanced_draw(labels, size, rng, (stack.errors + 1e-3) * unused)
                 unused[rows] = 1e-9
-                kernel = gram(features, features[rows], self.gamma_)
-                self.problem_: annealing.Problem = self.formulate(kernel[rows], labels[rows], classes)
+                points = features[rows]
+                kernel = against(self.kernel_, points)(features)
+                # Shots give a symmetric, positive semi-definite matrix only for points against themselves.
+                G = kernel[rows] if is_rbf else self.kernel_(points, points)
+                self.problem_: annealing.Problem = self.formulate(G, labels[rows], classes)
                 with self._advising(classes):
                     self.reads_ = self._anneal(self.problem_, rng, prune=self._prunes)
                 best = self.reads_.lowest(READS_USED)
@@ -161,8 +167,10 @@ class QMSVM(AnnealedClassifier):
                     self.read_weights_, bias = softmax_weights(accuracy), np.zeros(classes)
                 self.support_ = np.concatenate([anneal.rows for anneal in self.rounds_])
                 self.expansion_ = KernelExpansion(
-                    features[self.support_], self._combined(), self.gamma_, bias
+                    features[self.support_], self._combined(), self.kernel_, bias
                 )
+                if self.combine != "stack":
+                    self.expansion_ = self.expansion_.calibrated(features, labels)
                 self.finished_ = len(self.rounds_) == self.rounds or stack.has_settled(self.tol)
             yield copy(self)
             if self.finished_:
@@ -177,10 +185,11 @@ class QMSVM(AnnealedClassifier):
 
     def score_reads(self, X: ArrayLike, y: ArrayLike) -> np.ndarray:
         """Return the accuracy of each read alone, in the order of `read_weights_`."""
-        features = self._features(X)
+        rows = self._validated(X)
+        features = self.scaling_.apply(rows)
         labels = np.where(np.isin(y, self.classes_), np.searchsorted(self.classes_, y), -1)
         subsets = np.split(self.expansion_.points, len(self.rounds_))
-        kernels = (gram(features, points, self.gamma_) for points in track(subsets, "Scoring reads"))
+        kernels = (against(self.kernel_, points)(features) for points in track(subsets, "Scoring reads"))
         pairs = zip(self.rounds_, kernels, strict=True)
         return np.concatenate([_accuracies(anneal.tau, kernel, labels) for anneal, kernel in pairs])
 
@@ -218,13 +227,12 @@ class QMSVM(AnnealedClassifier):
         )
 
     def _check_parameters(self) -> None:
+        self._check_shared()
         if self.combine not in ("stack", "softmax"):
             raise ValueError(f'combine must be "stack" or "softmax", not {self.combine!r}.')
         self._check_range("bits", 1, MOST_BITS, whole=True)
         self._check_range("rounds", 1, MOST_ROUNDS, whole=True)
         for name in ("beta", "mu", "tol"):
             self._check_range(name, 0)
-        if self.C is not None:
-            self._check_range("C", 0, above=True)
-        if self.subset_size is not None:
-            self._check_range("subset_size", 2, whole=True)
+        self._check_range("C", 0, above=True)
+        self._check_range("subset_size", 2, whole=True)

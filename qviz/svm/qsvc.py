@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qviz import annealing, limits
-from qviz.kernels.expansion import KernelExpansion, gram
+from qviz.kernels.expansion import KernelExpansion
 from qviz.runtime import run_blocks
 from qviz.svm.classifier import AnnealedClassifier
 
@@ -46,8 +46,10 @@ class BinaryClassifier(AnnealedClassifier):
 
     def _signed_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Validate everything, and return the scaled rows with labels ±1."""
+        self._check_shared()
+        self._check_bits()
         self._check_range("xi", 0)
-        self._encoding = self._power_encoding()
+        self._encoding = annealing.Encoding(float(self.B) ** (np.arange(self.K) - self.P))
         features, labels = self._training_rows(X, y)
         if len(self.classes_) > 2:
             count = len(self.classes_)
@@ -59,19 +61,19 @@ class BinaryClassifier(AnnealedClassifier):
     ) -> tuple[KernelExpansion, "annealing.Reads"]:
         advice = "Use fewer rows, a smaller K, or QSVCEnsemble, which anneals subsets of the rows."
         limits.check(len(signs) * self.K, limits.QUBO_VARIABLES, "binary variables (rows × K)", advice)
-        G = gram(points, points, self.gamma_)
+        G = self.kernel_(points, points)
         H = np.outer(signs, signs) * (G + self.xi) / 2
         reads = self._anneal(annealing.Problem(H, -np.ones(len(signs)), self._encoding), rng)
         best = reads.lowest(READS_AVERAGED)
         alpha = np.average(best.values, axis=0, weights=best.counts)
         freedom = alpha * (self._encoding.high - alpha)
         bias = np.average(signs - G @ (alpha * signs), weights=freedom if freedom.max() > 1e-9 else None)
-        return KernelExpansion(points, alpha * signs, self.gamma_, float(bias)), reads
+        return KernelExpansion(points, alpha * signs, self.kernel_, float(bias)), reads
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class QSVC(BinaryClassifier):
-    """A two-class SVM with an RBF kernel, trained as one QUBO of rows × K bits.
+    """A two-class SVM trained as one QUBO of rows × K bits.
 
     Parameters
     ----------
@@ -95,7 +97,8 @@ class QSVC(BinaryClassifier):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Anneal the problem of these rows, and average its 20 best reads."""
         features, signs = self._signed_rows(X, y)
-        self.expansion_, self.reads_ = self._train(features, signs, self._generator())
+        expansion, self.reads_ = self._train(features, signs, self._generator())
+        self.expansion_ = expansion.calibrated(features, signs > 0)
         self.problem_ = self.reads_.problem
         self.support_ = np.arange(len(signs))
         return self
@@ -150,7 +153,8 @@ class QSVCEnsemble(BinaryClassifier):
         self.support_ = np.concatenate(self.subsets_)
         coefficients = np.concatenate([member.coefficients for member in members]) / len(members)
         bias = sum(member.bias for member in members) / len(members)
-        self.expansion_ = KernelExpansion(features[self.support_], coefficients, self.gamma_, bias)
+        expansion = KernelExpansion(features[self.support_], coefficients, self.kernel_, bias)
+        self.expansion_ = expansion.calibrated(features, signs > 0)
         return self
 
     def _deal(self, signs: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:

@@ -1,13 +1,8 @@
-"""Support vector regression trained by annealing (Pasetto et al. 2022).
-
-The sampler minimises the dual of ε-insensitive regression, its constraints turned into penalties. With
-d = α − α̂ and the Gram matrix G:
-
-    E = ½ dᵀGd + ε Σ(α + α̂) − yᵀd + ξ (Σd)² + β Σ α α̂          f(x) = Σ d_n k(x_n, x) + b
-"""
+"""Support vector regression trained by annealing. `dual` has its problem, and `combining` its read-out."""
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import log
 from typing import Any, Self
 
 import numpy as np
@@ -17,11 +12,20 @@ from sklearn.utils.validation import check_is_fitted
 
 from qviz import annealing, limits
 from qviz.annealing.chains import chain_mult_unit
-from qviz.annealing.ising import strips
-from qviz.kernels.expansion import KernelExpansion, gram
-from qviz.svm.base import AnnealedEstimator, Scaling, rbf_width
-from qviz.svm.combining import TrainingSet, check_rule, read_weights, reads_used
+from qviz.kernels.expansion import KernelExpansion
+from qviz.svm.base import MOST_BITS, AnnealedEstimator
+from qviz.svm.combining import check_rule, read_weights, reads_used
+from qviz.svm.dual import Dual
 from qviz.svm.features import TakesTables
+from qviz.svm.kernel import Scaling
+
+BITS = 3
+FINEST_BIT = 0.3
+"""With `C`, bits are added until one is worth at most this. A finer one gains nothing."""
+XI = 0.1
+"""A stronger penalty would take up more of a chip's range."""
+FEW_ROWS = 40
+"""On fewer, the Σd that `XI` leaves can cost 0.03 in R²."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -30,14 +34,19 @@ class AnnealedRegressor(TakesTables, RegressorMixin, AnnealedEstimator):
 
     Parameters
     ----------
-    K : int
-        The bits in each coefficient α.
+    C : float or None
+        The SVR's C, the largest value of a coefficient α. It takes the place of `P`. Raise it for data with
+        little noise. Above about 50 no encoding anneals well, because the largest bits freeze early.
+    K : int or None
+        The bits in each α. None is 3. With `C`, it is as many more as make the smallest worth at most 0.3,
+        within the limit of 5,000 variables.
     B, P : float
-        Bit k is worth B^(k − P). The sum of the K bits is the SVR's C.
-    xi : float
-        The penalty on (Σd)², where d = α − α̂. It stands in for the SVR's constraint Σd = 0.
-    beta : float
-        The penalty on Σ α α̂, which keeps a row from having both on.
+        Bit k is worth B^(k − P), and their sum is C.
+    xi : float or None
+        The penalty on (Σd)², where d = α − α̂. It stands in for the SVR's constraint Σd = 0. None is 0.1,
+        and on fewer than 40 rows also moves what is left of Σd into the bias, which is classical work.
+    beta : float or None
+        The penalty on Σ α α̂, which keeps a row from having both on. None is 0, or with `C`, C/30 up to 1.
     epsilon : float
         Half the width of the tube within which errors are free, in units of the scaled target.
     percentage_used : float
@@ -53,28 +62,53 @@ class AnnealedRegressor(TakesTables, RegressorMixin, AnnealedEstimator):
     {inherited}
     """
 
-    K: int = 3
+    C: float | None = None
+    K: int | None = None
     B: float = 0.5
     P: float = -0.75
     """Makes C about 1, as in scikit-learn's SVR. A larger C overfits noisy tables."""
-    xi: float = 0.1
-    beta: float = 0.0
+    xi: float | None = None
+    beta: float | None = None
     epsilon: float = 0.1
     percentage_used: float = 0.25
     combine: str = "mse"
     chain_mult: float | None = None
     chain_factor: float | None = None
 
-    def encoding(self) -> "annealing.Encoding":
-        """Return the encoding of each α: K bits, of which bit k is worth B^(k − P)."""
-        return self._power_encoding()
+    def resolved(self, rows: int = 1) -> Self:
+        """Return an unfitted copy with the `K`, `P` and `beta` that an anneal of `rows` comes to.
+
+        It keeps `C` only where no `P` could stand for it, as at B = 1.
+        """
+        weights = self.encoding(rows).weights
+        plain = replace(self, K=len(weights), beta=self._beta)
+        P = -log(weights[0], self.B) if self.C and self.B != 1 else np.inf
+        return replace(plain, C=None, P=P) if abs(P) <= MOST_BITS else plain
+
+    @property
+    def _beta(self) -> float:
+        return min((self.C or 0) / 30, 1.0) if self.beta is None else self.beta
+
+    def encoding(self, rows: int = 1) -> "annealing.Encoding":
+        """Return the encoding of each α in an anneal of `rows`."""
+        self._check_bits()
+        self._check_range("C", 0, 1e12, above=True)
+        if self.C is None:
+            return annealing.Encoding(float(self.B) ** (np.arange(self.K or BITS) - self.P))
+        most = int(np.clip(limits.QUBO_VARIABLES // (2 * rows), BITS, MOST_BITS))
+        for bits in [self.K] if self.K else range(BITS, most + 1):
+            powers = float(self.B) ** np.arange(bits)
+            weights = self.C * powers / powers.sum()
+            if weights.min() <= FINEST_BIT:
+                break
+        return annealing.Encoding(weights)
 
     def check_parameters(self) -> None:
         """Raise ValueError for a parameter that no data could be fitted with."""
+        self._check_shared()
         self.encoding()
         for name in ("xi", "beta", "epsilon"):
             self._check_range(name, 0)
-        self._check_range("num_reads", 1, limits.READS, whole=True)
         self._check_range("percentage_used", 0, 1)
         check_rule(self.combine)
         chains = [n for n in ("chain_strength", "chain_mult", "chain_factor") if getattr(self, n) is not None]
@@ -85,20 +119,23 @@ class AnnealedRegressor(TakesTables, RegressorMixin, AnnealedEstimator):
 
     def check_size(self, rows: int, sampler: Any = "anneal") -> None:
         """Raise `TooLarge` if `sampler` cannot anneal that many rows at once."""
-        variables, prune = 2 * rows * self.K, self._options().get("prune")
-        fit = annealing.describe(sampler).capacity(prune) // (2 * self.K)
+        bits = len(self.encoding(rows).weights)
+        prune = self._options().get("prune")
+        fit = annealing.describe(sampler).capacity(prune) // (2 * bits)
         fewer = f", at most {fit} rows, or the ensemble (QSVREnsemble) with a block size up to {fit}"
-        advice = f"Each of the {rows:,} rows takes 2 × K. Use a smaller K{fewer if fit > 1 else ''}."
-        annealing.check_size(sampler, variables, prune, advice)
+        advice = (
+            f"Each of the {rows:,} rows takes 2 × K = {2 * bits}. Use a smaller K{fewer if fit > 1 else ''}."
+        )
+        annealing.check_size(sampler, 2 * rows * bits, prune, advice)
 
     def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-        """Validate everything, learn the scaling, and return the scaled rows."""
+        """Validate everything, learn the scaling and the kernel, and return the scaled rows."""
         self.check_parameters()
         # A refit that fails must not mix the old model with the new.
         vars(self).pop("expansion_", None)
         features, target = self.learn_rows(X, y)
-        self.gamma_ = rbf_width(self.gamma, features)
-        self.C_ = float(self.encoding().high)
+        self._fit_kernel(features, target, numeric=True)
+        self.C_ = float(self.C or self.encoding().high)
         scaling = Scaling.fit(target, self.scale)
         # A constant target has no unit, so the reads' noise would come back at an arbitrary size.
         self.target_scaling_ = (
@@ -114,7 +151,7 @@ class AnnealedRegressor(TakesTables, RegressorMixin, AnnealedEstimator):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class QSVR(AnnealedRegressor):
-    """Support vector regression with an RBF kernel, trained as a QUBO of 2 × rows × K bits.
+    """Support vector regression trained as a QUBO of 2 × rows × K bits.
 
     `X` is an array of finite numbers, or a DataFrame, which may also hold categories, booleans and gaps.
 
@@ -154,27 +191,23 @@ class QSVR(AnnealedRegressor):
 
     def formulate(self, X: ArrayLike, y: ArrayLike) -> "annealing.Problem":
         """Do the half of `fit` before the anneal, and return the problem. `adopt` does the half after it."""
-        self._points, target = self._training_rows(X, y)
+        points, target = self._training_rows(X, y)
         self.check_size(len(target), self.sampler)
-        self._rows = TrainingSet(gram(self._points, self._points, self.gamma_), target, self.epsilon, self.C_)
-        n = len(target)
-        H = np.empty((2, n, 2, n))
-        for rows in strips(n, 4 * n):
-            H[0, rows, 0] = H[1, rows, 1] = square = self._rows.gram[rows] / 2 + self.xi
-            H[0, rows, 1] = H[1, rows, 0] = self.beta / 2 * np.eye(len(square), n, rows.start) - square
-        g = np.concatenate([self.epsilon - target, self.epsilon + target])
-        self.problem_ = annealing.Problem(H.reshape(2 * n, 2 * n), g, self.encoding())
+        xi = XI if self.xi is None else self.xi
+        encoding = self.encoding(len(target))
+        self.problem_ = Dual(points, target, self.kernel_, encoding, self.epsilon, xi, self._beta)
         return self.problem_
 
     def adopt(self, reads: "annealing.Reads") -> Self:
         """Build the model from reads of `problem_`, wherever they were drawn."""
         self.reads_ = reads
-        self.problem_ = reads.problem
+        if isinstance(reads.problem, Dual):
+            self.problem_ = reads.problem
         d = self._coefficients_used()
-        self.read_weights_ = read_weights(self.combine, d, self._rows)
-        self.dual_coef_ = self.read_weights_ @ d
-        self.intercept_ = float(self._rows.bias(self.dual_coef_))
-        self.expansion_ = KernelExpansion(self._points, self.dual_coef_, self.gamma_, self.intercept_)
+        self.read_weights_ = read_weights(self.combine, d, self.problem_.rows)
+        self.expansion_ = self._expansion(self.read_weights_ @ d)
+        self.dual_coef_ = self.expansion_.coefficients
+        self.intercept_ = float(self.expansion_.bias)
         return self
 
     def recombined(self, combine: str | None = None, percentage_used: float | None = None) -> Self:
@@ -188,16 +221,12 @@ class QSVR(AnnealedRegressor):
 
     def predict_reads(self, X: ArrayLike) -> np.ndarray:
         """Return the prediction of each read that was combined (reads × rows), lowest energy first."""
-        features, d = self._features(X), self._coefficients_used()
-        scaled = d @ gram(self._points, features, self.gamma_) + self._rows.bias(d)[:, None]
-        return self.target_scaling_.undo(scaled)
+        features = self._features(X)
+        return self.target_scaling_.undo(self._expansion(self._coefficients_used()).decision(features).T)
 
     def relaxed(self) -> tuple[np.ndarray, float]:
         """Return the best continuous α and α̂, and their energy, which no read can go under."""
-        # The optimum has no overlap for β to penalise, and without β the problem is convex.
-        problem = self.problem_
-        overlap = self.beta / 2 * np.kron([[0, 1], [1, 0]], np.eye(len(self._points)))
-        return annealing.Problem(problem.H - overlap, problem.g, problem.encoding).relaxed()
+        return self.problem_.without_overlap_penalty().relaxed()
 
     @property
     def chain_strength_(self) -> float | None:
@@ -206,6 +235,12 @@ class QSVR(AnnealedRegressor):
         if self.chain_factor is not None:
             return self.chain_factor * annealing.auto_chain_strength(self.problem_)
         return self.chain_strength
+
+    def _expansion(self, d: np.ndarray) -> KernelExpansion:
+        """Return the function that one d gives, or a stack of them."""
+        rows = self.problem_.rows
+        d, bias = rows.balanced(d) if self.xi is None and len(rows.y) < FEW_ROWS else (d, rows.bias(d))
+        return KernelExpansion(self.problem_.points, d.T, self.kernel_, bias)
 
     def _coefficients_used(self) -> np.ndarray:
         num_reads = self._options().get("num_reads", self.num_reads)

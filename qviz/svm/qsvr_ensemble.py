@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qviz.annealing import SAMPLERS
-from qviz.kernels.expansion import KernelExpansion
+from qviz.kernels.expansion import KernelExpansion, against
+from qviz.kernels.quantum import QuantumKernel
 from qviz.runtime import run_blocks, track
-from qviz.svm.qsvr import QSVR, AnnealedRegressor
+from qviz.svm.qsvr import QSVR, XI, AnnealedRegressor
 from qviz.svm.rules import NUMBERED_RULES
 
 JUDGING_ROWS = 2_000
@@ -59,6 +60,7 @@ class QSVREnsemble(AnnealedRegressor):
 
     P: float = 2.0
     """Makes C = 7. Averaging tames overfitting, so members may fit more closely than a lone Q-SVR."""
+    xi: float | None = XI
     block_size: int = 20
     shuffle: bool = True
 
@@ -77,6 +79,8 @@ class QSVREnsemble(AnnealedRegressor):
         pool = rng.permutation(count)[: JUDGING_ROWS + self.block_size]
         shared: dict[str, Any] = {name: getattr(self, name) for name in QSVR().get_params()}
         shared |= {"scale": False, "gamma": self.gamma_}
+        if isinstance(self.kernel_, QuantumKernel):
+            shared["kernel"] = self.kernel_
 
         def train(index: int) -> tuple[QSVR, float]:
             block = self.blocks_[index]
@@ -95,7 +99,7 @@ class QSVREnsemble(AnnealedRegressor):
         self.weights_ = weights / weights.sum()
         coefficients = [w * member.dual_coef_ for w, member in zip(self.weights_, members, strict=True)]
         bias = self.weights_ @ [member.intercept_ for member in members]
-        self.expansion_ = KernelExpansion(features[order], np.concatenate(coefficients), self.gamma_, bias)
+        self.expansion_ = KernelExpansion(features[order], np.concatenate(coefficients), self.kernel_, bias)
         return self
 
     def predict_members(self, X: ArrayLike) -> np.ndarray:
@@ -113,6 +117,7 @@ def members_of(model: AnnealedRegressor) -> list[QSVR]:
 def _best_rule(member: QSVR, X: np.ndarray, y: np.ndarray) -> tuple[QSVR, float]:
     """Return the member under the rule that predicts these rows best, and the weight that it earns."""
     variants = [member.recombined(rule) for rule in NUMBERED_RULES]
-    predictions = np.array([variant.expansion_.decision(X) for variant in variants])
+    cross = against(member.kernel_, member.expansion_.points)(X)
+    predictions = np.array([cross @ variant.dual_coef_ + variant.intercept_ for variant in variants])
     best = int(np.mean((predictions - y) ** 2, axis=1).argmin())
     return variants[best], float(np.fmax(r_squared(y, predictions[best]), 0))

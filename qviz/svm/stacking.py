@@ -29,9 +29,16 @@ class Stack:
     nearly parallel. Tables have the training rows as their last axis.
     """
 
-    def __init__(self, labels: np.ndarray, classes: int, points: int, C: float) -> None:
-        """Start with no reads, and with room for `points` annealed rows in all."""
-        self.C, self.classes = C, classes
+    def __init__(
+        self, labels: np.ndarray, classes: int, points: int, C: float, definite: bool = True
+    ) -> None:
+        """Start with no reads, and with room for `points` annealed rows in all.
+
+        `definite` says that the kernel is known to be positive semi-definite, as one from shots is not.
+        """
+        self.C = C
+        self.classes = classes
+        self.definite = definite
         self.truth = labels == np.arange(classes)[:, None]
         self.rows = np.empty(0, int)
         self.kernel = np.empty((points, len(labels)), np.float32)
@@ -72,12 +79,18 @@ class Stack:
         self.coordinates = np.pad(self.coordinates, (0, new))
         self.rows = np.concatenate([self.rows, rows])
         # Denormal numbers would slow every product many times over.
-        self.kernel[len(self.rows) - len(rows) : len(self.rows)] = np.maximum(kernel, 1e-12).T
+        self.kernel[len(self.rows) - len(rows) : len(self.rows)] = np.copysign(
+            np.abs(kernel).clip(1e-12), kernel
+        ).T
         G = kernel[self.rows]
         G[-len(rows) :] += RIDGE * np.eye(len(rows))
         self.penalty = np.pad(self.penalty, (0, new))
         self.penalty[:, old:] = sum(self._project(c, G) @ basis[c].T for c in range(self.classes)) / self.C
         self.penalty[old:] = self.penalty[:, old:].T.copy()
+        if not self.definite:
+            # The loss would fall without end along a direction of negative penalty.
+            sizes, axes = np.linalg.eigh(self.penalty)
+            self.penalty = axes * np.maximum(np.abs(sizes), RIDGE / self.C) @ axes.T
 
     def refit(self) -> None:
         """Improve all weights by L-BFGS, in coordinates where the loss is nearly round."""

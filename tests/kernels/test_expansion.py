@@ -3,12 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler
-from sklearn.svm import SVC
+from scipy.special import softmax
 
-from qviz.kernels.expansion import KernelExpansion, gram
-from qviz.svm.one_versus_one import one_versus_one, vote
+from qviz.kernels.expansion import RBF, KernelExpansion, gram
+from qviz.kernels.quantum import QuantumKernel
 
 
 def kernel(X, Y, gamma):
@@ -26,17 +24,23 @@ def test_gram_stays_accurate_far_from_the_origin():
     points=st.integers(1, 70),
     classes=st.integers(2, 7),
     dtype=st.sampled_from(["uint16", "float32", "float64"]),
+    angle=st.booleans(),
 )
-def test_the_fused_loop_gives_float64s_winner_and_lead(rows, bands, points, classes, dtype):
+def test_the_fused_loop_gives_float64s_winner_and_probabilities(rows, bands, points, classes, dtype, angle):
     rng = np.random.default_rng(rows)
     X = rng.normal(30_000, 200, (rows, bands)).astype(dtype, order="F")
     mean, spread = rng.normal(30_000, 20, bands), rng.uniform(100, 300, bands)
     tau, bias = rng.normal(size=(points, classes)), rng.normal(size=classes)
-    expansion = KernelExpansion(rng.normal(size=(points, bands)), tau, 1 / bands, bias)
-    exact = kernel((X - mean) / spread, expansion.points, 1 / bands) @ tau + bias
-    index, lead = expansion.winner(X, mean, spread)
-    assert np.array_equal(index, exact.argmax(axis=1))
-    assert lead == pytest.approx(np.diff(np.sort(exact))[:, -1], abs=1e-4)
+    scaled, support = (X - mean) / spread, rng.normal(size=(points, bands))
+    if angle:
+        expansion = KernelExpansion(support, tau, QuantumKernel("angle", gamma=bands**-0.5), bias)
+        values = np.prod(np.cos((scaled[:, None] - support) / bands**0.5 / 2) ** 2, axis=-1)
+    else:
+        expansion = KernelExpansion(support, tau, RBF(1 / bands), bias)
+        values = kernel(scaled, support, 1 / bands)
+    exact = values @ tau + bias
+    assert np.array_equal(expansion.winners(X, mean, spread), exact.argmax(axis=1))
+    assert expansion.probabilities(X, mean, spread) == pytest.approx(softmax(exact, axis=1), abs=1e-4)
     assert expansion.decision((X - mean) / spread) == pytest.approx(exact)
 
 
@@ -46,26 +50,10 @@ def test_what_float32_cannot_decide_is_decided_in_float64(distance, gap):
     points, X = rng.normal(size=(40, 2)), distance * rng.normal(size=(2_000, 2))
     tau = rng.normal(size=(40, 1)) + gap * rng.normal(size=(40, 3))
     expected = (kernel(X, points, 1) @ tau).argmax(axis=1)
-    assert np.mean(KernelExpansion(points, tau, 1).winner(X)[0] == expected) > 0.999
+    assert np.mean(KernelExpansion(points, tau, RBF(1)).winners(X) == expected) > 0.999
 
 
 def test_one_output_wins_where_it_is_positive():
     X = np.random.default_rng(0).normal(size=(300, 2))
-    expansion = KernelExpansion(X[:20], X[:20, 0], 1, bias=0.2)
-    assert np.array_equal(expansion.winner(X)[0], expansion.decision(X) > 0)
-
-
-@pytest.mark.parametrize("classes", [2, 3, 16])
-def test_our_one_versus_one_vote_is_libsvms(classes):
-    rng = np.random.default_rng(0)
-    X = rng.normal(5, 3, (1_500, 3))
-    model = one_versus_one().fit(X[:200], 10 + rng.integers(classes, size=200))
-    assert np.array_equal(vote(model, X), model.predict(X))
-
-
-@pytest.mark.parametrize("svc", [SVC(gamma=5), SVC(gamma="scale"), SVC(kernel="linear")], ids=str)
-def test_the_vote_follows_the_svcs_own_kernel(svc):
-    rng = np.random.default_rng(0)
-    X, y = rng.normal(5, 3, (600, 3)), rng.integers(3, size=200)
-    for model in (svc, make_pipeline(MinMaxScaler(), svc)):
-        assert np.array_equal(vote(model.fit(X[:200], y), X), model.predict(X))
+    expansion = KernelExpansion(X[:20], X[:20, 0], RBF(1), bias=0.2)
+    assert np.array_equal(expansion.winners(X), expansion.decision(X) > 0)

@@ -1,4 +1,5 @@
 import json
+import pickle
 import threading
 import tracemalloc
 
@@ -20,7 +21,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from qviz import QSVR, QSVREnsemble
 from qviz.annealing import auto_chain_strength
-from qviz.data.datasets import load_table
+from qviz.data.datasets import load_curves, load_table
 from qviz.regression.protocols import SECTION_3
 from qviz.regression.splits import Splits
 from qviz.svm.baselines import C_GRID, WIDTH_FACTORS, matching_svr, tuned_svr
@@ -96,6 +97,57 @@ def test_the_tuned_svr_is_what_a_grid_search_finds():
     )
     expected = standardised(search).fit(X[:20], Y[:20]).predict(X[20:])
     assert tuned_svr().fit(X[:20], Y[:20]).predict(X[20:]) == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize("kind", [QSVR, QSVREnsemble])
+@pytest.mark.parametrize("B", [0.5, 1, 2])
+def test_c_is_the_largest_coefficient_whatever_the_base(kind, B):
+    assert kind(C=10, B=B, K=4).encoding().levels[-1] == pytest.approx(10)
+
+
+def test_c_is_another_way_to_give_p():
+    by_c, by_p = (QSVR(K=3, B=2, beta=0, **way).formulate(X[:8], Y[:8]) for way in ({"C": 3.5}, {"P": 1}))
+    assert by_c.qubo == pytest.approx(by_p.qubo)
+
+
+def test_the_resolved_settings_give_the_same_problem():
+    model = QSVR(C=20)
+    assert model.resolved(8).formulate(X[:8], Y[:8]).qubo == pytest.approx(model.formulate(X[:8], Y[:8]).qubo)
+
+
+def test_a_large_c_anneals_far_below_no_bits_at_all():
+    model = QSVR(C=28, num_reads=32, random_state=0).fit(X[:100], Y[:100])
+    assert model.reads_.energies.min() < 0.3 * model.relaxed()[1] < 0
+
+
+def test_automatic_bits_stay_within_the_limit_on_variables():
+    assert QSVR(C=100).resolved(800).K == 5_000 // (2 * 800)
+
+
+def test_a_saved_model_of_400_rows_is_small_and_whole():
+    features, target = make_friedman1(400, 5, random_state=0)
+    model = QSVR(sampler="random", random_state=0).fit(features, target)
+    saved = pickle.dumps(model)
+    loaded = pickle.loads(saved)
+    assert len(saved) < 300_000
+    assert np.array_equal(loaded.recombined("best").predict(X), model.recombined("best").predict(X))
+    assert loaded.problem_.digest == model.problem_.digest
+
+
+def test_defaults_keep_up_with_a_standardised_svr_on_twenty_learning_curves():
+    scores, gaps = load_curves("curves").scores, []
+    for seed in range(20):
+        train, test = np.split(np.random.default_rng(seed).permutation(scores), [20])
+        ours, theirs = (
+            model.fit(train[:, :-1], train[:, -1]).score(test[:, :-1], test[:, -1])
+            for model in (QSVR(random_state=seed), standardised(SVR()))
+        )
+        gaps.append(ours - theirs)
+    assert np.mean(gaps) > -0.02
+
+
+def test_the_default_anneals_the_same_problem_as_a_penalty_of_a_tenth():
+    assert QSVR().formulate(X[:8], Y[:8]).digest == QSVR(K=3, xi=0.1, beta=0).formulate(X[:8], Y[:8]).digest
 
 
 def raw_tables():
@@ -210,6 +262,7 @@ def test_a_huge_qubo_is_refused_before_allocating_with_a_pointer_to_the_ensemble
 @pytest.mark.parametrize(
     "bad",
     [
+        {"C": 0},
         {"K": 0},
         {"K": 2.5},
         {"B": 0},
