@@ -12,7 +12,7 @@ from qviz import annealing
 from qviz.data.labels import to_ids
 from qviz.mapping.pixels import Pixels
 from qviz.svm.classifier import AnnealedClassifier
-from qviz.svm.one_versus_one import one_versus_one, vote
+from qviz.svm.one_versus_one import one_versus_one
 from qviz.svm.qmsvm import PUBLISHED, QMSVM
 
 
@@ -102,14 +102,13 @@ def method_name(model: Any) -> str:
 def predict_block(model: Any, values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the class's id (0 where invalid) and the uncertainty of each pixel from `Scene.read`.
 
-    Uncertainty runs from 0 to 1, a tie: for a stacked model it is 1 − (p₁ − p₂) / (p₁ + p₂) over the two
-    likeliest classes. It is 0 for the baseline, which only votes.
+    Uncertainty runs from 0 to 1, a tie: it is 1 − (p₁ − p₂) / (p₁ + p₂) over the two likeliest classes.
     """
     labels, uncertainty = np.zeros(valid.shape, np.int32), np.zeros(valid.shape, np.float32)
     X = values.reshape(-1, values.shape[-1]) if valid.all() else values[valid]
-    if len(X) and isinstance(model, AnnealedClassifier):
-        predicted, lead = model.predict_with_lead(X)
-        labels[valid], uncertainty[valid] = to_ids(predicted), 1 - np.tanh(lead / 2)
-    elif len(X):
-        labels[valid] = to_ids(vote(model, X))
+    if len(X):
+        probabilities = model.predict_proba(X)
+        second, first = np.sort(probabilities)[:, -2:].T
+        labels[valid] = to_ids(model.classes_[probabilities.argmax(axis=1)])
+        uncertainty[valid] = 2 * second / (first + second)
     return labels, uncertainty

@@ -18,7 +18,7 @@ from qviz.regression.protocols import BASELINES, PRINTED_C, USUAL_BASELINES
 from qviz.regression.splits import Splits
 from qviz.runtime import track
 from qviz.svm import baselines as classical
-from qviz.svm.base import rbf_width
+from qviz.svm.kernel import rbf_width
 from qviz.svm.combining import check_rule
 from qviz.svm.qsvr import QSVR, AnnealedRegressor
 from qviz.svm.qsvr_ensemble import QSVREnsemble, members_of, r_squared

@@ -32,6 +32,7 @@ Cell = tuple[Any, ...]
 JOURNAL_VERSION = 1
 SCORES_VERSION = "0.1.0"
 """Part of a journal's digest. Change it only when the same call no longer gives the same scores."""
+_FIRST_DEFAULTS = {"K": 3, "xi": 0.1, "beta": 0.0}
 _FIRST_PARAMETERS = {
     *("B", "K", "P", "anneal_time", "beta", "block_size", "chain_factor", "chain_mult", "chain_strength"),
     *("combine", "epsilon", "gamma", "num_reads", "percentage_used", "random_state", "sampler"),
@@ -135,7 +136,7 @@ def sweeps(
         raise ValueError("Paid samplers run in one process, under one budget. Leave out jobs and scheduler.")
     if "train_size" in axes:
         experiment = replace(experiment, splits=replace(experiment.splits, room_for=max(axes["train_size"])))
-    saved = Journal(journal, _digest(experiment, list(axes))) if journal else None
+    saved, experiment = _resumed(journal, experiment, list(axes)) if journal else (None, experiment)
     done = {
         tuple(tuple(value) if isinstance(value, list) else value for value in cell): [Run(*r) for r in runs]
         for cell, runs in (saved.entries if saved else ())
@@ -250,6 +251,20 @@ def _score(experiment: Experiment, names: list[str], cell: Cell) -> list[Run]:
         except (TooLarge, NoReads, NotConverged) as error:
             runs.append(Run(index, method, note=str(error)))
     return runs
+
+
+def _resumed(
+    path: str | PathLike[str], experiment: Experiment, names: list[str]
+) -> tuple[Journal, Experiment]:
+    """Return the journal and the experiment that it records: release 0.1.0's carry on at their defaults."""
+    try:
+        return Journal(path, _digest(experiment, names)), experiment
+    except ValueError:
+        unset = {
+            name: old for name, old in _FIRST_DEFAULTS.items() if getattr(experiment.model, name) is None
+        }
+        former = experiment.changed(**unset)
+        return Journal(path, _digest(former, names)), former
 
 
 def _digest(experiment: Experiment, names: list[str]) -> str:

@@ -27,11 +27,12 @@ def regressor(predictor: Any, rows: int, **settings: Any) -> Any:
     if not isinstance(predictor, str):
         return clone(predictor)
     models = {
-        "qsvr": lambda: QSVR(**settings),
+        # With ξ given, the model is the annealed one alone, as in the report.
+        "qsvr": lambda: QSVR(xi=0.1, **settings),
         "ensemble": lambda: QSVREnsemble(block_size=int(np.clip((rows + 1) // 2, 2, 20)), **settings),
         "svr": lambda: matching_svr(QSVR()),
         "least-squares": least_squares,
-        "random-bits": lambda: QSVR(**settings).set_params(sampler="random"),
+        "random-bits": lambda: QSVR(xi=0.1, **settings).set_params(sampler="random"),
     }
     if predictor not in models:
         raise ValueError(f"There is no predictor {predictor!r}. Choose from {', '.join(PREDICTORS)}.")

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from qviz.annealing import check_size
 from qviz.search.predictor import FEWEST_EXAMPLES, CurvePredictor, curve_features, regressor
 from qviz.svm.qsvr import QSVR
 
@@ -75,7 +74,7 @@ class QSVRPruner(optuna.pruners.BasePruner):
         # A setting that cannot work should fail now, not after hours of training.
         regressor(predictor, train, **self.settings)
         if predictor == "qsvr":
-            check_size(sampler, 2 * QSVR().K * max(train, MOST_EXAMPLES))
+            QSVR().check_size(max(train, MOST_EXAMPLES), sampler)
         self._verdicts: dict[tuple[Any, ...], bool] = {}
         self._fitted: tuple[Any, CurvePredictor] | None = None
 

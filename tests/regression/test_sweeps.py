@@ -95,6 +95,15 @@ def test_the_first_releases_journal_resumes_even_once_there_are_more_parameters(
     }
 
 
+def test_the_first_releases_journal_at_its_defaults_ends_with_that_releases_scores(tmp_path):
+    row = np.arange(40)
+    frame = pd.DataFrame({"a": row * 7 % 11 / 4, "b": row * 5 % 13 / 2})
+    journal = shutil.copy(Path(__file__).with_name("stored") / "sweep-defaults.journal", tmp_path)
+    options = {"samplers": "random", "splits": 1, "train_size": 10, "journal": journal}
+    found = qviz.sweep(frame, frame.a * 2 + frame.b, {"epsilon": [0.1, 0.2]}, **options)
+    assert list(found.r2[found.sampler == "random"]) == pytest.approx([0.86510331, 0.86116484])
+
+
 def test_a_new_parameter_that_is_set_makes_another_sweep(tmp_path):
     with pytest.raises(ValueError, match="not the journal of this"):
         resume_first_release(tmp_path, added=1.0)
@@ -151,7 +160,7 @@ def test_a_cell_too_large_for_a_sampler_is_a_note():
 @pytest.mark.parametrize(
     ("grid", "options", "message"),
     [
-        ({"C": [1]}, {}, "no setting 'C'"),
+        ({"cost": [1]}, {}, "no setting 'cost'"),
         ({"sampler_options": [{}]}, {}, "numbers, text or tuples"),
         ({"K": 3}, {}, "list of values"),
         ({"K": [3, 0]}, {}, "K must be"),

@@ -10,7 +10,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.datasets import load_linnerud, load_wine, make_friedman1, make_friedman3, make_regression
+from sklearn.datasets import (
+    load_diabetes,
+    load_linnerud,
+    load_wine,
+    make_friedman1,
+    make_friedman3,
+    make_regression,
+)
 from sklearn.metrics import r2_score
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
@@ -116,8 +123,9 @@ def test_the_resolved_settings_give_the_same_problem():
 
 
 def test_a_large_c_anneals_far_below_no_bits_at_all():
-    model = QSVR(C=28, num_reads=32, random_state=0).fit(X[:100], Y[:100])
-    assert model.reads_.energies.min() < 0.3 * model.relaxed()[1] < 0
+    features, target = load_diabetes(return_X_y=True)
+    model = QSVR(C=28, num_reads=32, random_state=0).fit(features[:100], target[:100])
+    assert model.reads_.energies.min() < 0.6 * model.relaxed()[1] < 0
 
 
 def test_automatic_bits_stay_within_the_limit_on_variables():

@@ -108,7 +108,8 @@ def levels(model: QSVR) -> Figure:
     return figure(
         traces,
         "What K and B can encode",
-        f"K = {model.K} and B = {model.B:g} give {len(steps)} values up to C = {model.C_:.3g}, which miss "
+        f"K = {len(model.problem_.encoding.weights)} and B = {model.B:g} give {len(steps)} values up to "
+        f"C = {model.C_:.3g}, which miss "
         f"the continuous α by up to {miss:.2g}. No read can go under an energy of {bound:.3f}; "
         f"{describe(model.sampler).label} reached {best.energies[0]:.3f}.",
         table=lambda: points(
