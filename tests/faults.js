@@ -74,7 +74,7 @@
     }
     let blocks = all(".qviz-plot, .qviz-text:not(.qviz-error), .jupyter-button, .qviz-canvas-stage, .qviz-canvas-classes, .qviz-side", root);
     // On a narrow screen the panel is a sheet over the foot of the page.
-    if (getComputedStyle(blocks.find((node) => node.matches(".qviz-side"))).bottom === "0px") blocks = blocks.filter((node) => !node.matches(".qviz-side"));
+    blocks = blocks.filter((node) => !(node.matches(".qviz-side") && getComputedStyle(node).bottom === "0px"));
     blocks.forEach((node, n) => blocks.slice(0, n).forEach((other) => {
       const [a, b] = [box(node), box(other)];
       const shared = Math.min(a.right - b.left, b.right - a.left, a.bottom - b.top, b.bottom - a.top);

@@ -35,6 +35,7 @@ from plotly.io.json import to_json_plotly
 from qviz.ui import link
 from qviz.ui.files import Upload
 from qviz.ui.plot import Plot
+from qviz.ui.sketch import Sketch
 
 
 def upload(page, role, *paths):
@@ -161,6 +162,8 @@ class FourRules(RuleBasedStateMachine):
                 elif isinstance(widget, widgets.HTML) and widget not in passing:
                     seen.add(widget.value)
                 seen.add(getattr(widget, "code", ""))
+                if isinstance(widget, Sketch):
+                    seen.add(to_json_plotly(widget.scene))
             controls = [page._control(name) for name in page.controls()]
             seen |= {
                 control.get("note", "")

@@ -13,7 +13,7 @@ from qviz.regression.chains import ChainSweep, Inspection
 from qviz.regression.experiment import CONTROL
 
 _BINS = 70
-_NAMED_AT_END = {"mode": "lines+text", "text": ["", "Random bits"], "textposition": "top left"}
+_NAMED_CONTROL = {"mode": "lines+text", "text": ["Random bits", ""], "textposition": "bottom right"}
 _TITLES = {"mean_energy": "Mean energy", "chain_breaks": "Broken chains", "r2": "Validation R²"}
 
 
@@ -206,7 +206,7 @@ def chain_sweep(
     curve = line(frame.factor, frame[measure], "Emulator", colour("emulator"), width=3, mode="lines+markers")
     traces = [curve | {"customdata": frame[list(_TITLES)], "hovertemplate": f"{hover}<extra></extra>"}]
     if np.isfinite(level := getattr(result.control, measure)):
-        traces.append(line([0.035, 29], [level] * 2, "Random bits", GREY, "dash", **_NAMED_AT_END))
+        traces.append(line([0.035, 29], [level] * 2, "Random bits", GREY, "dash", **_NAMED_CONTROL))
         frame[f"random_bits_{measure}"] = level
     marks = [(at, name, GREY) for name, at in result.markers.items()]
     if current:

@@ -30,7 +30,7 @@ function asking({ number, choices }, send) {
 function telling({ number, choices, prediction, answer, result, why, hasPage }, send) {
   const verdict = choices[prediction] === answer ? `As you predicted: ${answer}. ` : `You predicted “${choices[prediction]}”. The answer: ${answer}. `;
   const what = prose(result, verdict);
-  if (hasPage) what.append(" ", button("Set it up again", "These numbers hold for the step's own settings", () => send({ type: "go", number })));
+  if (hasPage) what.append(" ", button("Reset this step", "These numbers hold for the step's own settings", () => send({ type: "go", number })));
   return [element("div", { className: "qviz-told", role: "status" }, what, prose(why, "Why. "))];
 }
 

@@ -18,15 +18,15 @@ const ICONS = {
 const METHODS = {
   "A quantum kernel, with classical training (Alignment and Kernels pages)": [
     ["data", "Data", "points with labels"],
-    ["circuit", "Quantum kernel", "a circuit says how alike two points are", "quantum"],
+    ["circuit", "Quantum kernel", "a circuit measures likeness", "quantum"],
     ["bowl", "Classical training", "an ordinary solver finds the weights"],
-    ["boundary", "Prediction", "needs the circuit again"],
+    ["boundary", "Prediction", "weighs a new point’s likenesses"],
   ],
   "A classical kernel, with annealed training (Regression, Map and Search pages)": [
     ["data", "Data", "points with labels"],
-    ["bell", "Classical kernel", "a formula says how alike two points are"],
-    ["rugged", "Annealed training", "an annealer finds the weights, as bits", "quantum"],
-    ["boundary", "Prediction", "is all classical"],
+    ["bell", "Classical kernel", "a formula measures likeness"],
+    ["rugged", "Annealed training", "an annealer finds the weights", "quantum"],
+    ["boundary", "Prediction", "weighs a new point’s likenesses"],
   ],
 };
 
