@@ -33,7 +33,7 @@ def test_the_four_sliders_move_the_results_as_the_mathematics_says(visitor, tmp_
     C = sum(visitor.value("B") ** k for k in range(5))
     assert "200 variables" in facts.inner_text()
     assert f"C = {C:.4g}" in facts.inner_text()
-    assert "takes 180" in row(visitor, "QPU emulator")[1]
+    assert "limit of 180" in row(visitor, "QPU emulator")[1]
     assert scores(visitor, "SVR, matching") != classical
 
     x = np.linspace(0, 1, 60)

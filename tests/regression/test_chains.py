@@ -66,6 +66,6 @@ def test_too_large_a_problem_leaves_the_other_samplers_running():
     result = inspect_chains(X, Y, K=5, samplers=["anneal", "exact"])
     assert set(result.reads) == {"anneal", "random"}
     assert "180" in figures.chip(result)["layout"]["meta"]["caption"]
-    assert "Exhaustive search takes 20" in figures.histograms(result)["layout"]["meta"]["caption"]
+    assert "limit of 20 for Exhaustive search" in figures.histograms(result)["layout"]["meta"]["caption"]
     with pytest.raises(TooLarge):
         sweep_chains(X, Y, K=5)

@@ -68,7 +68,7 @@ def test_a_new_pruner_resumes_a_study_from_its_trials_on_two_threads():
 
 @pytest.mark.parametrize(
     ("settings", "message"),
-    [({"sampler": "oracle"}, "no sampler"), ({"sampler": "exact"}, "takes 20"), ({"train": 2.5}, "whole")],
+    [({"sampler": "oracle"}, "no sampler"), ({"sampler": "exact"}, "limit of 20"), ({"train": 2.5}, "whole")],
 )
 def test_settings_that_cannot_work_fail_before_any_training(settings, message):
     with pytest.raises(ValueError, match=message):

@@ -201,7 +201,7 @@ def test_the_verdict_says_when_the_predictor_wins():
 def test_a_sampler_that_cannot_take_the_problem_says_so_while_the_others_run():
     comparison = compare_searches(decays(), seeds=1, sampler="exact")
     assert set(comparison.skipped) == {"qsvr", "ensemble"}
-    assert "takes 20" in comparison.skipped["qsvr"] and "svr" in comparison.searches
+    assert "limit of 20" in comparison.skipped["qsvr"] and "svr" in comparison.searches
 
 
 def test_a_table_is_split_into_epochs_and_hyperparameters(tmp_path):
