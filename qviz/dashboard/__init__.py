@@ -17,6 +17,12 @@ PAGES = {
         "Why a quantum kernel gets harder to train as data is added.",
         "qviz.alignment.page:AlignmentPage",
     ),
+    "kernel": Entry(
+        "Kernels",
+        "Build a quantum kernel, and watch its decision boundary.",
+        "qviz.alignment.page.kernel:KernelPage",
+        ("qviz-points-",),
+    ),
     "regression": Entry(
         "Regression",
         "An SVR trained by annealing: what does the sampler add to random bits?",

@@ -49,7 +49,7 @@ class Explorer(widgets.Box):
         self._about, self._message = Text(), Text(kind="error")
         self.tour = Tour(self.open_page, self._message.show)
         start = widgets.Button(description="Take the tour", tooltip="A guided class: predict, then see.")
-        start.on_click(lambda _: self.tour.start())
+        start.add_class("qviz-start").on_click(lambda _: self.tour.start())
         header = box("masthead", Text("qviz", "brand"), *self._tabs.bar, self._about, start)
         parts = [header, self._message, self.tour, self._tabs.stack]
         super().__init__(parts, _dom_classes=["qviz", "qviz-explorer"])
@@ -65,7 +65,7 @@ class Explorer(widgets.Box):
         self.open_page(name)
 
     def page(self, name: str) -> Page:
-        """Return "alignment", "regression", "map" or "search", without switching to it."""
+        """Return "alignment", "kernel", "regression", "map" or "search", without switching to it."""
         if name not in PAGES:
             raise ValueError(f"There is no page {name!r}. Choose from {', '.join(PAGES)}.")
         if name not in self.pages:
@@ -84,7 +84,7 @@ class Explorer(widgets.Box):
         return self.pages[name]
 
     def open_page(self, name: str) -> Page:
-        """Show "alignment", "regression", "map" or "search", and return that page."""
+        """Show "alignment", "kernel", "regression", "map" or "search", and return that page."""
         self._message.show("")
         page = self._workspace.shown = self.page(name)
         self._about.show(f"{PAGES[name].about}\n{_ORIENTATION}")

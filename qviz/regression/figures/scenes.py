@@ -71,8 +71,8 @@ def triangle_scene(result: TriangleReads, temperature: float, noise: float) -> d
         "title": "Why chains have a best strength (simulated)",
         "caption": "A ring of four qubits holds no triangle, so C is a chain of two, read by majority vote "
         "(a tie counts as ↑). A weak chain breaks. A strong one fills the chip's range, and shrinks the "
-        f"other couplers into the heat and noise. At a strength of {reads.info['chain_strength']:.3g}, "
-        f"{result.best.mean():.0%} of the reads find the best answer.",
+        f"other couplers into the heat and noise. At this strength, {result.best.sum()} of the "
+        f"{len(reads)} reads find the best answer.",
         "spins": result.spins.tolist(),
         "votes": reads.values[:, 2].tolist(),
         "outcomes": outcomes.tolist(),

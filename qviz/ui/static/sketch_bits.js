@@ -46,13 +46,13 @@ function energyBars({ parts, rivals }) {
   const svg = picture(220, 200, "The energy and its parts");
   const rows = [...Object.entries(parts), ...Object.entries(rivals)];
   const values = rows.map(([, value]) => value);
-  const across = scale(Math.min(0, ...values), Math.max(0, ...values), 125, 218);
+  const across = scale(Math.min(0, ...values), Math.max(0, ...values), 132, 218);
   rows.forEach(([name, value], n) => {
     const isTotal = n >= Object.keys(parts).length;
     const y = 18 + 28 * n + (isTotal ? 16 : 0);
     const bold = name === "Your energy" ? { "font-weight": 700 } : {};
     const [from, to] = [across(Math.min(0, value)), across(Math.max(0, value))];
-    svg.append(words(0, y, name, "start", bold), words(119, y, signed(value), "end", bold));
+    svg.append(words(0, y, name, "start", bold), words(127, y, signed(value), "end", bold));
     svg.append(block(from, y - 11, to - from, 14, !isTotal ? (value < 0 ? BLUE : RED) : name === "Your energy" ? "currentColor" : GREY));
   });
   svg.append(stroke([[0, 92], [220, 92]], "var(--line)"), stroke([[across(0), 2], [across(0), 184]], GREY));
@@ -65,9 +65,9 @@ function drawBits(scene, pick) {
   const choices = scene.choices.map((name) => button(name, `Set the bits: ${name}`, () => pick(name)));
   const nodes = [
     panel("1. Press a bit", ...bitButtons(scene, pick), toolbar(...choices)),
-    panel("2. Bumps add up to the curve", curve),
-    panel("3. Bits light cells of Q", matrix(scene)),
-    panel("4. Their sum is the energy", energyBars(scene)),
+    panel("2. Bumps make a curve", curve),
+    panel("3. Cells of Q light up", matrix(scene)),
+    panel("4. Cells sum to energy", energyBars(scene)),
     element("p", { className: "qviz-equation" }, ...scene.equations.map((text) => element("span", {}, text))),
   ];
   return { nodes };

@@ -61,7 +61,7 @@ function drawFilm(scene) {
   const finished = { slow: 0, quenched: 0 };
   let kind = "slow", run = 0, frame = 0;
   const lastFrame = () => films[kind].temperatures.length - 1;
-  const titles = ["The bits", "The curve that they give", "Cooling", "Each finished run is one read"];
+  const titles = ["The bits", "Their curve", "Cooling", "Each run ends in a read"];
   const [grid, curve, cooling, reads] = titles.map((title) => picture(...FILM_SIZE, title));
   const scrub = element("input", { type: "range", min: 0, ariaLabel: "Sweep", oninput: () => seek(+scrub.value) });
 

@@ -63,6 +63,6 @@ function drawTriangle(scene) {
   bars.append(...couplerBars(scene));
   show(0);
   const playing = player(3, () => show(shown + 1));
-  const first = panel("A triangle on four qubits", qubits, toolbar(playing.node, button("Step", "Show the next read", () => show(shown + 1))));
-  return { nodes: [first, panel("Couplers, scaled to fit the chip", bars), panel(`${spins.length} reads`, reads)], stop: playing.stop };
+  const first = panel("Four qubits, one read", qubits, toolbar(playing.node, button("Step", "Show the next read", () => show(shown + 1))));
+  return { nodes: [first, panel("Couplers on the chip", bars), panel(`${spins.length} reads`, reads)], stop: playing.stop };
 }
