@@ -31,11 +31,11 @@ class Tour(Bridge):
         number, prediction = link.tour()
         if number is None or not self._read():
             return
-        if number not in map(str, range(1, len(self.steps) + 1)):
+        if number not in [str(each) for each in range(1, len(self.steps) + 1)]:
             return self._complain(f"The link names step {number!r:.20}, but the tour has {len(self.steps)}.")
         self.number = int(number)
-        if prediction in map(str, range(len(self.step.choices))):
-            self.predictions[self.number] = int(str(prediction))
+        if prediction and prediction in [str(each) for each in range(len(self.step.choices))]:
+            self.predictions[self.number] = int(prediction)
         self.show(set_page=prediction is None)
 
     @property

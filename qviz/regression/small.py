@@ -29,7 +29,7 @@ class SmallFit:
 
     def __init__(self, x: ArrayLike, y: ArrayLike, **parameters: Any) -> None:
         self.x, self.y = np.asarray(x, float), np.asarray(y, float)
-        self.model = QSVR(**parameters | {"scale": False})
+        self.model = QSVR(scale=False, **parameters)
         self.problem = self.model.formulate(self.x[:, None], self.y)
         self._rows = TrainingSet(self.bumps(self.x), self.y, self.model.epsilon, self.model.C_)
 

@@ -13,7 +13,11 @@ from qviz.regression.chains import ChainSweep, Inspection
 from qviz.regression.experiment import CONTROL
 
 _BINS = 70
-_NAMED_CONTROL = {"mode": "lines+text", "text": ["<br>Random bits", ""], "textposition": "bottom right"}
+_NAMED_CONTROL: dict[str, Any] = {
+    "mode": "lines+text",
+    "text": ["<br>Random bits", ""],
+    "textposition": "bottom right",
+}
 _TITLES = {"mean_energy": "Mean energy", "chain_breaks": "Broken chains", "r2": "Validation R²"}
 
 

@@ -106,10 +106,11 @@ class QuboView(_OneModel):
 
     def pick(self, what: int | str) -> None:
         """Flip the bit of that number, or take the bits of that name."""
+        _, rivals = self.points.finished()
         settings = self.page.settings
         values = 1 << places(settings.toy_K)
         if isinstance(what, str):
-            self.page.update(toy_bits=int(values @ self.points.finished()[1][what]))
+            self.page.update(toy_bits=int(values @ rivals[what]))
         else:
             self.page.update(toy_bits=settings.toy_bits ^ int(values[what]))
 
