@@ -125,17 +125,19 @@ class SharedBudget(Budget):
             raise NotSubmitted(f"Not submitted: the server cannot keep its budget ({error}).") from error
 
 
-def check_budget(seconds: float) -> None:
-    """Raise `NotSubmitted` unless every active budget has `seconds` left."""
+def refuse_if_spent(seconds: float) -> None:
+    """Raise `NotSubmitted` for a job of about `seconds` if an active budget has nothing left."""
     for budget in _budgets.get():
-        budget.check(seconds)
+        if budget.spent >= budget.seconds:
+            budget.check(seconds)
 
 
 def charge(seconds: float) -> None:
     """Take `seconds` from every active budget, or from none. This is a job's last chance to be cancelled."""
     checkpoint()
     with _lock:
-        check_budget(seconds)
+        for budget in _budgets.get():
+            budget.check(seconds)
         # Only a shared budget can still refuse, so it goes first.
         for budget in sorted(_budgets.get(), key=lambda budget: not isinstance(budget, SharedBudget)):
             budget.take(seconds)

@@ -6,7 +6,7 @@ any. Submit runs the same study once under a real budget, and the page then find
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from qviz.ui.text import Text, reveal
 from qviz.ui.view import View
 
 _RAISE_IT = "The host sets the budget with QVIZ_QPU_SECONDS."
+_PRESS_AGAIN = "One press spends no more than its button showed. Check its price, and press it again."
 
 
 def _served() -> bool:
@@ -44,6 +45,7 @@ class HardwarePanel(widgets.Box):
 
     def __init__(self, view: View) -> None:
         self._view = view
+        view.results.unpaid = partial(Budget, 0, "A page submits only when you press its Submit button.")
         self._study: Callable[[], Any] = lambda: None
         self._seconds = 0.0
         self.button = view.button(
@@ -60,11 +62,14 @@ class HardwarePanel(widgets.Box):
         jobs: int,
         num_reads: int,
         anneal_time: float | None = None,
+        variables: int = 0,
     ) -> None:
-        """Price `study`, which anneals at most `jobs` problems on each sampler. Call this in `update`."""
+        """Price `study`: at most `jobs` problems of `variables` on each sampler. Call this in `update`."""
         paid = [sampler for sampler in samplers if describe(sampler).paid]
         self._study = study
-        self._seconds = jobs * sum(job_seconds(sampler, num_reads, anneal_time) for sampler in paid)
+        self._seconds = jobs * sum(
+            job_seconds(sampler, num_reads, anneal_time, variables) for sampler in paid
+        )
         self.children = (self.button, self.note, self.outcome) if paid else ()
         reveal(self, paid)
         if not paid:
@@ -93,7 +98,8 @@ class HardwarePanel(widgets.Box):
         # A browser can press a disabled button.
         if objection := self._objection():
             raise ValueError(objection)
-        study, shown = self._study, Budget(self._seconds, "One press spends no more than its button showed.")
+        study = self._study
+        shown = Budget(self._seconds, _PRESS_AGAIN)
 
         def buy() -> Iterator[None]:
             try:

@@ -22,7 +22,7 @@ Details = dict[str, dict[str, Any]]
 
 
 def unpaid() -> Budget:
-    return Budget(0, "A page submits only when you press its Submit button.")
+    return Budget(0, "This view does not submit to D-Wave. Choose a local sampler.")
 
 
 class Host(State):

@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 import ipywidgets as widgets
 
+from qviz.annealing import Budget
 from qviz.runtime import last, stages
 from qviz.ui import text
 from qviz.ui.host import Details, Host, unpaid
@@ -23,6 +24,9 @@ _WHY_UNFINISHED = {
     "stopped": "This result was stopped before its end. Press Resume to complete it.",
     "failed": "This result could not be computed.",
 }
+
+_prepared: list[tuple[Any, Any]] = []
+"""Requests and their results, which a server computed once before it forked this kernel."""
 
 
 class Result:
@@ -79,9 +83,11 @@ class Result:
         self._worker = self._page.worker
         call = self._begin()
         if not inline:
-            return self._page.submit(self._worker, self, call, self._deliver, self._fail)
+            return self._page.submit(
+                self._worker, self, call, self._deliver, self._fail, self._group.unpaid()
+            )
         try:
-            with unpaid().active():
+            with self._group.unpaid().active():
                 self._deliver(last(stages(call())), True)
         except Exception as error:
             self._fail(error)
@@ -99,6 +105,11 @@ class Result:
         self._page.submit(self._worker, self, self._begin(), self._deliver, self._fail)
         self._group.show_status()
 
+    def share(self) -> None:
+        """Keep this result for every later page that makes the same request."""
+        if self.complete:
+            _prepared.append((self._request, self.last))
+
     def stop(self) -> None:
         self._worker.cancel(self)
         if self.status == "running":
@@ -113,6 +124,8 @@ class Result:
         self.stop()
         study, args, kwargs = self._request = self._wanted
         self.status, self.current, self._delivered, self.error = "running", True, False, None
+        if prepared := [value for request, value in _prepared if _same(request, self._request)]:
+            return lambda: prepared[0]
         return partial(study, *args, **kwargs)
 
     def _deliver(self, value: Any, finished: bool) -> None:
@@ -139,6 +152,8 @@ class Results(dict[str, Result]):
     def __init__(self, page: Host) -> None:
         super().__init__()
         self.page = page
+        self.unpaid: Callable[[], Budget] = unpaid
+        """Gives the empty budget under which the studies run. Its advice suits the view."""
         self._asking = False
         self._shown = False
 

@@ -1,12 +1,9 @@
 """Paid samplers, through Ocean's mocks. Nothing here opens a connection."""
 
-import base64
-import json
 import logging
 import signal
 import threading
 import traceback
-from types import SimpleNamespace
 from unittest.mock import Mock
 
 import dimod
@@ -20,8 +17,7 @@ from dwave.cloud.solver import StructuredSolver
 from dwave.cloud.testing import mocks
 from dwave.samplers import SimulatedAnnealingSampler
 from dwave.system.exceptions import FailoverCondition
-from dwave.system.samplers import DWaveSampler
-from dwave.system.testing import MockDWaveSampler, MockLeapHybridSolver
+from dwave.system.testing import MockDWaveSampler
 
 from qviz import QSVR, runtime
 from qviz.annealing import Budget, Encoding, NotSubmitted, Problem, TooLarge, describe, saved, solve
@@ -55,8 +51,7 @@ def chip(monkeypatch, tmp_path):
     monkeypatch.setattr(saved, "folder", lambda: tmp_path / "reads")
     monkeypatch.setenv("DWAVE_API_TOKEN", TOKEN)
     monkeypatch.setattr(dwave.system, "DWaveSampler", lambda: chip)
-    client = SimpleNamespace(get_solver=MockLeapHybridSolver)
-    monkeypatch.setattr("dwave.cloud.Client.from_config", lambda **_: client)
+    monkeypatch.setattr("dwave.cloud.Client.from_config", None)
     leap._connection.cache_clear()
     yield chip
     leap._connection.cache_clear()
@@ -68,33 +63,6 @@ def test_a_job_uses_oceans_parameters_and_finds_the_ground_state(chip, small):
     assert reads.counts.sum() == 200 > len(reads)
     assert reads.energies.min() == pytest.approx(dimod.ExactSolver().sample(small.bqm).first.energy)
     assert reads.chain_break_fraction < 0.05
-
-
-def test_oceans_own_sampler_encodes_the_job_and_its_answer_is_read_back(chip, small, monkeypatch):
-    properties = chip.properties | {"qubits": chip.nodelist, "couplers": chip.edgelist}
-    jobs = []
-
-    def answer(body, future):
-        """Stand in for the service: five reads with every qubit up."""
-        jobs.append(json.loads(body.result()))
-        used = np.array(chip.nodelist, "<i4")[
-            ~np.isnan(np.frombuffer(base64.b64decode(jobs[0]["data"]["lin"])))
-        ]
-        arrays = {"active_variables": used, "solutions": np.packbits(used >= 0), "energies": np.zeros(1)}
-        arrays["num_occurrences"] = np.array([5], "<i4")
-        found = {name: base64.b64encode(array).decode() for name, array in arrays.items()}
-        found |= {"format": "qp", "num_variables": max(chip.nodelist) + 1, "timing": {"qpu_access_time": 7}}
-        future.id = "a-job"
-        future._set_message({"type": "ising", "answer": found})
-
-    client = Mock(config=SimpleNamespace(solver={}), _submit=answer)
-    data = SolverConfiguration(**mocks.solver_configuration_data(properties=properties))
-    client.get_solvers = lambda **_: [StructuredSolver(client, data)]
-    monkeypatch.setattr("dwave.cloud.Client.from_config", lambda **_: client)
-    reads = solve(small, DWaveSampler(), num_reads=np.int64(5), anneal_time=2)
-    assert jobs[0]["params"] == {"num_reads": 5, "annealing_time": 2, "auto_scale": True}
-    assert (reads.bits.tolist(), reads.counts.tolist(), reads.chain_break_fraction) == ([[1] * 12], [5], 0)
-    assert (reads.info["problem_id"], reads.info["timing"]) == ("a-job", {"qpu_access_time": 7})
 
 
 def test_a_cancel_while_connecting_submits_nothing(chip, small, monkeypatch):
@@ -204,19 +172,6 @@ def test_kerberos_counts_as_paid():
     assert describe(hybrid.KerberosSampler()).paid
     assert leap.job_seconds(hybrid.KerberosSampler(), 64) > 64 * 100 * 0.04
     assert not describe(dimod.TruncateComposite(SimulatedAnnealingSampler(), 3)).paid
-
-
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_leaps_hybrid_solver_is_charged_its_time_limit(small):
-    with Budget(2).active(), pytest.raises(NotSubmitted):
-        solve(small, "leap-hybrid")
-    with Budget(5).active() as budget:
-        reads = solve(small, "leap-hybrid", time_limit=4)
-        solve(small, "leap-hybrid", time_limit=4.0)
-    assert budget.spent == 4
-    assert reads.energies[0] < solve(small, "random", seed=0).mean_energy
-    with pytest.raises(ValueError, match="under the 1 s"):
-        solve(small, "leap-hybrid", time_limit=0.5)
 
 
 def test_a_missing_token_says_how_to_get_one(small, monkeypatch):

@@ -1,21 +1,21 @@
 """D-Wave's QPUs and hybrid solver, through dwave-system and the user's own Ocean configuration.
 
-Every job takes the same steps: look on disk, ask the budget, connect, check the solver's limits, submit,
-save. The first two need no connection. The token is left to Ocean and removed from messages and logs.
+Every job takes the same steps: look on disk, stop if a budget is empty, connect, check the solver's limits,
+charge its price, submit, save. The token is left to Ocean and removed from messages and logs.
 """
 
 import configparser
 import json
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache, lru_cache
+from contextlib import ExitStack, contextmanager
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from qviz.annealing import saved
-from qviz.annealing.budget import charge, check_budget, noting_failures
+from qviz.annealing.budget import charge, noting_failures, refuse_if_spent
 from qviz.annealing.catalogue import describe
 from qviz.annealing.chains import auto_chain_strength, check_chip_settings
 from qviz.annealing.embedding import Embedding, embed
@@ -24,26 +24,47 @@ from qviz.annealing.problem import Problem
 from qviz.annealing.reads import RawReads
 from qviz.annealing.samplers.ocean import collect, dimod_options
 
-HYBRID_SECONDS = 3.0
-"""The least time that Leap's hybrid solver takes."""
 _PUBLIC_INFO = ("problem_id", "timing", "run_time", "charge_time", "qpu_access_time")
+_LABEL = "qviz"
+_quoted: dict[tuple[int, float], float] = {}
+"""By reads and anneal time, the most that a solver has asked for a QPU job."""
 
 
 def qpu_seconds(num_reads: int, anneal_time: float = 20.0) -> float:
-    """Estimate a job's QPU access time from Ocean's figures for Advantage_system4.1's slowest readout."""
+    """Estimate a QPU job's access time before connecting, unless a solver has already asked for more.
+
+    The figures are Ocean's for Advantage_system4.1's slowest readout.
+    """
     programming, readout_and_delay = 15_073, 256
-    return (programming + num_reads * (anneal_time + readout_and_delay)) / 1e6
+    typical = (programming + num_reads * (anneal_time + readout_and_delay)) / 1e6
+    return max(typical, _quoted.get((num_reads, anneal_time), 0))
 
 
-def job_seconds(sampler: Any, num_reads: int, anneal_time: float | None = None) -> float:
-    """Estimate what one job costs on any sampler: nothing on a local one."""
+def hybrid_seconds(variables: int) -> float:
+    """Return the least time that Leap's hybrid solver takes, by its property `minimum_time_limit`."""
+    return float(np.interp(variables, [1024, 4096, 10_000], [3, 10, 40]))
+
+
+def job_seconds(sampler: Any, num_reads: int, anneal_time: float | None = None, variables: int = 0) -> float:
+    """Estimate what one job costs on any sampler, without connecting: nothing on a local one."""
     info = describe(sampler)
     if not info.paid:
         return 0.0
     if "qpu_reads" in info.settings:
         # Kerberos: each read is a workflow of up to 100 QPU jobs, by default of 100 reads.
         return num_reads * 100 * qpu_seconds(100)
-    return qpu_seconds(num_reads, anneal_time or 20.0) if "anneal_time" in info.settings else HYBRID_SECONDS
+    if "anneal_time" in info.settings:
+        return qpu_seconds(num_reads, anneal_time or 20.0)
+    return hybrid_seconds(variables)
+
+
+def _quote(chip: Any, qubits: int, num_reads: int, anneal_time: float) -> float:
+    """Return the access time by the solver's own timing model. Ocean's mock samplers have none."""
+    if not chip.properties.get("problem_timing_data"):
+        return qpu_seconds(num_reads, anneal_time)
+    seconds = float(chip.solver.estimate_qpu_access_time(qubits, num_reads, anneal_time)) / 1e6
+    _quoted[num_reads, anneal_time] = max(seconds, qpu_seconds(num_reads, anneal_time))
+    return seconds
 
 
 def qpu(
@@ -59,12 +80,12 @@ def qpu(
     """Embed as the emulator does and submit. The qubits are saved, so another `chain_break` is free."""
     check_chip_settings(chain_strength, anneal_time, chain_break)
     strength = float(chain_strength or auto_chain_strength(problem))
-    seconds = qpu_seconds(num_reads, anneal_time)
     parameters = {"num_reads": int(num_reads), "annealing_time": float(anneal_time)}
 
     def prepare() -> saved.Purchase:
         chip = sampler or _connect("DWaveSampler")
         embedding = embed(problem.ising, _graph(chip), prune)
+        seconds = _quote(chip, len(embedding.qubits), num_reads, anneal_time)
         _check_limits(chip, **parameters, problem_run_duration=seconds * 1e6)
         qubits = embedding.qubits.tolist()
         bqm = embedding.program(problem.ising, strength).to_bqm()
@@ -72,14 +93,14 @@ def qpu(
         charge(seconds)
 
         def purchase() -> saved.Record:
-            found = chip.sample(bqm, **parameters, auto_scale=True, label="qviz")
+            found = chip.sample(bqm, **parameters, auto_scale=True, label=_LABEL)
             raw = RawReads(columns(found, qubits), found.record.num_occurrences, info=found.info)
             return _record(raw, chip) | vars(embedding)
 
         return purchase
 
     request = [problem.digest, "qpu", int(num_reads), f"{strength:.9g}", float(anneal_time), int(repeat)]
-    raw, record = _job(request, sampler, seconds, prepare)
+    raw, record = _job(request, sampler, qpu_seconds(num_reads, anneal_time), prepare)
     embedding = Embedding(*(record[name] for name in ("qubits", "starts", "variables", "couplers")))
     if not prune and embedding.dropped(problem.ising).any():
         raise ValueError(
@@ -102,31 +123,45 @@ def hybrid(problem: Problem, time_limit: float | None = None, repeat: int = 0) -
                 f"time_limit is under the {least:g} s that Leap needs for this problem. Raise it."
             )
         charge(seconds)
-        return lambda: _record(collect(problem, [solver.sample(problem.bqm, time_limit=seconds)]), solver)
+        return partial(_sample, problem, solver, time_limit=seconds)
 
     request = [problem.digest, "hybrid", time_limit and float(time_limit), int(repeat)]
-    return _job(request, None, time_limit or HYBRID_SECONDS, prepare)[0]
+    return _job(request, None, time_limit or hybrid_seconds(problem.num_variables), prepare)[0]
 
 
 def run_sampler(problem: Problem, sampler: Any, repeat: int = 0, **settings: Any) -> RawReads:
     """Run a caller's own paid sampler as one job."""
     options = dimod_options(problem, sampler, settings)
+    num_reads, anneal_time = settings.get("num_reads", 1), settings.get("anneal_time") or 20.0
     seconds = settings.get("time_limit") or job_seconds(
-        sampler, settings.get("num_reads", 1), settings.get("anneal_time")
+        sampler, num_reads, anneal_time, problem.num_variables
     )
 
     def prepare() -> saved.Purchase:
-        charge(seconds)
-        return lambda: _record(collect(problem, [sampler.sample(problem.bqm, **options)]), sampler)
+        chip = sampler
+        while hasattr(chip, "child"):
+            chip = chip.child
+        # A composite embeds by itself, so it may use every qubit.
+        charge(
+            _quote(chip, len(chip.nodelist), num_reads, anneal_time) if hasattr(chip, "nodelist") else seconds
+        )
+        return partial(_sample, problem, sampler, **options)
 
     return _job([problem.digest, "own", options, int(repeat)], sampler, seconds, prepare)[0]
+
+
+def _sample(problem: Problem, sampler: Any, **options: Any) -> saved.Record:
+    label = {"label": _LABEL} if "label" in sampler.parameters else {}
+    return _record(collect(problem, [sampler.sample(problem.bqm, **label | options)]), sampler)
 
 
 def _job(
     request: list[Any], sampler: Any, seconds: float, prepare: Callable[[], saved.Purchase]
 ) -> tuple[RawReads, saved.Record]:
+    """Return a job's reads, saved or new. Its price is about `seconds`; `prepare` charges the exact one."""
+
     def order() -> saved.Purchase:
-        check_budget(seconds)
+        refuse_if_spent(seconds)
         with _explained():
             return _explained()(prepare())
 
@@ -152,32 +187,47 @@ def _config() -> dict[str, Any]:
     from dwave.cloud.config import load_config
     from dwave.cloud.config.exceptions import ConfigFileError
 
-    # Ocean's debug logs hold its whole configuration, and its trace logs the requests' headers.
-    for name in [name for name in list(logging.root.manager.loggerDict) if name.startswith("dwave.cloud")]:
-        logging.getLogger(name).addFilter(_is_tokenless)
     try:
-        return load_config()
+        with _tokenless_logs():
+            return load_config()
     except (ConfigFileError, configparser.Error):
         # The parser's own message quotes the faulty line, which may hold the token.
         raise ValueError("Ocean's configuration file cannot be read. Run `dwave config create`.") from None
 
 
-def _is_tokenless(record: logging.LogRecord) -> bool:
-    return "token" not in record.getMessage().lower()
+@contextmanager
+def _tokenless_logs() -> Iterator[None]:
+    """Drop Ocean's log records that mention a token: they hold its configuration and its requests' headers."""
+
+    # Each call has a filter of its own, so that one job's end leaves another's in place.
+    def is_tokenless(record: logging.LogRecord) -> bool:
+        return "token" not in record.getMessage().lower()
+
+    names = [name for name in list(logging.root.manager.loggerDict) if name.startswith("dwave.cloud")]
+    with ExitStack() as filters:
+        for logger in map(logging.getLogger, names):
+            logger.addFilter(is_tokenless)
+            filters.callback(logger.removeFilter, is_tokenless)
+        yield
 
 
 def _connect(kind: str) -> Any:
     """Return one of dwave-system's samplers, which is kept until the configuration changes."""
     if not (config := _config()).get("token"):
         raise ValueError("No D-Wave token is set. Run `dwave config create`, or use the emulator.")
-    return _connection(kind, repr(config))
+    return _connection(kind, config.get("solver"), repr(config))
 
 
 @cache
-def _connection(kind: str, config: str) -> Any:
+def _connection(kind: str, solver: str | None, config: str) -> Any:
     import dwave.system
 
-    return getattr(dwave.system, kind)()
+    make, is_hybrid = getattr(dwave.system, kind), kind == "LeapHybridSampler"
+    # Ocean has one `solver` key for both kinds. It applies to the kind that it names, and the other kind
+    # chooses as it would without one. Every hybrid solver has that word in its name and as its category.
+    if solver and ("hybrid" in solver.lower()) != is_hybrid:
+        return make(solver=make.default_solver if is_hybrid else {"order_by": "-num_active_qubits"})
+    return make()
 
 
 @lru_cache(maxsize=4)
@@ -205,7 +255,8 @@ def _explained() -> Iterator[None]:
 
     refusals = (api.ResourceLimitsExceededError, api.ResourceBadRequestError, cloud.SolverError)
     try:
-        yield
+        with _tokenless_logs():
+            yield
     except (OSError, cloud.PollingTimeout, cloud.ProblemUploadError, FailoverCondition) as error:
         _connection.cache_clear()
         # A token pasted with a line break is quoted in requests' complaint, with the break escaped.
