@@ -67,7 +67,8 @@ def lab(folder):
 
 
 def preloader(server):
-    return min(psutil.Process(server.pid).children(), key=psutil.Process.create_time)
+    children = psutil.Process(server.pid).children()
+    return next(child for child in children if child.cmdline()[-1:] == ["qviz.serving.preload"])
 
 
 def is_waiting(process):
