@@ -8,7 +8,7 @@ from tests.driving import Visitor, chromium, kernels, serving
 PLAY = """async (sketch) => {
   const times = [], play = sketch.querySelector(".qviz-sketch-tools button");
   const observer = new MutationObserver(() => times.push(performance.now()));
-  observer.observe(sketch.querySelector("svg"), { childList: true });
+  observer.observe(sketch, { characterData: true, subtree: true });
   play.click();
   while (play.textContent === "Pause") await new Promise((resolve) => setTimeout(resolve, 100));
   observer.disconnect();

@@ -69,9 +69,9 @@ function drawFilm(scene) {
     frame = newFrame;
     const bits = films[kind].bits[run][frame];
     Object.assign(scrub, { max: lastFrame(), value: frame });
-    grid.replaceChildren(...bitGrid(bits, scene));
-    curve.replaceChildren(...fittedCurve(scene, bumpHeights(bits, scene), films[kind].biases[run][frame], FILM_SIZE));
-    cooling.replaceChildren(...history(films, kind, run, frame));
+    morph(grid, bitGrid(bits, scene));
+    morph(curve, fittedCurve(scene, bumpHeights(bits, scene), films[kind].biases[run][frame], FILM_SIZE));
+    morph(cooling, history(films, kind, run, frame));
     if (frame < lastFrame()) return;
     finished[kind] = Math.max(finished[kind], run + 1);
     reads.replaceChildren(...histogram(films, finished));

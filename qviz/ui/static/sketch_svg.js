@@ -39,6 +39,16 @@ function fittedCurve({ grid, bumps, x, y, epsilon }, heights, bias, [width, heig
   ];
 }
 
+// Gives `svg` these shapes by changing the ones it has, since adding and removing nodes restyles the page.
+function morph(svg, shapes) {
+  if (svg.childElementCount !== shapes.length) return svg.replaceChildren(...shapes);
+  shapes.forEach((wanted, n) => {
+    const node = svg.children[n];
+    for (const { name, value } of wanted.attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+    if (node.firstChild) node.firstChild.data = wanted.textContent;
+  });
+}
+
 // Calls `step` `rate` times a second while playing. It returns false to stop, as does hiding the drawing.
 function player(rate, step) {
   let request, due;
