@@ -21,6 +21,7 @@ from .papers.report import reproduce_papers as reproduce_papers
 from .regression.comparison import compare as compare
 from .regression.page import regression_page as regression_page
 from .regression.sweeps import sweep as sweep
+from .regression.tuning import tune as tune
 from .search.page import search_page as search_page
 from .search.pruner import QSVRPruner as QSVRPruner
 from .search.workflow import compare_searches as compare_searches

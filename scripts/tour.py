@@ -55,7 +55,7 @@ def rarer_regression_states(visitor, root, show):
     root.get_by_label("D-Wave QPU").evaluate("box => box.click()")
     visitor.settle()
     yield "a QPU on offer"
-    root.get_by_label("Presets").select_option(label="Figure 6: simulated annealing, 100 splits")
+    root.get_by_label("Presets").select_option(label="Simulated annealing matches the SVR (RAISE Figure 6)")
     visitor.page.wait_for_timeout(1500)
     visitor.click("Cancel")
     yield "stopped"

@@ -52,7 +52,7 @@ def data(
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.callback(invoke_without_command=True)(serve.serve)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(serve.lab)
-for command in (regression.compare, regression.sweep, classify.classify, reproduce, data):
+for command in (regression.compare, regression.sweep, regression.tune, classify.classify, reproduce, data):
     app.command()(command)
 
 

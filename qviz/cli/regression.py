@@ -1,4 +1,4 @@
-"""`qviz compare` and `qviz sweep`."""
+"""`qviz compare`, `qviz sweep` and `qviz tune`."""
 
 import sys
 from ast import literal_eval
@@ -18,8 +18,8 @@ from qviz.runtime import last
 if TYPE_CHECKING:
     import pandas as pd
 
+    from qviz.data.columns import Rows
     from qviz.data.datasets import NamedTable
-    from qviz.regression.experiment import Experiment
 
 TableName = Annotated[
     str, Argument(metavar="TABLE", help="A CSV, TSV or xlsx file, or one of curves, mlpf and chlorophyll.")
@@ -35,6 +35,8 @@ Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="NAME=VALUE", help="An argument of qviz.compare, such as K=4; repeat it."),
 ]
+Kernel = Annotated[str, Option(help="rbf, or a simulated quantum feature map: angle, zz or reupload.")]
+Qubits = Annotated[int | None, Option(help="Of a quantum kernel. Default: 4, or for angle one a feature.")]
 SplitCount = Annotated[int, Option(help="How many splits to score on.")]
 TrainSize = Annotated[int, Option(help="Training rows in each split.")]
 Seed = Annotated[int, Option(help="Decides the splits and the reads.")]
@@ -60,8 +62,12 @@ def compare(
     ungrouped: Ungrouped = False,
     samplers: Samplers = "anneal,neal,emulator",
     baselines: Baselines = "svr,tuned-svr,least-squares",
+    kernel: Kernel = "rbf",
+    qubits: Qubits = None,
     settings: Settings = None,
-    splits: SplitCount = 10,
+    splits: Kernel = Annotated[str, Option(help="rbf, or a simulated quantum feature map: angle, zz or reupload.")]
+Qubits = Annotated[int | None, Option(help="Of a quantum kernel. Default: 4, or for angle one a feature.")]
+SplitCount = 10,
     train_size: TrainSize = 20,
     seed: Seed = 0,
     budget: PaidSeconds = 0.0,
@@ -74,20 +80,24 @@ def compare(
 ) -> None:
     """Compare Q-SVR's R² across samplers, beside random bits and classical baselines."""
     from qviz.regression.comparison import comparisons
+    from qviz.regression.experiment import Experiment
 
     if output:
         _check_output(output, table)
-    options = _options(samplers, baselines, settings, splits=splits, train_size=train_size, random_state=seed)
+    options = {"samplers": _listed(samplers), "baselines": _listed(baselines), "splits": splits}
+    options |= {"train_size": train_size, "random_state": seed} | _options(settings, kernel, qubits)
     source = _table(
         table, header=header, sep=sep, decimal=decimal, encoding=encoding, sheet=sheet, missing=missing
     )
-    experiment = _experiment(source, target, feature, [] if ungrouped else group, options)
+    rows = _rows(source, target, feature, [] if ungrouped else group)
+    experiment = Experiment.of(rows.X, rows.y, rows.groups, **options)
     with _running(budget):
         result = last(comparisons(experiment))
     reasons = [result.failures.get(name, "") for name in list(experiment.samplers)[:-1]]
     if reasons and all(reasons) and result.model is None:
         raise ValueError(f"No sampler ran. {reasons[0]}")
     _report(result.readable(), result.frame, output)
+    print(result.caption(), *result.warnings(), sep="\n")
 
 
 def sweep(
@@ -100,8 +110,12 @@ def sweep(
     ungrouped: Ungrouped = False,
     samplers: Samplers = "anneal",
     baselines: Baselines = "svr",
+    kernel: Kernel = "rbf",
+    qubits: Qubits = None,
     settings: Settings = None,
-    splits: SplitCount = 10,
+    splits: Kernel = Annotated[str, Option(help="rbf, or a simulated quantum feature map: angle, zz or reupload.")]
+Qubits = Annotated[int | None, Option(help="Of a quantum kernel. Default: 4, or for angle one a feature.")]
+SplitCount = 10,
     train_size: TrainSize = 20,
     seed: Seed = 0,
     budget: PaidSeconds = 0.0,
@@ -115,14 +129,17 @@ def sweep(
     missing: Missing = None,
 ) -> None:
     """Score a grid of Q-SVR settings on validation rows. Run it again to resume after an interruption."""
+    from qviz.regression.experiment import Experiment
     from qviz.regression.sweeps import sweeps
 
     _check_output(output, table)
-    options = _options(samplers, baselines, settings, splits=splits, train_size=train_size, random_state=seed)
+    options = {"samplers": _listed(samplers), "baselines": _listed(baselines), "splits": splits}
+    options |= {"train_size": train_size, "random_state": seed} | _options(settings, kernel, qubits)
     source = _table(
         table, header=header, sep=sep, decimal=decimal, encoding=encoding, sheet=sheet, missing=missing
     )
-    experiment = _experiment(source, target, feature, [] if ungrouped else group, options)
+    rows = _rows(source, target, feature, [] if ungrouped else group)
+    experiment = Experiment.of(rows.X, rows.y, rows.groups, **options)
     axes = {name: [_value(each) for each in _listed(text)] for name, text in _pairs(grid).items()}
     journal = output.with_name(output.name + ".journal")
     with _running(budget):
@@ -138,9 +155,50 @@ def sweep(
     # A journal with cells of another grid is still someone's unfinished work.
     if len(result.cells) == prod(map(len, result.grid.values())):
         journal.unlink()
+    if note := experiment.kernel_note:
+        print(note)
     for method in list(experiment.samplers)[:-1]:
         if best := result.best(method):
             print(f"Best for {method}: " + " ".join(f"{name}={value}" for name, value in best.items()))
+
+
+def tune(
+    table: TableName,
+    target: Target = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="A CSV or xlsx file for the trials.")] = None,
+    feature: Features = None,
+    group: Groups = None,
+    ungrouped: Ungrouped = False,
+    sampler: Annotated[str, Option(help="What to tune for. A paid one is never called.")] = "anneal",
+    kernel: Kernel = "rbf",
+    qubits: Qubits = None,
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="A parameter to hold, such as K=3.")
+    ] = None,
+    seed: Annotated[int, Option(help="Decides the folds and the reads.")] = 0,
+    header: Header = None,
+    sep: Separator = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    missing: Missing = None,
+) -> None:
+    """Find good Q-SVR settings by cross-validation, beside a classical SVR that gets the same search."""
+    from qviz.regression.tuning import search_of, tunings
+
+    if output:
+        _check_output(output, table)
+    options = {"sampler": sampler, "random_state": seed} | _options(settings, kernel, qubits)
+    source = _table(
+        table, header=header, sep=sep, decimal=decimal, encoding=encoding, sheet=sheet, missing=missing
+    )
+    rows = _rows(source, target, feature, [] if ungrouped else group)
+    with _running(0):
+        result = last(tunings(search_of(rows.X, rows.y, rows.groups, **options)))
+    annealed = result.trials[result.trials.method == "qsvr"].drop(columns="method")
+    _report(annealed.dropna(axis=1, how="all"), result.trials, output)
+    print(result.note, f"Cross-validated R²: {result.score:.3f}, and {result.svr_score:.3f} for a tuned SVR.")
+    print("Best: " + ", ".join(f"{name}={value!r}" for name, value in result.settings.items()))
 
 
 def _check_output(output: Path, table: str) -> None:
@@ -162,27 +220,24 @@ def _table(source: str, **choices: Any) -> "NamedTable | pd.DataFrame":
     return load_table(source)
 
 
-def _experiment(
-    table: "NamedTable | pd.DataFrame",
-    target: str | None,
-    features: list[str] | None,
-    group: list[str] | None,
-    options: dict[str, Any],
-) -> "Experiment":
+def _rows(table: "NamedTable | pd.DataFrame", *columns: Any) -> "Rows":
     from qviz.data.columns import choose_columns
-    from qviz.regression.experiment import Experiment
 
-    rows = choose_columns(table, target, features, group)
+    rows = choose_columns(table, *columns)
     print(rows.description, rows.warning, file=sys.stderr)
-    return Experiment.of(rows.X, rows.y, rows.groups, **options)
+    return rows
 
 
-def _options(samplers: str, baselines: str, settings: list[str] | None, **others: int) -> dict[str, Any]:
-    lists = ("samplers", "baselines", "rules")
-    texts = {"samplers": samplers, "baselines": baselines} | _pairs(settings or [])
+def _options(settings: list[str] | None, kernel: str, qubits: int | None) -> dict[str, Any]:
+    from qviz.regression.protocols import named_kernel
+
+    texts, lists = _pairs(settings or []), ("samplers", "baselines", "rules")
     if clash := texts.keys() & {"X", "y", "groups", "model", "sampler_options"}:
         raise ValueError(f"--set cannot give {min(clash)}. Use the column options, or a setting's own name.")
-    return others | {name: _listed(text) if name in lists else _value(text) for name, text in texts.items()}
+    options = {name: _listed(text) if name in lists else _value(text) for name, text in texts.items()}
+    if qubits is not None and kernel == "rbf":
+        raise ValueError("--qubits is for a quantum kernel. Add --kernel angle, zz or reupload.")
+    return {"kernel": named_kernel(kernel, qubits)} | options
 
 
 def _pairs(texts: list[str]) -> dict[str, str]:
@@ -218,7 +273,7 @@ def _report(summary: "pd.DataFrame", frame: "pd.DataFrame", output: Path | None)
     from qviz.data.tables import write_table
 
     print(summary.to_string(index=False, na_rep="", float_format="{:.4g}".format))
-    for note in frame["note"].unique():
+    for note in dict.fromkeys(frame.get("note", ())):
         if note:
             print(note, file=sys.stderr)
     if output:

@@ -8,3 +8,6 @@ from .small import film_anneal as film_anneal
 from .small import three_points as three_points
 from .small import triangle_reads as triangle_reads
 from .sweeps import sweep as sweep
+from .comparison import summary as summary
+from .tuning import Tuning as Tuning
+from .tuning import tune as tune

@@ -16,12 +16,12 @@ from scipy.special import stdtrit
 
 from qviz.data.datasets import load_table
 from qviz.regression.experiment import CONTROL, Experiment, Fit, NotConverged, Run
-from qviz.regression.protocols import PROTOCOLS, USUAL_BASELINES
+from qviz.regression.protocols import BASELINES, PROTOCOLS, USUAL_BASELINES
 from qviz.regression.splits import Splits
 from qviz.runtime import last, track
 from qviz.svm.qsvr import AnnealedRegressor
 
-STAGES = (("anneal", CONTROL, "svr", "printed-svr"), ("emulator", "structured", "tuned-svr", "least-squares"))
+STAGES = (("anneal", CONTROL, "svr", "rbf-svr", "printed-svr"), ("emulator", "structured", "tuned-svr", "least-squares"))
 """Quick methods finish all their splits before slower ones start. Those not named come last."""
 
 
@@ -132,7 +132,9 @@ class Comparison:
         rows = []
         for method in self.experiment.methods:
             scores = self.values(method)
-            row = {"sampler": method, "splits": len(scores), "r2": self.mean(method)}
+            tested = [len(self.experiment.splits[split].test) for split in scores]
+            row = {"sampler": method, "splits": len(scores), "test_rows": np.mean(tested or np.nan)}
+            row["r2"] = self.mean(method)
             for other in self.experiment.references:
                 gap = self.difference(method, other)[:3] if other != method else [np.nan] * 3
                 row |= dict(zip((f"minus_{other}{end}" for end in ("", "_low", "_high")), gap, strict=True))
@@ -146,12 +148,76 @@ class Comparison:
         rows, label = [], self.experiment.label
         for row in self.summary().to_dict("records"):
             text = {"Method": label(row["sampler"]), "Splits": str(row["splits"])}
-            text |= {"Mean R²": shown(row["r2"]), "Best": shown(row["max_r2"])}
+            text |= {"Mean R²": shown_r2(row["r2"]), "Best": shown_r2(row["max_r2"])}
             text |= {f"vs {label(other)}": shown_gap(row, other) for other in self.experiment.references}
             text["Lowest energy"] = shown(row["energy"], "{:.2f}")
             text["Broken chains"] = shown(row["chain_breaks"], "{:.1%}")
             rows.append(text | {"Time": shown(1000 * row["seconds"], "{:,.1f} ms")})
         return pd.DataFrame(rows)
+
+    def caption(self) -> str:
+        """Return what a reader of `readable` needs to know."""
+        experiment = self.experiment
+        tested = np.mean([len(experiment.splits[split].test) for split in {run.split for run in self.runs}])
+        sentences = [
+            f"Means over splits of {experiment.splits.train_size:,} training rows and about {tested:,.0f} test "
+            "rows; ± is a 95% interval on the paired difference. Time is for one split."
+        ]
+        if poor := [experiment.label(method) for method in experiment.methods if self.mean(method) < -1]:
+            sentences.append(f"Far worse than always predicting the mean, whose R² is 0: {'; '.join(poor)}.")
+        return " ".join(sentences)
+
+    def warnings(self) -> list[str]:
+        """Say which samplers' reads are worse than no bits, and whether features were reduced."""
+        sentences = []
+        for method in self.experiment.samplers:
+            energies = np.fromiter(self.values(method, "energy").values(), float)
+            if method != CONTROL and len(energies) and energies.mean() > 0:
+                sentences.append(
+                    f"{self.experiment.label(method)}: the reads are worse than no bits at all. The best has "
+                    f"energy {shown(energies.mean(), '{:+.2f}')} on average, and all bits off have 0. "
+                    "Lower C, add bits, or tune."
+                )
+        fitted = (fit.model for method, fit in self.first.items() if method in self.experiment.samplers)
+        note = next((model.kernel_note_ for model in fitted), "")
+        return [*sentences, note] if note else sentences
+
+
+def summary(results: pd.DataFrame | Comparison, text: bool = False) -> pd.DataFrame:
+    """Return the page's table of paired differences, with a row for each method.
+
+    Parameters
+    ----------
+    results : DataFrame
+        What `qviz.compare` returned, or some of its rows.
+    text : bool
+        Whether to give the cells as the page words them, such as "+0.012 ± 0.003".
+
+    Returns
+    -------
+    pandas.DataFrame
+        The number of `splits`, and the means of `test_rows`, `r2` and the other scores. `minus_svr` is the
+        mean lead in R² over the first baseline, here "svr", and `minus_svr_low` and `minus_svr_high` end its
+        95% Student's t interval. `minus_random` is the same for random bits.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> from sklearn.datasets import load_diabetes
+    >>> results = qviz.compare(*load_diabetes(return_X_y=True), "anneal", baselines=["svr"], splits=3)
+    >>> qviz.regression.summary(results)[["sampler", "splits", "test_rows"]].to_numpy().tolist()[0]
+    ['anneal', 3, 166.0]
+    """
+    result = Comparison.of(results)
+    if not text:
+        return result.summary()
+    table = result.readable()
+    table.insert(2, "Test rows", [shown(count, "{:,.0f}") for count in result.summary().test_rows])
+    return table
+
+
+def shown_r2(value: Any) -> str:
+    return shown(value, "{:.1f}" if isinstance(value, float) and value < -1 else "{:.3f}")
 
 
 def shown(value: Any, form: str = "{:.3f}") -> str:
@@ -164,13 +230,15 @@ def shown(value: Any, form: str = "{:.3f}") -> str:
 def shown_gap(row: dict[str, Any], other: str) -> str:
     """Return the difference from `other` in a row of `Comparison.summary`, as "+0.012 ± 0.003"."""
     mean, high = row.get(f"minus_{other}"), row.get(f"minus_{other}_high")
+    if isinstance(mean, float) and abs(mean) > 1:
+        return "far above" if mean > 0 else "far below"
     margin = high - mean if isinstance(mean, float) and isinstance(high, float) else None
     return shown(mean, "{:+.3f}") + shown(margin, " ± {:.3f}")
 
 
 def comparisons(experiment: Experiment) -> Iterator[Comparison]:
     """Yield the comparison after each run. A sampler that fails says why, and the others go on."""
-    if experiment.samplers:
+    if experiment.samplers and not experiment.searches:
         experiment.model.check_size(experiment.rows_annealed)
     methods, indices = experiment.methods, range(len(experiment.splits))
     stages = [[m for m in methods if m in stage] for stage in STAGES]
@@ -182,8 +250,8 @@ def comparisons(experiment: Experiment) -> Iterator[Comparison]:
         try:
             fit = experiment.run(method, index)
         except (ValueError, OSError) as error:
-            # The control and the baselines take any problem, so the fault is in the data or the settings.
-            if method in (CONTROL, *experiment.baselines) and not isinstance(error, NotConverged):
+            # The control and our baselines take any problem, so the fault is in the data or the settings.
+            if method in (CONTROL, *BASELINES) and not isinstance(error, NotConverged):
                 raise
             failed = Run(index, method, note=str(error))
             failures = result.failures | {method: failed.note}
@@ -200,6 +268,7 @@ def compare(
     samplers: Any = ("anneal", "neal", "emulator"),
     *,
     model: AnnealedRegressor | None = None,
+    kernel: Any = None,
     baselines: Any = USUAL_BASELINES,
     groups: ArrayLike | None = None,
     splits: int = 10,
@@ -208,7 +277,7 @@ def compare(
     protocol: str = "fair",
     random_state: int = 0,
     rules: Sequence[str] = (),
-    tune: bool = False,
+    tune: bool | str = False,
     **parameters: Any,
 ) -> pd.DataFrame:
     """Score Q-SVR on each sampler, on random bits and against classical baselines, over paired splits.
@@ -224,9 +293,13 @@ def compare(
         What anneals the model. A dict gives each a label. The random-bits control is always added.
     model : QSVR or QSVREnsemble, optional
         The estimator to score, by default ``QSVR()``. Each run gives it a sampler and a seed.
-    baselines : sequence of str
-        Any of "svr" (the model's C, ε and width), "tuned-svr", "least-squares" and "printed-svr" (the C in
-        the RAISE report's captions).
+    kernel : str, QuantumKernel or callable, optional
+        The model's kernel: "rbf", "angle", "zz", "reupload" or a kernel object. With any but "rbf", the
+        baselines include "svr" on that kernel, and "rbf-svr".
+    baselines : list or dict of str and scikit-learn regressors
+        The names are "svr" (the model's C, ε and kernel), "rbf-svr" (the same with RBF), "tuned-svr",
+        "least-squares" and "printed-svr" (the C in the RAISE report's captions). A regressor gets the rows
+        encoded and scaled as Q-SVR does, and a `Pipeline` gets them as they are. A dict gives each a label.
     groups : array-like, optional
         A label for each row. Equal labels stay on one side of a split; by default, equal features do.
     splits : int
@@ -241,8 +314,10 @@ def compare(
         Decides the splits and the reads.
     rules : sequence of str
         Further rules for combining the same reads, each scored in rows of its own.
-    tune : bool
-        Let each split's validation rows pick ε and the RBF width, and the tuned SVR's C.
+    tune : bool or "report"
+        True runs `qviz.tune` within each split's training rows, for each sampler and for "tuned-svr".
+        Parameters that you set are held. "report" is the RAISE report's way, which favours the SVR:
+        validation rows pick ε and the RBF width for all, and C for "tuned-svr" alone.
     **parameters
         Changes to `model`: ``K=4`` is short for ``model=QSVR(K=4)``, and `block_size` makes it an ensemble.
         A sampler's setting, such as `noise` or `num_sweeps`, goes into its `sampler_options`.
@@ -264,7 +339,7 @@ def compare(
     >>> results.groupby("sampler").energy.mean().idxmin()
     'anneal'
     """
-    methods = {"samplers": samplers, "baselines": baselines, "rules": rules, "tune": tune}
+    methods = {"samplers": samplers, "baselines": baselines, "kernel": kernel, "rules": rules, "tune": tune}
     split_options = dict(
         zip(Splits.OPTIONS, (splits, train_size, test_size, protocol, random_state), strict=True)
     )

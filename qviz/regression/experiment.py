@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from itertools import product
 from statistics import fmean
 from typing import Any, NamedTuple, Self
@@ -11,25 +12,26 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.pipeline import Pipeline
 
-from qviz.annealing import SAMPLERS, describe
+from qviz.annealing import describe
 from qviz.data.columns import cases_of
+from qviz.regression.methods import CONTROL as CONTROL
+from qviz.regression.methods import as_baseline, bounded_svr, configured, kernel_note, named_baselines, with_control
 from qviz.regression.protocols import BASELINES, PRINTED_C, USUAL_BASELINES
 from qviz.regression.splits import Splits
-from qviz.runtime import track
+from qviz.regression.trials import Search, cross_validation, stand_in
+from qviz.regression.tuning import held_settings, tunings
+from qviz.runtime import last, track
 from qviz.svm import baselines as classical
 from qviz.svm.kernel import rbf_width
 from qviz.svm.combining import check_rule
 from qviz.svm.qsvr import QSVR, AnnealedRegressor
 from qviz.svm.qsvr_ensemble import QSVREnsemble, members_of, r_squared
 
-CONTROL = "random"
 EPSILON_GRID = (0.02, 0.2)
+"""What validation rows choose from under tune="report"."""
 TUNING_CANDIDATES = len(EPSILON_GRID) * len(classical.WIDTH_FACTORS)
-MOST_SVR_STEPS = 1_000_000
-"""libsvm cannot be cancelled, and at the largest C that the controls allow it would run for hours."""
-_PARAMETERS = QSVR().get_params().keys() - {"sampler", "random_state"}
-_SAMPLER_OPTIONS = {name for info in SAMPLERS.values() for name in info.settings} - _PARAMETERS - {"seed"}
 
 
 class NotConverged(ValueError):
@@ -71,14 +73,17 @@ class Experiment:
     model: AnnealedRegressor
     splits: Splits
     samplers: dict[str, Any]
-    baselines: tuple[str, ...] = ()
+    baselines: Collection[str] = ()
+    """Names, or a dictionary in which a name may stand for a scikit-learn regressor."""
     rules: tuple[str, ...] = ()
     """Rules to score besides the model's own."""
-    tune: bool = False
+    tune: bool | str = False
+    held: dict[str, Any] = field(default_factory=dict)
+    """The settings that tuning leaves as they are."""
 
     def __post_init__(self) -> None:
-        if unknown := set(self.baselines) - BASELINES.keys():
-            raise ValueError(f"There is no baseline {min(unknown)!r}. Choose from {', '.join(BASELINES)}.")
+        if self.tune not in (False, True, "report"):
+            raise ValueError(f'tune must be True, False or "report", not {self.tune!r}.')
         for rule in self.rules:
             check_rule(rule)
         if not self.methods:
@@ -94,7 +99,7 @@ class Experiment:
         samplers: Any = "anneal",
         baselines: Any = USUAL_BASELINES,
         rules: Sequence[str] = (),
-        tune: bool = False,
+        tune: bool | str = False,
         **settings: Any,
     ) -> Self:
         """Return the experiment that `qviz.compare` runs for these arguments."""
@@ -102,9 +107,24 @@ class Experiment:
             X, y, groups = cases_of(X, y, groups)
         split_options = {name: settings.pop(name) for name in Splits.OPTIONS if name in settings}
         splits = Splits.of(X, y, groups, **split_options)
-        return cls(
-            configured(**settings), splits, with_control(samplers), _once(baselines), _once(rules), tune
-        )
+        model, named = configured(**settings), named_baselines(baselines)
+        if model.kernel != "rbf" and named:
+            named = named | {"svr": "svr", "rbf-svr": "rbf-svr"}
+        samplers = with_control(samplers)
+        if both := samplers.keys() & named.keys():
+            raise ValueError(f"A sampler and a baseline are both called {min(both)!r}. Rename one.")
+        rules = (rules,) if isinstance(rules, str) else tuple(dict.fromkeys(rules))
+        return cls(model, splits, samplers, named, rules, tune, held_settings(model, settings))
+
+    @property
+    def searches(self) -> bool:
+        """Whether each split's training rows are tuned on, as by `qviz.tune`."""
+        return bool(self.tune) and self.tune != "report"
+
+    @property
+    def regressors(self) -> dict[str, Any]:
+        """The baselines that are the user's own."""
+        return {name: self.baselines[name] for name in self.baselines if name not in BASELINES}  # type: ignore[index]
 
     @property
     def methods(self) -> list[str]:
@@ -120,15 +140,24 @@ class Experiment:
     @property
     def references(self) -> list[str]:
         """What differences are taken from: the first baseline, and the control."""
-        return [name for name in (*self.baselines[:1], CONTROL) if name in self.methods]
+        return [name for name in (*list(self.baselines)[:1], CONTROL) if name in self.methods]
+
+    @property
+    def kernel_note(self) -> str:
+        """What the model's kernel does to the features of the first split."""
+        train = self.splits[0].train
+        return kernel_note(self.model, self.splits.features(train), self.splits.y[train])
 
     def only(self, methods: Collection[str]) -> Self:
         samplers = {name: each for name, each in self.samplers.items() if name in methods}
-        return replace(self, samplers=samplers, baselines=tuple(n for n in self.baselines if n in methods))
+        baselines = {name: self.regressors.get(name, name) for name in self.baselines if name in methods}
+        return replace(self, samplers=samplers, baselines=baselines)
 
     def label(self, method: str) -> str:
+        if method == "tuned-svr" and self.model.kernel != "rbf":
+            return f"{BASELINES[method]}, RBF kernel"
         if method in self.baselines:
-            return BASELINES[method]
+            return BASELINES.get(method, method)
         return describe(method).label if self.samplers[method] == method else method
 
     def changed(self, **settings: Any) -> Self:
@@ -140,19 +169,47 @@ class Experiment:
 
     def estimator(self, method: str, index: int = 0) -> Any:
         """Return the unfitted model of a method on a split."""
-        model = self.model
-        if method in self.samplers:
-            return replace(model, sampler=self.samplers[method], random_state=self.splits.seed(index))
+        model, seed = self.model, self.splits.seed(index)
+        if method in self.regressors:
+            return as_baseline(self.regressors[method], model.scale, seed)
         if method == "least-squares":
             return classical.least_squares(model.scale)
+        if method == "tuned-svr" and self.searches:
+            search = self._search(replace(model, kernel="rbf", sampler="anneal"), index)
+            return bounded_svr(search.estimator(search.search_svr().settings))
         if method == "tuned-svr":
             return classical.tuned_svr(model.scale, model.epsilon)
-        svr = classical.matching_svr(model).set_params(regressor__max_iter=MOST_SVR_STEPS)
-        return svr.set_params(regressor__C=PRINTED_C) if method == "printed-svr" else svr
+        if self.searches and method != "printed-svr":
+            # The control and the matching SVR get the first sampler's settings, and so the same problem.
+            leader = next(iter(self.samplers.values()), "anneal")
+            sampler = leader if method == CONTROL else self.samplers.get(method, leader)
+            model = self._tuned(stand_in(sampler), index)
+        if method in self.samplers:
+            return replace(model, sampler=self.samplers[method], random_state=seed)
+        if method == "svr":
+            return bounded_svr(model)
+        return bounded_svr(replace(model, kernel="rbf", **({"C": PRINTED_C} if method == "printed-svr" else {})))
+
+    @cached_property
+    def _tuned(self) -> Callable[[Any, int], AnnealedRegressor]:
+        """The model that is tuned for a sampler on a split, which several methods share."""
+
+        @cache
+        def tuned(sampler: Any, index: int) -> AnnealedRegressor:
+            search = self._search(replace(self.model, sampler=sampler), index)
+            return search.estimator(last(tunings(search)).settings)
+
+        return tuned
+
+    def _search(self, model: AnnealedRegressor, index: int) -> Search:
+        splits, train = self.splits, self.splits[index].train
+        folds = cross_validation(splits.groups[train], splits.seed(index))
+        pairs = [(train[fitted], train[held]) for fitted, held in folds]
+        return Search(replace(model, random_state=splits.seed(index)), splits, pairs, len(train), self.held)
 
     def run(self, method: str, index: int, part: str = "test") -> Fit:
         """Fit a method to a split's training rows and score it on the "test" or "validation" rows."""
-        if method in ("tuned-svr", "least-squares"):
+        if method in ("tuned-svr", "least-squares") and not self.searches:
             # Slower than an anneal, and unmoved by the knobs that people turn most.
             settings = self.model.scale, self.model.epsilon, self.tune
             return self.splits.cached(_run_baseline, method, index, part, *settings)
@@ -160,7 +217,9 @@ class Experiment:
 
     def _run(self, method: str, index: int, part: str) -> Fit:
         splits, split = self.splits, self.splits[index]
-        X, y = splits.features(split.train), splits.y[split.train]
+        # A pipeline may pick its columns by name.
+        features = splits.named if isinstance(self.regressors.get(method), Pipeline) else splits.features
+        X, y = features(split.train), splits.y[split.train]
         start = time.perf_counter()
         candidates = track(self._candidates(method, index, X, y), "Fitting")
         fitted = [model.fit(X, y) for model in candidates]
@@ -168,10 +227,10 @@ class Experiment:
         if len(fitted) > 1:
             validation = splits.features(split.validation), splits.y[split.validation]
             model = max(fitted, key=lambda each: each.score(*validation))
-        if method == "svr" and model.regressor_.fit_status_:
+        if method in ("svr", "rbf-svr") and model.regressor_.fit_status_:
             raise NotConverged(f"The SVR does not converge at C = {model.regressor_.C:.3g}. Lower K or B.")
         run = Run(index, method, seconds=time.perf_counter() - start)
-        X, y = splits.features(getattr(split, part)), splits.y[getattr(split, part)]
+        X, y = features(getattr(split, part)), splits.y[getattr(split, part)]
         if isinstance(model, AnnealedRegressor):
             run = run._replace(**_sampling(members_of(model)))
         if isinstance(model, QSVREnsemble):
@@ -184,73 +243,29 @@ class Experiment:
             run._replace(rule=rule, r2=r_squared(y, p), mse=np.mean((y - p) ** 2), r2_swapped=r_squared(p, y))
             for rule, p in predicted.items()
         )
-        if index == 0 and splits.columns:
+        if index == 0 and splits.columns and not isinstance(model, Pipeline):
             # The model that people get to keep. If the table is plain numbers, it has seen only arrays.
             model.expect_columns(splits.first_encoder)
         return Fit(model, next(iter(predicted.values())), tuple(runs))
 
     def _candidates(self, method: str, index: int, X: Any, y: np.ndarray) -> list[Any]:
-        """Return the models among which the validation rows choose: one, unless `tune` is set."""
-        if not self.tune or method in ("least-squares", "printed-svr"):
+        """Return the models among which the validation rows choose: one, unless `tune` is "report"."""
+        if self.tune != "report" or method in ("least-squares", "printed-svr", *self.regressors):
             return [self.estimator(method, index)]
         width = rbf_width("scale", replace(self.model).learn_rows(X, y)[0])
         grid = product(EPSILON_GRID, classical.WIDTH_FACTORS)
         variants = [self.changed(epsilon=epsilon, gamma=factor * width) for epsilon, factor in grid]
         if method == "tuned-svr":
             pairs = product(variants, classical.C_GRID)
-            return [variant.estimator("svr").set_params(regressor__C=C) for variant, C in pairs]
+            return [variant.changed(C=C).estimator("rbf-svr") for variant, C in pairs]
         return [variant.estimator(method, index) for variant in variants]
 
 
-def configured(
-    model: AnnealedRegressor | None = None, block_size: int | None = None, **settings: Any
-) -> AnnealedRegressor:
-    """Return a copy of `model`, by default a `QSVR`, with other parameters or settings of its sampler.
-
-    A `block_size` makes it an ensemble.
-    """
-    if model is None:
-        model = QSVR() if block_size is None else QSVREnsemble()
-    if not isinstance(model, AnnealedRegressor):
-        raise ValueError(f"model must be a QSVR or a QSVREnsemble, not {model!r:.60}. Others are baselines.")
-    if unknown := settings.keys() - _PARAMETERS - _SAMPLER_OPTIONS:
-        known = ", ".join(sorted(_PARAMETERS | _SAMPLER_OPTIONS))
-        raise ValueError(f"There is no setting {min(unknown)!r}. Choose from {known}.")
-    options = {name: settings.pop(name) for name in sorted(_SAMPLER_OPTIONS & settings.keys())}
-    model = replace(model, **settings)
-    if block_size is not None:
-        model = QSVREnsemble(**model.get_params(deep=False) | {"block_size": block_size})
-    model.sampler_options = (model.sampler_options or {}) | options or None
-    model.check_parameters()
-    return model
-
-
 def _run_baseline(
-    splits: Splits, method: str, index: int, part: str, scale: bool, epsilon: float, tune: bool
+    splits: Splits, method: str, index: int, part: str, scale: bool, epsilon: float, tune: bool | str
 ) -> Fit:
     alone = Experiment(QSVR(scale=scale, epsilon=epsilon), splits, {}, (method,), tune=tune)
     return alone._run(method, index, part)
-
-
-def _once(names: str | Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
-
-
-def with_control(samplers: Any) -> dict[str, Any]:
-    """Return names, dimod samplers or a dictionary of them by name, followed by the control."""
-    if isinstance(samplers, str) or hasattr(samplers, "sample"):
-        samplers = [samplers]
-    if not isinstance(samplers, dict):
-        pairs = [(each if isinstance(each, str) else describe(each).label, each) for each in samplers]
-        samplers = dict(pairs)
-        if any(samplers[name] != each for name, each in pairs):
-            raise ValueError("Two samplers have one name. Give a dictionary of them, with a name for each.")
-    for name, each in samplers.items():
-        describe(each)
-        if name in BASELINES or (name == CONTROL and each != CONTROL):
-            raise ValueError(f"The name {name!r} is taken. Choose another for this sampler.")
-    others = {name: each for name, each in samplers.items() if name != CONTROL}
-    return others | {CONTROL: CONTROL} if samplers else {}
 
 
 def _sampling(models: list[QSVR]) -> dict[str, Any]:

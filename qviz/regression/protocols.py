@@ -1,7 +1,11 @@
-"""The RAISE report's Q-SVR experiments, as arguments of `qviz.compare`. This module imports nothing heavy."""
+"""What `qviz.compare` knows by name: baselines, kernels and the RAISE report's experiments.
+
+Settings and commands read this module, so it imports nothing heavy.
+"""
 
 from typing import Any, NamedTuple
 
+from qviz.kernels.quantum import QuantumKernel
 from qviz.svm.rules import NUMBERED_RULES
 
 PRINTED_C = 67.61
@@ -9,11 +13,24 @@ PRINTED_C = 67.61
 
 BASELINES = {
     "svr": "SVR, matching C",
+    "rbf-svr": "SVR, matching C, RBF kernel",
     "tuned-svr": "SVR, tuned",
     "least-squares": "Least squares",
     "printed-svr": f"SVR, C = {PRINTED_C}",
 }
 USUAL_BASELINES = ("svr", "tuned-svr", "least-squares")
+SEARCHED = (
+    *("C", "K", "B", "P", "xi", "beta", "epsilon", "gamma", "percentage_used", "block_size"),
+    *("chain_factor", "chain_strength", "chain_mult"),
+)
+"""The parameters that tuning decides."""
+
+
+def named_kernel(name: str, qubits: int | None = None, **options: Any) -> Any:
+    """Return "rbf", or a feature map's kernel. Entangling maps are simulated, so they get four qubits."""
+    if name == "rbf":
+        return name
+    return QuantumKernel(name, qubits=4 if qubits is None and name != "angle" else qubits, **options)
 
 
 class Protocol(NamedTuple):
@@ -43,43 +60,43 @@ _MLPF = {**SECTION_3, "protocol": "report", "random_state": 123, "baselines": ("
 
 PROTOCOLS = {
     "table1": Protocol(
-        "Table 1: chlorophyll, rules 1 to 6",
+        "Six ways to combine reads (RAISE Table 1)",
         "chlorophyll",
         {"samplers": ("anneal", "emulator"), "baselines": ("svr",), "rules": NUMBERED_RULES[:6]},
         "The report's chlorophyll table is not public. NOMAD stands in, so the errors differ in value.",
     ),
     "figure4": Protocol(
-        "Figure 4: learning curves, 40 splits",
+        "Predicting a network's final accuracy (RAISE Figure 4)",
         "curves",
         {
             **{"K": 3, "B": 2.0, "P": 0.005, "xi": 0.1, "chain_strength": 4, "splits": 40, "test_size": 20},
             **{"samplers": ("anneal", "emulator"), "baselines": ("tuned-svr", "least-squares")},
-            **{"rules": ("pqsvr",), "tune": True},
+            **{"rules": ("pqsvr",), "tune": "report"},
         },
         f"{FIGURE_4_REMARK} On the emulator, the report's chain strength of 4 breaks most chains. "
         "The search page adds the hybrid solver.",
     ),
     "figure5": Protocol(
-        "Figure 5: classical SVR, 1,000 splits",
+        "The classical SVR alone (RAISE Figure 5)",
         "mlpf",
         {**_MLPF, "samplers": (), "baselines": ("printed-svr", "svr"), "splits": 1000},
         "The report's mean is 0.890427, with R²'s arguments swapped; the standard R² is 0.891567.",
     ),
     "figure6": Protocol(
-        "Figure 6: simulated annealing, 100 splits",
+        "Simulated annealing matches the SVR (RAISE Figure 6)",
         "mlpf",
         {**_MLPF, "samplers": ("anneal",), "rules": NUMBERED_RULES, "splits": 100},
         "The report's mean is 0.9007 with R²'s arguments swapped, or about 0.91. Its splits are not known.",
     ),
     "figure7": Protocol(
-        "Figure 7: the QPU, emulated",
+        "A noisy chip, emulated (RAISE Figure 7)",
         "mlpf",
         {**_MLPF, "samplers": ("anneal", "emulator"), "rules": NUMBERED_RULES},
         "On its own ten splits the real QPU's standard R² under rules 1 to 7 was "
         f"{', '.join(map('{:.3f}'.format, FIGURE_7))}. Ours is a classical simulation, on other splits.",
     ),
     "figure8": Protocol(
-        "Figure 8: an ensemble on 80 rows",
+        "An ensemble beats its members (RAISE Figure 8)",
         "mlpf",
         {**_MLPF, "samplers": ("anneal",), "random_state": 202831532, "train_size": 80, "block_size": 20},
         "On the same splits the report's ensemble on a real QPU had a standard R² of 0.898.",

@@ -137,10 +137,15 @@ class Splits:
         """Return some rows of `X`."""
         return self.X.iloc[rows] if isinstance(self.X, pd.DataFrame) else self.X[rows]
 
+    def named(self, rows: np.ndarray) -> Any:
+        """Return some rows of `X`, as a DataFrame if it came as one."""
+        features = self.features(rows)
+        return pd.DataFrame(features, columns=list(self.columns)) if self.columns else features
+
     @cached_property
     def first_encoder(self) -> TableEncoder:
         """What a model learns about the columns from the first split's training rows."""
-        return TableEncoder(pd.DataFrame(self.features(self[0].train), columns=list(self.columns)))
+        return TableEncoder(self.named(self[0].train))
 
     @cached_property
     def values(self) -> np.ndarray:

@@ -136,6 +136,8 @@ def sweeps(
         raise ValueError("Paid samplers run in one process, under one budget. Leave out jobs and scheduler.")
     if "train_size" in axes:
         experiment = replace(experiment, splits=replace(experiment.splits, room_for=max(axes["train_size"])))
+    if journal and any(callable(value) for values in axes.values() for value in values):
+        raise ValueError('A journal cannot record a kernel object. Sweep names, such as ["rbf", "angle"].')
     saved, experiment = _resumed(journal, experiment, list(axes)) if journal else (None, experiment)
     done = {
         tuple(tuple(value) if isinstance(value, list) else value for value in cell): [Run(*r) for r in runs]
@@ -159,6 +161,7 @@ def sweep(
     grid: Mapping[str, Sequence[Any]],
     *,
     model: AnnealedRegressor | None = None,
+    kernel: Any = None,
     samplers: Any = "anneal",
     baselines: Any = ("svr",),
     groups: ArrayLike | None = None,
@@ -182,6 +185,8 @@ def sweep(
         The values to try, by parameter of the model, setting of a sampler, or "train_size".
     model : QSVR or QSVREnsemble, optional
         The estimator whose parameters are varied, by default ``QSVR()``.
+    kernel : str, QuantumKernel or callable, optional
+        The model's kernel, as for `qviz.compare`.
     samplers, baselines : sequence
         The methods to score in each cell, as for `qviz.compare`.
     groups, splits, train_size, test_size, protocol, random_state : optional
@@ -210,7 +215,7 @@ def sweep(
     >>> float(results[results.sampler == "anneal"].groupby("gamma").r2.mean().idxmax())
     0.05
     """
-    methods = {"samplers": samplers, "baselines": baselines}
+    methods = {"samplers": samplers, "baselines": baselines, "kernel": kernel}
     split_options = dict(
         zip(Splits.OPTIONS, (splits, train_size, test_size, protocol, random_state), strict=True)
     )
@@ -248,7 +253,9 @@ def _score(experiment: Experiment, names: list[str], cell: Cell) -> list[Run]:
     for index, method in track(list(product(range(len(experiment.splits)), experiment.methods)), "Scoring"):
         try:
             runs += experiment.run(method, index, "validation").runs
-        except (TooLarge, NoReads, NotConverged) as error:
+        except ValueError as error:
+            if not isinstance(error, TooLarge | NoReads | NotConverged) and method not in experiment.regressors:
+                raise
             runs.append(Run(index, method, note=str(error)))
     return runs
 
@@ -278,8 +285,8 @@ def _digest(experiment: Experiment, names: list[str]) -> str:
     added = [
         (name, value) for name, value in parameters.items() if name not in first and value != defaults[name]
     ]
-    settings = repr((SCORES_VERSION, names, first, experiment.baselines))
+    settings = repr((SCORES_VERSION, names, first, tuple(experiment.baselines)))
     try:
-        return joblib.hash((settings, samplers, data, *added), "sha1")
+        return joblib.hash((settings, samplers, data, *added, *experiment.regressors.items()), "sha1")
     except (PicklingError, AttributeError) as error:
         raise ValueError("A journal cannot record a sampler that does not pickle. Leave it out.") from error

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from qviz.regression.experiment import MOST_SVR_STEPS
-from qviz.svm.baselines import Standardised, matching_svr
+from qviz.regression.methods import bounded_svr
+from qviz.svm.baselines import Standardised
 from qviz.svm.qsvr import QSVR
 
 NOISE = 0.15
@@ -32,5 +32,5 @@ def fit_toy(rows: int = 20, random_state: int = 0, **parameters: Any) -> ToyFit:
     """Fit a `QSVR` and its matching SVR to noisy points of one period of a sine."""
     x, y = noisy_wave(rows, random_state)
     model = QSVR(random_state=random_state, **parameters).fit(x[:, None], y)
-    svr = matching_svr(model).set_params(regressor__max_iter=MOST_SVR_STEPS)
+    svr = bounded_svr(model)
     return ToyFit(x, y, model, svr.fit(x[:, None], y))

@@ -5,8 +5,10 @@ from .comparison import energies as energies
 from .comparison import predicted as predicted
 from .comparison import rules as rules
 from .comparison import scores as scores
-from .comparison import swept as swept
 from .model import levels as levels
 from .model import qubo as qubo
 from .quantum import quantum_chance as quantum_chance
 from .quantum import quantum_levels as quantum_levels
+from .searches import gaps as gaps
+from .searches import swept as swept
+from .searches import trials as trials

@@ -1,28 +1,32 @@
-"""Figures of a comparison of regressors, and of a sweep."""
+"""Figures of a comparison of regressors."""
 
 from itertools import product
 from typing import Any
 
+from zlib import crc32
+
 import numpy as np
 import pandas as pd
 
+from qviz.plotting.palette import PALETTE, class_colour
 from qviz.plotting.style import GREY, INK, Figure, axis, colour, dots, figure, line, plain
-from qviz.regression.comparison import Comparison
+from qviz.regression.comparison import Comparison, shown_r2
 from qviz.regression.experiment import CONTROL, Experiment
-from qviz.regression.protocols import BASELINES
-from qviz.regression.sweeps import Sweep
+from qviz.annealing import SAMPLERS
 from qviz.svm.rules import RULES
 
 LOWEST_R2 = -0.25
 """Axes stop here: least squares on 20 rows can score −100, which would flatten everything else."""
 MEASURES = {"r2": "R² on test rows", "mse": "MSE on test rows"}
 _WHISKERS = {"color": INK, "thickness": 1, "width": 2}
-_HEAT = [[0, "#FFF7EC"], [0.5, "#A8DDB5"], [1, "#2B9BD7"]]
-"""Light enough throughout for black numbers."""
+_CLASSICAL = {"tuned-svr": "#8F7EE7", "least-squares": "#A6761D", "rbf-svr": "#CC3377", "printed-svr": "#999933"}
 
 
 def method_colour(method: str) -> str:
-    return colour("classical" if method in BASELINES else method)
+    if method == "svr" or method in SAMPLERS:
+        return colour("classical" if method == "svr" else method)
+    # A user's own method keeps its colour wherever it stands.
+    return _CLASSICAL.get(method) or class_colour(len(PALETTE) + crc32(method.encode()) % 30)
 
 
 def scores(results: pd.DataFrame | Comparison) -> Figure:
@@ -90,7 +94,8 @@ def energies(results: pd.DataFrame | Comparison) -> Figure:
     result = Comparison.of(results)
     experiment = result.experiment
     values = {m: np.fromiter(result.values(m, "energy").values(), float) for m in experiment.samplers}
-    caption = "Lower is better. Energy judges the sampler itself, which R² hardly does."
+    caption = "Lower is better, and all bits off have energy 0. Unlike R², energy judges the sampler alone."
+    caption += " Each sampler was tuned, so their QUBOs may differ." if experiment.searches else ""
     if (method := result.main) in values and len(values.get(CONTROL, ())):
         caption += (
             f" The best of {experiment.model.num_reads:,} reads averages {result.mean(method, 'energy'):.2f}"
@@ -137,7 +142,7 @@ def predicted(results: pd.DataFrame | Comparison, target: str = "target") -> Fig
     traces = [line(ends, ends, "Perfect", GREY, "dot", 1.5, showlegend=False)]
     methods = [m for m in dict.fromkeys([result.main, *experiment.references]) if m in result.first]
     for rank, method in reversed(list(enumerate(methods))):
-        symbol = "x-thin-open" if method == CONTROL else "circle-open" if method in BASELINES else "circle"
+        symbol = "x-thin-open" if method == CONTROL else "circle-open" if method in experiment.baselines else "circle"
         look = plain(experiment.label(method)), method_colour(method), 6, symbol
         traces.append(dots(truth, result.first[method].predicted, *look, legendrank=rank))
     found = "; ".join(f"{experiment.label(m)} {result.first[m].runs[0].r2:.3f}" for m in methods)
@@ -193,10 +198,10 @@ def rules(results: pd.DataFrame | Comparison, measure: str = "r2") -> Figure:
         whiskers = {"array": table.max(axis=1) - means, "arrayminus": means - table.min(axis=1)}
         traces.append(
             {"type": "bar", "name": plain(experiment.label(method)), "x": means, "y": labels}
-            | {"orientation": "h", "marker": {"color": colour(method)}, "error_x": whiskers | _WHISKERS}
+            | {"orientation": "h", "marker": {"color": method_colour(method)}, "error_x": whiskers | _WHISKERS}
         )
     lowest = min((np.min(trace["x"]) for trace in traces), default=0)
-    for method in experiment.baselines[:1]:
+    for method in list(experiment.baselines)[:1]:
         level = np.full(len(labels), result.mean(method, measure))
         traces.append(line(level, labels, experiment.label(method), method_colour(method), "dash"))
     caption = "Bars are means and whiskers the worst and best split; all rules combine the same reads."
@@ -217,90 +222,11 @@ def rules(results: pd.DataFrame | Comparison, measure: str = "r2") -> Figure:
             | {f"least_{measure}": min(found), f"greatest_{measure}": max(found)}
             for method, rule in [
                 *product(experiment.samplers, names),
-                *product(experiment.baselines[:1], [""]),
+                *product(list(experiment.baselines)[:1], [""]),
             ]
             if (found := list(result.values(method, measure, rule).values()))
         ],
     )
-
-
-def swept(
-    results: pd.DataFrame | Sweep, labels: dict[str, str] | None = None, name_best: bool = True
-) -> Figure:
-    """Return a curve for each method over one setting, or the first sampler's heat map over two.
-
-    Parameters
-    ----------
-    results : DataFrame
-        What `qviz.sweep` returned or some of its rows, or the `result` of the page's Sweep view.
-    labels : dict, optional
-        The axes' titles, by setting.
-    name_best : bool
-        Whether the caption names the best cell, once all cells are in.
-
-    Returns
-    -------
-    dict
-        A Plotly figure, for `qviz.Plot` or `plotly.graph_objects.Figure`.
-
-    Examples
-    --------
-    >>> import qviz
-    >>> from sklearn.datasets import load_diabetes
-    >>> results = qviz.sweep(*load_diabetes(return_X_y=True), {"K": [1, 2]}, splits=2)
-    >>> qviz.regression.figures.swept(results)["layout"]["meta"]["title"]
-    'Sweep'
-    """
-    result = Sweep.of(results)
-    experiment = result.experiment
-    across, *up = result.grid
-    if len(up) > 1:
-        raise ValueError("A figure shows one or two settings. Group the sweep's frame to see more.")
-    axes = {
-        name: axis((labels or {}).get(name, name), tickvals=np.arange(len(values)), zeroline=False)
-        | {"ticktext": [plain(_short(value)) for value in values]}
-        for name, values in result.grid.items()
-    }
-    main, measure = experiment.methods[0], "Mean R² on validation rows"
-    caption = f"{measure}, over {len(experiment.splits)} splits. "
-    fair = experiment.splits.protocol == "fair"
-    caption += "No split tests on these rows." if fair else "This protocol leaks: other splits test on them."
-    best, cells = result.best(main), list(product(*result.grid.values()))
-    if (done := sum(cell in result.cells for cell in cells)) < len(cells):
-        caption += f" Unfinished: {done:,} of {len(cells):,} cells."
-    elif best and name_best:
-        where = ", ".join(f"{name} = {_short(value)}" for name, value in best.items())
-        caption += f" Best for {experiment.label(main)}: {np.nanmax(result.means(main)):.3f} at {where}."
-    notes = [run.note for runs in result.cells.values() for run in runs if run.note]
-    caption += f" Gaps: {notes[0]}" if notes else ""
-
-    def table() -> list[dict[str, Any]]:
-        return [
-            dict(zip(result.grid, cell, strict=True)) | {"sampler": method, "mean_validation_r2": mean}
-            for method in ([main] if up else experiment.methods)
-            for cell, mean in zip(cells, result.means(method).ravel(), strict=True)
-        ]
-
-    if up:
-        means = result.means(main).T
-        heat: dict[str, Any] = {"type": "heatmap", "z": means, "colorscale": _HEAT}
-        heat |= {"texttemplate": "%{z:.3f}", "textfont": {"color": "black"}} if max(means.shape) <= 12 else {}
-        # One ruined cell would otherwise leave all the others the same colour.
-        if best and (top := np.nanmax(means)) - np.nanmin(means) > 0.3:
-            heat |= {"zmin": top - 0.3, "zmax": top}
-        heat |= {"x": axes[across]["tickvals"], "y": axes[up[0]]["tickvals"], "hoverongaps": False}
-        heat |= {"hovertemplate": "R² %{z:.4f}<extra></extra>", "colorbar": {"title": {"text": "R²"}}}
-        return figure([heat], "Sweep", caption, table=table, xaxis=axes[across], yaxis=axes[up[0]])
-    traces = [
-        dots(axes[across]["tickvals"], result.means(m), plain(experiment.label(m)), method_colour(m), 9)
-        | {"mode": "lines+markers"}
-        for m in experiment.methods
-    ]
-    found = np.concatenate([trace["y"] for trace in traces])
-    cut = (found < LOWEST_R2).any() and (found > LOWEST_R2).any()
-    span = {"range": [LOWEST_R2, 1]} if cut else {}
-    caption += f" The axis stops at {LOWEST_R2}." if cut else ""
-    return figure(traces, "Sweep", caption, table=table, xaxis=axes[across], yaxis=axis(measure, **span))
 
 
 def _by_split(result: Comparison, methods: list[str], measure: str) -> list[dict[str, Any]]:
@@ -311,19 +237,16 @@ def _by_split(result: Comparison, methods: list[str], measure: str) -> list[dict
     ]
 
 
-def _short(value: Any) -> str:
-    return f"{value:.3g}" if isinstance(value, float) else str(value)
-
-
 def _verdict(result: Comparison) -> str:
     method, label = result.main, result.experiment.label
     if not result.values(method):
         return ""
-    clauses = [f"{label(method)} averages {result.mean(method):.3f}"]
+    clauses = [f"{label(method)} averages R² {shown_r2(result.mean(method))}"]
     for other in result.experiment.references:
         gap = result.difference(method, other)
         if gap.low > 0 or gap.high < 0:
-            clauses.append(f"{abs(gap.mean):.3f} {'above' if gap.mean > 0 else 'below'} {label(other)}")
+            size = "far" if abs(gap.mean) > 1 else f"{abs(gap.mean):.3f}"
+            clauses.append(f"{size} {'above' if gap.mean > 0 else 'below'} {label(other)}")
         elif gap.splits > 1 and other != method:
             clauses.append(f"not clearly different from {label(other)}")
     if result.values(method, "members_r2"):

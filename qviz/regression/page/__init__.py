@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from qviz.annealing import sampler_name
 from qviz.regression.page.pins import RegressionWork
-from qviz.regression.page.settings import OPENING, PRESETS, RegressionSettings
+from qviz.regression.page.settings import OPENING, PRESETS, RegressionSettings, as_settings
 from qviz.ui.state import FileControl
 from qviz.ui.tables import TABLE_TYPES, Account, TablePage
 
@@ -27,9 +27,9 @@ class RegressionPage(TablePage):
     uploads: ClassVar = {"table": FileControl("Upload a table…", TABLE_TYPES, "CSV, TSV or xlsx.")}
 
     def __init__(self, given: Any = None, path: str = "", /, **settings: Any) -> None:
-        from qviz.regression.page.source import Source
+        from qviz.regression.page.source import SOURCE
 
-        self.source = Source()
+        self.source = SOURCE
         self._given_path = path
         self.given = given
         """The table that came from Python, if any."""
@@ -78,7 +78,7 @@ def regression_page(X: Any = None, y: Any = None, groups: Any = None, **settings
     y, groups : array-like, optional
         As for `qviz.compare`.
     **settings
-        The fields of `page.settings`.
+        The fields of `page.settings`. What `qviz.tune` found is taken too, such as `C` and `chain_factor`.
 
     Returns
     -------
@@ -93,6 +93,7 @@ def regression_page(X: Any = None, y: Any = None, groups: Any = None, **settings
     2
     >>> page.close()
     """
+    settings = as_settings(settings)
     if "samplers" in settings:
         # Settings take any name, so that a link outlives a missing sampler. A typing slip is caught here.
         given = settings["samplers"]

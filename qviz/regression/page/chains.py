@@ -61,7 +61,7 @@ class ChainsView(LabView):
 
     def update(self, settings: RegressionSettings) -> None:
         self.annotate(("emulator",))
-        settings = settings.without_unused()
+        settings = settings.replace(tune=False).without_unused()
         self.triangle.ask(triangle, settings)
         source, table = self.page.source, self.chosen_table()
         self.reads.ask(inspected, source, table, settings)

@@ -9,8 +9,11 @@ from typing import Any, ClassVar
 
 import ipywidgets as widgets
 
+from qviz.annealing import describe
+from qviz.annealing.samplers.leap import job_seconds
 from qviz.data.catalogue import DATASETS
 from qviz.data.tables import to_csv
+from qviz.limits import QUBO_VARIABLES
 from qviz.regression.comparison import Comparison, comparisons
 from qviz.regression.experiment import CONTROL, TUNING_CANDIDATES, Experiment
 from qviz.regression.figures import comparison as figures
@@ -19,11 +22,14 @@ from qviz.regression.page.pins import Pin
 from qviz.regression.page.script import CopyButton, script
 from qviz.regression.page.settings import PRESETS, RegressionSettings
 from qviz.regression.page.source import Source
+from qviz.regression.page.tuning import Tuner
 from qviz.regression.protocols import PROTOCOLS
 from qviz.svm.rules import RULES
 from qviz.ui.hardware import HardwarePanel
 from qviz.ui.plot import Plot
 from qviz.ui.text import Table, Text, column, row, toolbar
+
+SOURCES = "Q-SVR follows Pasetto et al. (2022) and the CoE RAISE project's Benchmarking & support report."
 
 
 def compared(source: Source, table: Any, settings: RegressionSettings, rules: tuple) -> Iterator[Comparison]:
@@ -40,8 +46,9 @@ class Comparing(LabView):
     rules: tuple[str, ...] = ()
     table: Table
     plots: Sequence[Plot] = ()
+    leading: ClassVar = ("K", "B", "xi", "chain", "kernel", "data", "table")
 
-    def around(self, *middle: widgets.Widget) -> widgets.Widget:
+    def around(self, *middle: widgets.Widget, first: Sequence[widgets.Widget] = ()) -> widgets.Widget:
         """Return the view's own widgets between those that all comparisons share."""
         self.line, self.remark, self.about = Text(kind="lead"), Text(kind="warning"), Text()
         self.pinned, self.copy, self.hardware = Text(), CopyButton(), HardwarePanel(self)
@@ -52,20 +59,22 @@ class Comparing(LabView):
         self.comparison = self.results.add(
             "comparison", self.draw, *bar, self.remark, self.table, *self.plots, self.about
         )
-        return column(toolbar(*bar), self.hardware, self.remark, *middle, self.about)
+        return column(toolbar(*bar[:2], *first, *bar[2:]), self.hardware, self.remark, *middle, self.about)
 
     def update(self, settings: RegressionSettings) -> None:
         self.annotate(settings.samplers)
         request = self.page.source, self.chosen_table(), settings.without_unused(), self.rules
-        blocks = math.ceil(settings.train_size / (settings.block_size or settings.train_size))
-        self.hardware.offer(
-            settings.present,
-            partial(compared, *request),
-            jobs=settings.splits * blocks * (TUNING_CANDIDATES if settings.tune else 1),
-            num_reads=settings.num_reads,
-            anneal_time=settings.anneal_time,
-        )
-        self.copy.code = script(self.page, settings, settings.options() | {"rules": self.rules or None})
+        block = min(settings.block_size or settings.train_size, settings.train_size)
+        if settings.tuning is True:  # The price is for the smallest blocks and the most bits that it tries.
+            jobs, variables = math.ceil(settings.train_size / 10), min(14 * settings.train_size, QUBO_VARIABLES)
+        else:
+            jobs = math.ceil(settings.train_size / block) * (TUNING_CANDIDATES if settings.tune else 1)
+            variables = 2 * block * settings.K
+        job: dict[str, Any] = {"num_reads": settings.num_reads, "anneal_time": settings.anneal_time, "variables": variables}
+        self.hardware.offer(settings.present, partial(compared, *request), jobs=settings.splits * jobs, **job)
+        price = sum(job_seconds(name, **job) for name in settings.present if describe(name).paid)
+        options = settings.options() | {"rules": self.rules or None}
+        self.copy.code = script(self.page, settings, options, settings.splits * jobs * price)
         self.comparison.ask(compared, *request)
         self.show_pinned()
 
@@ -74,6 +83,7 @@ class Comparing(LabView):
             self.introduced = result.experiment
             self.introduce(result, self.page.settings.without_unused())
         self.show_pinned()
+        self.remark.show(" ".join([*self.remarks, *result.warnings()]))
         text, methods = result.readable(), result.experiment.methods
         rows = [
             [cells[0], result.failures[method]] if method in result.failures else cells
@@ -81,9 +91,8 @@ class Comparing(LabView):
         ]
         reads = [getattr(fit.model, "reads_", None) for fit in result.first.values()]
         pruned = {each.info["pruned"] for each in reads if each is not None and each.info.get("pruned")}
-        caption = "Means over splits; ± is a 95% interval on the paired difference. Time is for one split."
         colours = list(map(figures.method_colour, methods))
-        self.table.show(list(text), rows, caption=" ".join([caption, *pruned]), colours=colours)
+        self.table.show(list(text), rows, caption=" ".join([result.caption(), *pruned]), colours=colours)
 
     def introduce(self, result: Comparison, settings: RegressionSettings) -> None:
         """Show what stays the same while a comparison fills in."""
@@ -93,7 +102,7 @@ class Comparing(LabView):
         # The user's own table has its account under the preview.
         source = DATASETS.get("nomad" if settings.data == "chlorophyll" else settings.data)
         credit = f" {source.title}. {source.credit}" if source else ""
-        self.about.show("" if self.page.uses_own else rows.description + credit)
+        self.about.show(SOURCES if self.page.uses_own else f"{rows.description}{credit} {SOURCES}")
         remarks = [
             p.remark
             for p in PROTOCOLS.values()
@@ -103,7 +112,9 @@ class Comparing(LabView):
             remarks.append("This protocol leaks: scaling sees the test rows, and repeats straddle a split.")
         if missing := [name for name in settings.samplers if name not in settings.present]:
             remarks.append(f"Not run: {', '.join(missing)}. A sampler given from Python must be given again.")
-        self.remark.show(" ".join(remarks))
+        if settings.tuning == "report":
+            remarks.append("This tuning favours the tuned SVR: it alone may choose its C.")
+        self.remarks = remarks
 
     def as_pin(self, result: Comparison) -> Pin:
         page, summary = self.page, result.summary().replace([math.inf, -math.inf], math.nan)
@@ -122,7 +133,7 @@ class Comparing(LabView):
             self.page.settings.without_unused(),
             self.page.work.pins,
         )
-        if result is None or all(pin.settings != settings for pin in pins):
+        if result is None or all(not pin.is_of(settings) for pin in pins):
             return None
         present = self.as_pin(result)
         return next((number for number, pin in enumerate(pins, 1) if pin.repeats(present)), None)
@@ -144,22 +155,31 @@ class SamplersView(Comparing):
     hints: ClassVar = {
         "Weaken the chains until they break": {"chain": 0.05},
         "Outgrow the chip with K = 5": {"K": 5},
+        "Swap in a quantum kernel": {"kernel": "angle"},
         "Train an ensemble on 80 rows": {"train_size": 80, "block_size": 20},
     }
 
     def build(self) -> widgets.Widget:
         self.table, self.plots = Table(), [Plot(height=215) for _ in range(3)]
-        return self.around(row(*self.plots[:2]), self.table, self.plots[2])
+        self.tuner = Tuner(self)
+        middle = row(*self.plots[:2]), self.table, self.tuner.plot, self.plots[2]
+        return self.around(self.tuner.note, *middle, first=[self.tuner.button])
+
+    def update(self, settings: RegressionSettings) -> None:
+        super().update(settings)
+        self.tuner.update(settings)
 
     def draw(self, result: Comparison) -> None:
         super().draw(result)
         self.plots[0].show(figures.scores(result))
-        self.plots[1].show(figures.predicted(result, self.target))
-        self.plots[2].show(figures.energies(result))
+        self.plots[1].show(figures.energies(result))
+        self.plots[2].show(figures.predicted(result, self.target))
 
 
 class RulesView(Comparing):
-    front, rules = ("measure",), tuple(RULES)
+    front = ("measure",)
+    rules = tuple(RULES)
+    leading: ClassVar = ("percentage_used", "num_reads", "measure", "data", "table")
     hints: ClassVar = {
         "Combine every read": {"percentage_used": 1},
         "Combine only the best two": {"percentage_used": 0.001},

@@ -7,7 +7,7 @@ import pandas as pd
 
 from qviz.annealing import SAMPLERS
 from qviz.data.tables import to_csv
-from qviz.regression.comparison import shown, shown_gap
+from qviz.regression.comparison import shown, shown_gap, shown_r2
 from qviz.regression.figures.comparison import method_colour
 from qviz.regression.page.compare import Comparing
 from qviz.regression.page.pins import Pin
@@ -36,8 +36,8 @@ def _deciding(pin: Pin) -> dict[str, Any]:
 
 class HistoryView(Comparing):
     hints: ClassVar = {
-        "Once you have pinned: one bit per α": {"K": 1},
-        "Once you have pinned: 1,000 reads": {"num_reads": 1000, "samplers": ("anneal", "emulator")},
+        "Pin this run, then try one bit per α": {"K": 1},
+        "Pin this run, then try 1,000 reads": {"num_reads": 1000, "samplers": ("anneal", "emulator")},
     }
 
     def build(self) -> widgets.Widget:
@@ -73,7 +73,7 @@ class HistoryView(Comparing):
             for row in pin.summary:
                 if (method := str(row.get("sampler"))) not in BASELINES:
                     name = SAMPLERS[method].label if method in SAMPLERS else method
-                    scores = shown(row.get("r2")), shown_gap(row, "svr"), shown_gap(row, "random")
+                    scores = shown_r2(row.get("r2")), shown_gap(row, "svr"), shown_gap(row, "random")
                     splits, energy = shown(row.get("splits"), "{:.0f}"), shown(row.get("energy"), "{:.2f}")
                     rows.append([name, splits, *scores, energy])
                     colours.append(method_colour(method))

@@ -66,6 +66,7 @@ def places(K: int) -> np.ndarray:
 
 class _OneModel(LabView):
     main = "model"
+    tunes = False
     sketch: Sketch
 
     def build_model(self, plot_count: int) -> widgets.Widget:
@@ -101,8 +102,8 @@ class QuboView(_OneModel):
         if self.points.value:
             fit, rivals = self.points.value
             self.sketch.show(bits_scene(fit, settings.toy_bits >> places(settings.toy_K) & 1, rivals))
-        request = self.page.source, self.chosen_table(), settings.without_unused(), settings.shown_sampler
-        self.drawn.ask(first_split, *request)
+        untuned = settings.replace(tune=False).without_unused()
+        self.drawn.ask(first_split, self.page.source, self.chosen_table(), untuned, settings.shown_sampler)
 
     def pick(self, what: int | str) -> None:
         """Flip the bit of that number, or take the bits of that name."""
@@ -119,7 +120,6 @@ class QuboView(_OneModel):
 
 
 class WaveView(_OneModel):
-    tunes = False
     controls = ("shown_sampler", *QUBO, *MODEL, "scale", *CHIP[1:], "seed")
     leading = ("xi", "K", "epsilon", "shown_sampler")
     hints: ClassVar = {

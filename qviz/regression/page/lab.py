@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qviz.annealing import SAMPLERS, TooLarge, chain_markers, describe, qubits_needed
 from qviz.regression.experiment import CONTROL
-from qviz.regression.page.settings import CHIP, COLUMNS, UNGROUPED, RegressionSettings, is_present
+from qviz.regression.page.settings import CHIP, COLUMNS, KERNEL, UNGROUPED, RegressionSettings, is_present
+from qviz.regression.protocols import SEARCHED
 from qviz.svm.qsvr_ensemble import members_of
 from qviz.ui.text import Text
 from qviz.ui.view import View
@@ -16,8 +17,7 @@ if TYPE_CHECKING:
 
 QUBO = ("K", "B", "xi", "chain")
 MODEL = ("P", "beta", "epsilon", "gamma", "num_reads", "percentage_used", "combine", "train_size")
-SPLITS = ("splits", "test_size", "protocol", "tune", "printed_c", "seed")
-_IDLE = "No effect on the chosen samplers."
+SPLITS = ("splits", "test_size", "protocol", "tune", "tune_as", "printed_c", "seed")
 
 
 class Facts(NamedTuple):
@@ -31,12 +31,12 @@ def facts(model: Any, settings: RegressionSettings) -> Facts:
     members = members_of(model)
     problem = members[0].problem_
     try:
-        qubits = f"{qubits_needed(problem.num_variables):,} qubits"
+        qubits = f"{qubits_needed(problem.num_variables):,} qubits on a chip"
         strength = members[0].chain_strength_ or 1.0
-        note = f"Absolute: {strength:,.4g}. "
+        note = f"Absolute: {strength:,.4g}."
         marks = {name: at * settings.chain / strength for name, at in chain_markers(problem).items()}
     except TooLarge as error:
-        qubits, note, marks = f"too many for a chip ({error.largest})", "", {}
+        qubits, note, marks = f"more than the {error.largest} that a chip holds", "", {}
     blocks = f" in each of {len(members)} blocks" if len(members) > 1 else ""
     line = f"{problem.num_variables:,} variables{blocks} · {qubits} · C = {model.C_:.4g}"
     marks = {name: float(f"{at:.3g}") for name, at in marks.items() if 0.01 <= at <= 100}
@@ -48,15 +48,15 @@ class LabView(View):
     front: tuple[str, ...] = ()
     """Controls that come first."""
     tunes = True
-    """Whether the view lets validation rows pick ε and γ when the settings say so."""
+    """Whether the view tunes on each split when the settings say so."""
 
     @property
     def controls(self) -> tuple[str, ...]:  # type: ignore[override]
         has_columns = self.page.uses_own and hasattr(self.page.data.get("table"), "columns")
         data = ("data", "table", *(COLUMNS if has_columns else ()))
-        samplers = () if {"shown_sampler", "swept_sampler"} & set(self.front) else ("samplers",)
+        samplers = () if "shown_sampler" in self.front else ("samplers",)
         model = (*MODEL, "block_size", "scale")
-        return (*self.front, *QUBO, *data, *samplers, *model, *CHIP[1:], *SPLITS)
+        return (*self.front, *QUBO, *KERNEL, *data, *samplers, *model, *CHIP[1:], *SPLITS)
 
     def chosen_table(self) -> Any:
         """Return the user's table or the name of a built-in one, or raise if the user's is missing."""
@@ -74,19 +74,31 @@ class LabView(View):
         page.describe("samplers", choices={name: label for name, label in labels.items() if name != CONTROL})
         page.describe("shown_sampler", choices=labels)
         page.describe("swept_sampler", choices=free)
-        self._chains_matter = "chain_strength" in used
-        for name in CHIP:
-            if ("chain_strength" if name in ("chain", "chain_unit") else name) not in used:
-                page.describe(name, note=_IDLE)
-        if settings.tune and self.tunes:
-            for name in ("epsilon", "gamma"):
-                page.describe(name, note="Picked on validation rows.")
-        elif settings.tune:
-            page.describe("tune", note="This view takes ε and γ as they are set.")
-        if settings.block_size:
-            page.describe("combine", note="Each member picks its own.")
+        for name in self._without_effect(used):
+            page.describe(name, hidden=True)
+        if settings.kernel != "rbf":
+            page.describe("qubits", folded=False)
+        if page.uses_own:
+            page.describe("target", folded=False)
         if hasattr(table := page.data.get("table"), "columns"):
             self._offer_columns(table)
+
+    def _without_effect(self, used: set[str]) -> list[str]:
+        """Return the controls that change nothing, given the settings that the samplers use."""
+        settings = self.page.settings
+        idle = [name for name in CHIP if ("chain_strength" if name in CHIP[:2] else name) not in used]
+        if "kernel" in self.controls:
+            idle += KERNEL[1:] if settings.kernel == "rbf" else ["gamma"]
+        if not self.tunes:
+            idle += ["tune", "tune_as"]
+        elif not settings.tune:
+            idle += ["tune_as"]
+        elif settings.tune_as == "report":
+            idle += ["epsilon", "gamma"]
+        else:
+            idle += [*SEARCHED, *CHIP[:2], "angle"]
+            self.page.describe("tune", folded=False)
+        return [*idle, "combine"] if settings.block_size and "block_size" in self.controls else idle
 
     def _offer_columns(self, table: Any) -> None:
         settings = self.page.settings
@@ -98,6 +110,6 @@ class LabView(View):
     def show_facts(self, line: Text, model: Any) -> None:
         """Describe a model's QUBO in `line` and under the chain slider. For a result's `draw`."""
         found = facts(model, self.page.settings)
+        self.page.describe("qubits", note=model.kernel_note_)
         line.show(found.line)
-        note = found.chain_note if self._chains_matter else found.chain_note + _IDLE
-        self.page.describe("chain", note=note, marks=found.chain_marks)
+        self.page.describe("chain", note=found.chain_note, marks=found.chain_marks)

@@ -28,15 +28,23 @@ class Pin(Frozen):
     """A checksum of the user's own rows, which tells two uploads apart."""
     summary: tuple[dict[str, float | str | None], ...]
 
+    @field_validator("settings", mode="before")
+    @classmethod
+    def _as_before(cls, settings: Any) -> Any:
+        return RegressionSettings.before | settings if isinstance(settings, dict) else settings
+
     @property
     def table(self) -> str:
         name = self.file or DATA[self.settings.data]
         return f"{name} ({self.rows})" if self.rows else name
 
+    def is_of(self, settings: RegressionSettings) -> bool:
+        return self.settings.without_unused() == settings.without_unused()
+
     def repeats(self, other: Self) -> bool:
         """Say whether both are the same run, however long each took."""
-        ours, theirs = ([row | {"seconds": None} for row in pin.summary] for pin in (self, other))
-        return (self.settings, self.rows, ours) == (other.settings, other.rows, theirs)
+        ours, theirs = ([row | {"seconds": None, "test_rows": None} for row in pin.summary] for pin in (self, other))
+        return (self.rows, ours) == (other.rows, theirs) and self.is_of(other.settings)
 
 
 class RegressionWork(Frozen):

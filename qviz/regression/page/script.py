@@ -1,12 +1,14 @@
 """Python that reproduces the numbers on the page, and the button that copies it."""
 
+import math
+from textwrap import indent
 from typing import Any
 
 from traitlets import Unicode
 
-from qviz.annealing import SAMPLERS
+from qviz.annealing import SAMPLERS, describe
 from qviz.regression.page import RegressionPage
-from qviz.regression.page.settings import RegressionSettings
+from qviz.regression.page.settings import RegressionSettings, is_present
 from qviz.ui import bridge
 
 
@@ -38,8 +40,11 @@ export default {
     code = Unicode().tag(sync=True)
 
 
-def script(page: RegressionPage, settings: RegressionSettings, options: dict[str, Any]) -> str:
-    """Return code that leaves in `results` the rows of a comparison or, with a "grid" option, of a sweep."""
+def script(page: RegressionPage, settings: RegressionSettings, options: dict[str, Any], budget: float = 0) -> str:
+    """Return code that leaves in `results` the rows of a comparison or, with a "grid" option, of a sweep.
+
+    Paid samplers may spend `budget` seconds.
+    """
     function = "sweep" if "grid" in options else "compare"
     options = settings.split_options() | options
     keys = [*options.get("grid", ()), "sampler", *(["rule"] if options.get("rules") else [])]
@@ -56,10 +61,16 @@ def script(page: RegressionPage, settings: RegressionSettings, options: dict[str
         imports += "# Your own samplers go by these names only in the kernel that shows the page.\n"
     chosen = _keywords(settings.columns())
     arguments = "".join(f"    {name}={value!r},\n" for name, value in options.items() if value is not None)
+    call = f"results = qviz.{function}(\n    rows.X,\n    rows.y,\n    groups=rows.groups,\n{arguments})\n"
+    if "kernel" in options:
+        imports += "from qviz import QuantumKernel\n"
+    if any(describe(name).paid for name in filter(is_present, options["samplers"])):
+        seconds = math.ceil(100 * budget) / 100
+        limit = f"with qviz.annealing.Budget({seconds}).active():  # the most seconds of paid time to spend"
+        call = f"{limit}\n{indent(call, '    ')}"
     return (
         f"{imports}\ntable = {table}\nrows = choose_columns(table{chosen})\n"
-        f"results = qviz.{function}(\n    rows.X,\n    rows.y,\n    groups=rows.groups,\n{arguments})\n"
-        f"print(results.groupby({keys!r}).r2.mean())\n"
+        f"{call}print(results.groupby({keys!r}).r2.mean())\n"
     )
 
 

@@ -9,7 +9,8 @@ import pandas as pd
 
 from qviz.data.columns import Rows, choose_columns, default_target, numeric_columns
 from qviz.data.datasets import load_table
-from qviz.regression.experiment import Experiment, configured, with_control
+from qviz.regression.experiment import Experiment
+from qviz.regression.methods import configured, with_control
 from qviz.regression.page.settings import COLUMNS, OPENING, RegressionSettings
 from qviz.regression.splits import Splits
 
@@ -37,9 +38,9 @@ class Source:
     """
 
     def __init__(self) -> None:
-        self._rows = lru_cache(1)(_chosen_rows)
-        self._splits = lru_cache(1)(_splits_of_rows)
-        self._targets = lru_cache(1)(lambda call: numeric_columns(call.table))
+        self._rows = lru_cache(2)(_chosen_rows)
+        self._splits = lru_cache(2)(_splits_of_rows)
+        self._targets = lru_cache(2)(lambda call: numeric_columns(call.table))
 
     def targets(self, table: pd.DataFrame) -> list[str]:
         return self._targets(_Call.of(table))
@@ -51,10 +52,10 @@ class Source:
         return self._splits(_Call.of(self.rows(table, settings.columns()), **settings.split_options()))
 
     def experiment(self, table: pd.DataFrame | str, settings: RegressionSettings) -> Experiment:
-        model = configured(block_size=settings.block_size, **settings.parameters())
+        model = configured(**settings.model_options())
         samplers = with_control(settings.present or "random")
         return Experiment(
-            model, self.splits(table, settings), samplers, settings.baselines, tune=settings.tune
+            model, self.splits(table, settings), samplers, settings.baselines, tune=settings.tuning
         )
 
 
@@ -65,6 +66,10 @@ def _chosen_rows(call: _Call) -> Rows:
 
 def _splits_of_rows(call: _Call) -> Splits:
     return Splits.of(call.table.X, call.table.y, call.table.groups, **call.keywords)
+
+
+SOURCE = Source()
+"""Pages share it, so that equal settings make equal requests."""
 
 
 def one_table(X: Any, y: Any, groups: Any) -> tuple[pd.DataFrame, dict[str, str]]:

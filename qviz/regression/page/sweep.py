@@ -10,28 +10,34 @@ import numpy as np
 from qviz.annealing import describe
 from qviz.data.tables import to_csv
 from qviz.regression.experiment import CONTROL
-from qviz.regression.figures.comparison import swept
+from qviz.regression.figures.searches import gaps, swept
 from qviz.regression.page.lab import LabView
 from qviz.regression.page.script import CopyButton, script
-from qviz.regression.page.settings import CHAIN_UNITS, SWEEP, RegressionSettings, Swept
+from qviz.regression.page.settings import CHAIN_UNITS, SWEEP, RegressionSettings, Swept, as_settings
 from qviz.regression.page.source import Source
 from qviz.regression.sweeps import Sweep, sweeps
 from qviz.ui.plot import Plot
 from qviz.ui.text import Text, column, toolbar
 
 USUAL_RANGES: dict[str, Any] = {"K": (1, 5), "B": (0.25, 4), "xi": (0.001, 10), "chain": (0.04, 25)}
-USUAL_RANGES |= {"P": (-2, 2), "epsilon": (0, 0.4), "gamma": (0.001, 10)}
+USUAL_RANGES |= {"C": (0.3, 30), "P": (-2, 2), "epsilon": (0, 0.4), "gamma": (0.001, 10)}
 USUAL_RANGES |= {"num_reads": (4, 1024), "train_size": (10, 40)}
 """Where a sweep runs unless told otherwise, if that is not the slider's whole range."""
+C_CONTROL = {"label": "Largest α, C", "low": 0.01, "high": 1000, "log": True, "whole": False}
+"""C has no slider, since K, B and P decide it. A sweep of it moves P."""
 INVITATION = "Click a cell or a point to adopt its settings. Their test score is under Samplers."
 STALE = "The table or the settings have changed since this sweep. Press Sweep to run it again."
 UNFINISHED = "A cell can be adopted once the sweep is complete."
 
 
+def _control(settings: RegressionSettings, name: str) -> dict[str, Any]:
+    return C_CONTROL if name == "C" else settings.control(name)
+
+
 def axis_values(settings: RegressionSettings, side: str) -> list[Any]:
     """Return the values along "across" or "up", spaced as that setting's slider is."""
     name = getattr(settings, side)
-    control = settings.control(name)
+    control = _control(settings, name)
     if "choices" in control:
         return list(control["choices"])
     usual = USUAL_RANGES.get(name, (control["low"], control["high"]))
@@ -43,15 +49,25 @@ def axis_values(settings: RegressionSettings, side: str) -> list[Any]:
     return list(dict.fromkeys(round(v) if control["whole"] else float(f"{v:.3g}") for v in values))
 
 
+def _baselines(settings: RegressionSettings) -> tuple[str, ...]:
+    return tuple(name for name in settings.baselines if name in ("svr", "rbf-svr"))
+
+
+def _samplers(settings: RegressionSettings) -> tuple[str, ...]:
+    free = tuple(name for name in settings.present if not describe(name).paid)
+    return free or (CONTROL,) if settings.sweep_all else (settings.swept_sampler,)
+
+
 def swept_cells(source: Source, table: Any, settings: RegressionSettings, grid: dict) -> Iterator[Sweep]:
     describe(settings.samplers[0])  # A link can name a sampler that this process lacks.
-    return sweeps(replace(source.experiment(table, settings), baselines=("svr",)), grid)
+    return sweeps(replace(source.experiment(table, settings), baselines=_baselines(settings)), grid)
 
 
 class SweepView(LabView):
     main = "sweep"
     tunes = False
     front = SWEEP
+    leading: ClassVar = ("across", "up", "swept_sampler", "sweep_all", "data", "table")
     hints: ClassVar = {
         "Find the best tube and RBF width": {"across": "gamma", "up": "epsilon", "swept_sampler": "anneal"},
         "Find the best chain strength": {"across": "chain", "up": "", "swept_sampler": "emulator"},
@@ -60,10 +76,10 @@ class SweepView(LabView):
 
     def build(self) -> widgets.Widget:
         self.menus: tuple[str, ...] = ()
-        self.drawn: tuple[Any, bool] = (None, False)
+        self.drawn: tuple[Any, ...] = ()
         self.plot = Plot(height=440, on_click=self.guard(self.adopt))
         self.note, self.copy = Text(kind="lead"), CopyButton()
-        self.choices = {n: self.page.settings.control(n)["label"] for n in get_args(Swept)}
+        self.choices = {n: _control(self.page.settings, n)["label"] for n in get_args(Swept)}
         self.page.describe("across", choices=self.choices)
         self.page.describe("up", choices={"": "Nothing: draw a curve"} | self.choices)
         again = self.button("Sweep", self.begin, "Sweep with the present settings.", primary=True)
@@ -72,7 +88,9 @@ class SweepView(LabView):
         return column(toolbar(again, download, self.copy), self.note, self.plot)
 
     def update(self, settings: RegressionSettings) -> None:
-        self.annotate((settings.swept_sampler,))
+        self.annotate(_samplers(settings))
+        self.page.describe("swept_sampler" if settings.sweep_all else "samplers", hidden=True)
+        self.page.describe("samplers", folded=False)
         try:
             self.plan(settings)
         finally:
@@ -88,12 +106,13 @@ class SweepView(LabView):
             )
         grid = {settings.chain_unit if name == "chain" else name: each for name, each in self.axes.items()}
         # What the sweep does not depend on is fixed here, so that adopting a cell leaves it current.
-        fixed = {name: values[0] for name, values in self.axes.items()}
-        fixed |= {"samplers": (settings.swept_sampler,), "tune": False, "printed_c": False}
-        base = settings.without_unused().replace(**fixed)
+        fixed = {name: values[0] for name, values in self.axes.items() if name != "C"}
+        fixed |= {"P": 0.0} if "C" in self.axes else {}
+        fixed |= {"samplers": _samplers(settings), "tune": False, "printed_c": False}
+        base = settings.replace(**fixed).without_unused()
         self.sweep.want(swept_cells, self.page.source, self.chosen_table(), base, grid)
-        self.copy.code = script(self.page, base, {"grid": grid} | base.options() | {"baselines": ("svr",)})
-        if self.menus != (menus := (settings.across, settings.up, settings.swept_sampler)):
+        self.copy.code = script(self.page, base, {"grid": grid} | base.options() | {"baselines": _baselines(base)})
+        if self.menus != (menus := (settings.across, settings.up, *_samplers(settings))):
             self.menus = menus
             self.sweep.start()
 
@@ -105,10 +124,11 @@ class SweepView(LabView):
     def redraw(self) -> None:
         result, complete = self.sweep.last, self.sweep.complete
         self.note.show(self.advice())
-        if result is not None and self.drawn != (result, complete):
-            self.drawn = result, complete
+        if result is not None and self.drawn != (state := (result, complete, self.page.settings.sweep_all)):
+            self.drawn = state
             labels = self.choices | dict.fromkeys(CHAIN_UNITS, self.choices["chain"])
-            self.plot.show(swept(result, labels, name_best=complete))
+            several = self.page.settings.sweep_all and len(result.grid) == 2
+            self.plot.show(gaps(result, labels) if several else swept(result, labels, name_best=complete))
 
     def advice(self) -> str:
         if not self.sweep.current:
@@ -116,21 +136,24 @@ class SweepView(LabView):
         if not self.sweep.complete:
             return UNFINISHED
         settings = self.page.settings
-        cell = {name: getattr(settings, name) for name in self.axes}
+        C = sum(settings.B ** (k - settings.P) for k in range(settings.K))
+        cell = {name: float(f"{C:.4g}") if name == "C" else getattr(settings, name) for name in self.axes}
         on_the_grid = all(cell[name] in values for name, values in self.axes.items())
         if on_the_grid and settings.replace(**self.adopting(cell)) == settings:
             chosen = " and ".join(f"{name} = {value}" for name, value in cell.items())
             return f"Adopted {chosen}. See the test score under Samplers, or click another cell."
         if settings.tune and "tune" in self.adopting(cell):
-            return f"{INVITATION} Validation rows then no longer pick ε and γ."
+            return f"{INVITATION} That turns off tuning on every split."
         return INVITATION
 
     def adopting(self, cell: dict[str, Any]) -> dict[str, Any]:
         """Return a cell's settings, and whatever else it takes for them to have an effect under Samplers."""
         settings, changes = self.page.settings, dict(cell)
-        if cell.keys() & {"epsilon", "gamma"}:
+        if "C" in cell:
+            changes = as_settings({"K": settings.K, "B": settings.B, "beta": settings.beta} | cell)
+        if cell.keys() & {"epsilon", "gamma"} or settings.tuning is True:
             changes["tune"] = False
-        if settings.swept_sampler not in (*settings.samplers, CONTROL):
+        if not settings.sweep_all and settings.swept_sampler not in (*settings.samplers, CONTROL):
             changes["samplers"] = (*settings.samplers, settings.swept_sampler)
         return changes
 
