@@ -65,9 +65,7 @@ def compare(
     kernel: Kernel = "rbf",
     qubits: Qubits = None,
     settings: Settings = None,
-    splits: Kernel = Annotated[str, Option(help="rbf, or a simulated quantum feature map: angle, zz or reupload.")]
-Qubits = Annotated[int | None, Option(help="Of a quantum kernel. Default: 4, or for angle one a feature.")]
-SplitCount = 10,
+    splits: SplitCount = 10,
     train_size: TrainSize = 20,
     seed: Seed = 0,
     budget: PaidSeconds = 0.0,
@@ -113,9 +111,7 @@ def sweep(
     kernel: Kernel = "rbf",
     qubits: Qubits = None,
     settings: Settings = None,
-    splits: Kernel = Annotated[str, Option(help="rbf, or a simulated quantum feature map: angle, zz or reupload.")]
-Qubits = Annotated[int | None, Option(help="Of a quantum kernel. Default: 4, or for angle one a feature.")]
-SplitCount = 10,
+    splits: SplitCount = 10,
     train_size: TrainSize = 20,
     seed: Seed = 0,
     budget: PaidSeconds = 0.0,
@@ -165,7 +161,9 @@ SplitCount = 10,
 def tune(
     table: TableName,
     target: Target = None,
-    output: Annotated[Path | None, Option("--output", "-o", help="A CSV or xlsx file for the trials.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A CSV or xlsx file for the trials.")
+    ] = None,
     feature: Features = None,
     group: Groups = None,
     ungrouped: Ungrouped = False,

@@ -21,7 +21,10 @@ from qviz.regression.splits import Splits
 from qviz.runtime import last, track
 from qviz.svm.qsvr import AnnealedRegressor
 
-STAGES = (("anneal", CONTROL, "svr", "rbf-svr", "printed-svr"), ("emulator", "structured", "tuned-svr", "least-squares"))
+STAGES = (
+    ("anneal", CONTROL, "svr", "rbf-svr", "printed-svr"),
+    ("emulator", "structured", "tuned-svr", "least-squares"),
+)
 """Quick methods finish all their splits before slower ones start. Those not named come last."""
 
 
@@ -160,8 +163,8 @@ class Comparison:
         experiment = self.experiment
         tested = np.mean([len(experiment.splits[split].test) for split in {run.split for run in self.runs}])
         sentences = [
-            f"Means over splits of {experiment.splits.train_size:,} training rows and about {tested:,.0f} test "
-            "rows; ± is a 95% interval on the paired difference. Time is for one split."
+            f"Means over splits of {experiment.splits.train_size:,} training rows and about "
+            f"{tested:,.0f} test rows; ± is a 95% interval on the paired difference. Time is for one split."
         ]
         if poor := [experiment.label(method) for method in experiment.methods if self.mean(method) < -1]:
             sentences.append(f"Far worse than always predicting the mean, whose R² is 0: {'; '.join(poor)}.")

@@ -17,15 +17,22 @@ from sklearn.pipeline import Pipeline
 from qviz.annealing import describe
 from qviz.data.columns import cases_of
 from qviz.regression.methods import CONTROL as CONTROL
-from qviz.regression.methods import as_baseline, bounded_svr, configured, kernel_note, named_baselines, with_control
+from qviz.regression.methods import (
+    as_baseline,
+    bounded_svr,
+    configured,
+    kernel_note,
+    named_baselines,
+    with_control,
+)
 from qviz.regression.protocols import BASELINES, PRINTED_C, USUAL_BASELINES
 from qviz.regression.splits import Splits
 from qviz.regression.trials import Search, cross_validation, stand_in
 from qviz.regression.tuning import held_settings, tunings
 from qviz.runtime import last, track
 from qviz.svm import baselines as classical
-from qviz.svm.kernel import rbf_width
 from qviz.svm.combining import check_rule
+from qviz.svm.kernel import rbf_width
 from qviz.svm.qsvr import QSVR, AnnealedRegressor
 from qviz.svm.qsvr_ensemble import QSVREnsemble, members_of, r_squared
 
@@ -188,7 +195,9 @@ class Experiment:
             return replace(model, sampler=self.samplers[method], random_state=seed)
         if method == "svr":
             return bounded_svr(model)
-        return bounded_svr(replace(model, kernel="rbf", **({"C": PRINTED_C} if method == "printed-svr" else {})))
+        return bounded_svr(
+            replace(model, kernel="rbf", **({"C": PRINTED_C} if method == "printed-svr" else {}))
+        )
 
     @cached_property
     def _tuned(self) -> Callable[[Any, int], AnnealedRegressor]:

@@ -254,7 +254,10 @@ def _score(experiment: Experiment, names: list[str], cell: Cell) -> list[Run]:
         try:
             runs += experiment.run(method, index, "validation").runs
         except ValueError as error:
-            if not isinstance(error, TooLarge | NoReads | NotConverged) and method not in experiment.regressors:
+            if (
+                not isinstance(error, TooLarge | NoReads | NotConverged)
+                and method not in experiment.regressors
+            ):
                 raise
             runs.append(Run(index, method, note=str(error)))
     return runs

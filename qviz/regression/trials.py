@@ -138,7 +138,13 @@ class Search:
         """The defaults, and a model that fits more closely and smoothly, which suits most tables."""
         usual = self.model
         first = {"C": _rounded(usual.encoding().high), **self.widths[1.0], "epsilon": usual.epsilon}
-        first |= {"K": min(3, self.capacity // 4), "B": usual.B, "xi": 0.1, "beta": 0.0, "percentage_used": 0.25}
+        first |= {
+            "K": min(3, self.capacity // 4),
+            "B": usual.B,
+            "xi": 0.1,
+            "beta": 0.0,
+            "percentage_used": 0.25,
+        }
         closer = {"C": 10.0, **self.widths.get(0.3, {}), "epsilon": 0.1}
         return [first, self._encoded(closer)]
 
@@ -161,7 +167,11 @@ class Search:
 
     def _penalties(self) -> list[Settings]:
         best = best_of(self.trials).settings
-        changes: list[Settings] = [{"xi": 0.3}, {"beta": _rounded(min((best["C"] or 3) / 30, 1))}, {"percentage_used": 0.25}]
+        changes: list[Settings] = [
+            {"xi": 0.3},
+            {"beta": _rounded(min((best["C"] or 3) / 30, 1))},
+            {"percentage_used": 0.25},
+        ]
         if "chain_strength" in describe(self.sampler).settings:
             changes += [{"chain_factor": factor} for factor in (0.5, 2.0, 4.0)]
         return [best | change for change in changes]
@@ -169,7 +179,7 @@ class Search:
     def _encoded(self, cell: Settings) -> Settings:
         """Return a cell of the SVR's grid with bits that anneal well.
 
-        The smallest is worth about a quarter, and all reads are averaged, since each freezes with its own error.
+        The smallest is worth about ¼, and all reads are averaged, as each freezes with its own error.
         """
         bits = min(max(math.ceil(math.log2(4 * (cell["C"] or 1) + 1)), 3), 6)
         if self.capacity < limits.QUBO_VARIABLES:  # On a chip, rows are worth more than fine bits.

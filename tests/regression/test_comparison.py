@@ -57,7 +57,7 @@ def test_no_group_straddles_a_split_and_no_split_touches_the_validation_rows(row
     assert len({tuple(split.train) for split in splits}) > 1
 
 
-@pytest.mark.parametrize("tune", [False, True])
+@pytest.mark.parametrize("tune", [False, True, "report"])
 def test_nothing_is_learnt_from_test_rows(tune):
     def predictions(features, target):
         experiment = Experiment.of(features, target, samplers="random", splits=1, train_size=10, tune=tune)

@@ -7,6 +7,7 @@ from sklearn.datasets import make_friedman1
 
 import qviz
 from qviz.annealing import catalogue
+from qviz.annealing.budget import check_budget
 from qviz.regression.experiment import Experiment
 from qviz.regression.page.history import history_frame
 from qviz.regression.page.settings import PRESETS, RegressionSettings
@@ -74,7 +75,7 @@ def test_copied_code_reproduces_the_numbers(opened, source, tmp_path, monkeypatc
         *(X, Y, np.arange(60) // 2) * (source == "python"), samplers=("emulator",), chain=0.3, noise=0.05
     )
     if source == "python":
-        page.update(view="rules", tune=True, num_reads=8)
+        page.update(view="rules", tune=True, tune_as="report", num_reads=8)
     if source == "upload":
         monkeypatch.chdir(tmp_path)
         TABLE.to_csv("my table.csv", index=False)
@@ -254,3 +255,64 @@ def test_a_link_to_an_own_table_asks_for_it_and_then_keeps_its_settings(opened, 
     page.attach("table", [tmp_path / "table.csv"])
     assert (page.wait().model.K, page.model.n_features_in_) == (2, 2)
     assert "Gaps filled from the training rows: 3" in page.preview.note.text
+
+
+def test_tune_moves_the_sliders_to_the_winner_which_every_chosen_sampler_holds(opened):
+    page = opened(samplers=("anneal", "emulator"), splits=1, train_size=20, num_reads=8)
+    tuner = page.view.tuner
+    tuner.begin()
+    found = page.wait().view.tuner.result.finished()
+    assert (page.model.C_, page.model.gamma) == pytest.approx(
+        (found.settings["C"], found.settings["gamma"]), 1e-5
+    )
+    assert not page.result.failures
+    assert f"{found.score:.3f}" in tuner.note.text
+
+
+def test_a_cancelled_tuning_moves_no_slider(opened):
+    page = opened(splits=1)
+    before = page.settings
+    with page.lock:
+        page.view.tuner.begin()
+        page.cancel()
+    assert page.wait().settings == before
+
+
+def test_the_page_says_when_reads_are_worse_than_no_bits(opened):
+    page = opened(splits=1, train_size=60, B=0.5, P=7)
+    assert page.model.reads_.energies.min() > 0
+    assert "worse than no bits" in page.view.remark.text
+    page.update(P=0)
+    assert not page.wait().view.remark.text
+
+
+def test_a_quantum_kernel_names_its_reduction_and_its_code_reproduces_it(opened):
+    page = opened(kernel="angle", qubits=3)
+    assert "16 features were reduced to 3" in page.view.remark.text
+    pd.testing.assert_frame_equal(run(page.view.copy.code), page.result.frame.drop(columns="seconds"))
+
+
+def test_copied_code_that_names_the_qpu_sets_a_budget(opened, monkeypatch):
+    page = opened(samplers=("anneal", "qpu"))
+
+    def overspend(*data, **options):
+        check_budget(0.01)
+        check_budget(5)
+
+    monkeypatch.setattr(qviz, "compare", overspend)
+    with pytest.raises(qviz.annealing.NotSubmitted, match="about 5 s"):
+        run(page.view.copy.code)
+
+
+def test_the_samplers_preset_maps_each_sampler_and_a_click_sets_c(opened):
+    page = opened(**PRESETS["When does the sampler matter?"] | {"steps": 2, "splits": 1, "across_to": 40})
+    annealer, emulator, control = (trace["z"] for trace in page.view.plot.figure["data"])
+    assert np.isnan(emulator[:, 1]).all()
+    assert control[1, 1] < annealer[1, 1] - 0.5
+    page.view.adopt({"x": 0, "y": 1})
+    assert "Adopted train_size = 10 and C = 30" in page.view.note.text
+
+
+def test_an_earlier_link_that_tunes_keeps_the_reports_way():
+    assert RegressionSettings().with_query({"tune": "true"}).tuning == "report"
+    assert RegressionSettings(tune=True).tuning is True

@@ -2,24 +2,28 @@
 
 from itertools import product
 from typing import Any
-
 from zlib import crc32
 
 import numpy as np
 import pandas as pd
 
+from qviz.annealing import SAMPLERS
 from qviz.plotting.palette import PALETTE, class_colour
 from qviz.plotting.style import GREY, INK, Figure, axis, colour, dots, figure, line, plain
 from qviz.regression.comparison import Comparison, shown_r2
 from qviz.regression.experiment import CONTROL, Experiment
-from qviz.annealing import SAMPLERS
 from qviz.svm.rules import RULES
 
 LOWEST_R2 = -0.25
 """Axes stop here: least squares on 20 rows can score −100, which would flatten everything else."""
 MEASURES = {"r2": "R² on test rows", "mse": "MSE on test rows"}
 _WHISKERS = {"color": INK, "thickness": 1, "width": 2}
-_CLASSICAL = {"tuned-svr": "#8F7EE7", "least-squares": "#A6761D", "rbf-svr": "#CC3377", "printed-svr": "#999933"}
+_CLASSICAL = {
+    "tuned-svr": "#8F7EE7",
+    "least-squares": "#A6761D",
+    "rbf-svr": "#CC3377",
+    "printed-svr": "#999933",
+}
 
 
 def method_colour(method: str) -> str:
@@ -142,7 +146,13 @@ def predicted(results: pd.DataFrame | Comparison, target: str = "target") -> Fig
     traces = [line(ends, ends, "Perfect", GREY, "dot", 1.5, showlegend=False)]
     methods = [m for m in dict.fromkeys([result.main, *experiment.references]) if m in result.first]
     for rank, method in reversed(list(enumerate(methods))):
-        symbol = "x-thin-open" if method == CONTROL else "circle-open" if method in experiment.baselines else "circle"
+        symbol = (
+            "x-thin-open"
+            if method == CONTROL
+            else "circle-open"
+            if method in experiment.baselines
+            else "circle"
+        )
         look = plain(experiment.label(method)), method_colour(method), 6, symbol
         traces.append(dots(truth, result.first[method].predicted, *look, legendrank=rank))
     found = "; ".join(f"{experiment.label(m)} {result.first[m].runs[0].r2:.3f}" for m in methods)
@@ -198,7 +208,11 @@ def rules(results: pd.DataFrame | Comparison, measure: str = "r2") -> Figure:
         whiskers = {"array": table.max(axis=1) - means, "arrayminus": means - table.min(axis=1)}
         traces.append(
             {"type": "bar", "name": plain(experiment.label(method)), "x": means, "y": labels}
-            | {"orientation": "h", "marker": {"color": method_colour(method)}, "error_x": whiskers | _WHISKERS}
+            | {
+                "orientation": "h",
+                "marker": {"color": method_colour(method)},
+                "error_x": whiskers | _WHISKERS,
+            }
         )
     lowest = min((np.min(trace["x"]) for trace in traces), default=0)
     for method in list(experiment.baselines)[:1]:

@@ -128,7 +128,9 @@ def gaps(results: pd.DataFrame | Sweep, labels: dict[str, str] | None = None) ->
         name, number = plain(experiment.label(method)), str(place + 1) if place else ""
         domain = [(place + 0.03) / len(leads), (place + 0.97) / len(leads)]
         layout[f"xaxis{number}"] = across | axis(f"{across['title']['text']}<br><b>{name}</b>", domain=domain)
-        text = [["" if np.isnan(gap) else "≪ 0" if gap < -1 else f"{gap:+.2f}" for gap in row] for row in lead.T]
+        text = [
+            ["" if np.isnan(gap) else "≪ 0" if gap < -1 else f"{gap:+.2f}" for gap in row] for row in lead.T
+        ]
         traces.append(
             {"type": "heatmap", "name": name, "xaxis": f"x{number}", "z": lead.T, "hoverongaps": False}
             | {"x": across["tickvals"], "y": up["tickvals"], "text": text, "texttemplate": "%{text}"}

@@ -66,11 +66,18 @@ class Comparing(LabView):
         request = self.page.source, self.chosen_table(), settings.without_unused(), self.rules
         block = min(settings.block_size or settings.train_size, settings.train_size)
         if settings.tuning is True:  # The price is for the smallest blocks and the most bits that it tries.
-            jobs, variables = math.ceil(settings.train_size / 10), min(14 * settings.train_size, QUBO_VARIABLES)
+            jobs, variables = (
+                math.ceil(settings.train_size / 10),
+                min(14 * settings.train_size, QUBO_VARIABLES),
+            )
         else:
             jobs = math.ceil(settings.train_size / block) * (TUNING_CANDIDATES if settings.tune else 1)
             variables = 2 * block * settings.K
-        job: dict[str, Any] = {"num_reads": settings.num_reads, "anneal_time": settings.anneal_time, "variables": variables}
+        job: dict[str, Any] = {
+            "num_reads": settings.num_reads,
+            "anneal_time": settings.anneal_time,
+            "variables": variables,
+        }
         self.hardware.offer(settings.present, partial(compared, *request), jobs=settings.splits * jobs, **job)
         price = sum(job_seconds(name, **job) for name in settings.present if describe(name).paid)
         options = settings.options() | {"rules": self.rules or None}

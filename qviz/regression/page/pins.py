@@ -43,7 +43,9 @@ class Pin(Frozen):
 
     def repeats(self, other: Self) -> bool:
         """Say whether both are the same run, however long each took."""
-        ours, theirs = ([row | {"seconds": None, "test_rows": None} for row in pin.summary] for pin in (self, other))
+        ours, theirs = (
+            [row | {"seconds": None, "test_rows": None} for row in pin.summary] for pin in (self, other)
+        )
         return (self.rows, ours) == (other.rows, theirs) and self.is_of(other.settings)
 
 

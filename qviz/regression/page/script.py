@@ -40,7 +40,9 @@ export default {
     code = Unicode().tag(sync=True)
 
 
-def script(page: RegressionPage, settings: RegressionSettings, options: dict[str, Any], budget: float = 0) -> str:
+def script(
+    page: RegressionPage, settings: RegressionSettings, options: dict[str, Any], budget: float = 0
+) -> str:
     """Return code that leaves in `results` the rows of a comparison or, with a "grid" option, of a sweep.
 
     Paid samplers may spend `budget` seconds.

@@ -23,7 +23,17 @@ Swept = Literal[_OfTheQubo, _OfTheReads, "chain", "anneal_time", "noise", "tempe
 CHAIN_UNITS = {"chain_factor": "the automatic strength", "chain_mult": "⌈max |Q|⌉ (chain_mult)"}
 CHAIN_UNITS |= {"chain_strength": "1 (absolute)"}
 CHIP = ("chain", "chain_unit", "anneal_time", "noise", "temperature", "chain_break", "prune")
-SWEEP = ("across", "across_from", "across_to", "up", "up_from", "up_to", "steps", "swept_sampler", "sweep_all")
+SWEEP = (
+    "across",
+    "across_from",
+    "across_to",
+    "up",
+    "up_from",
+    "up_to",
+    "steps",
+    "swept_sampler",
+    "sweep_all",
+)
 COLUMNS = ("target", "group", "features")
 TOY = ("toy_K", "toy_bits")
 MOST_TOY_K = 3
@@ -54,10 +64,31 @@ class RegressionSettings(TableSettings):
     model_config = ConfigDict(str_strip_whitespace=True)  # as a table's column names are
     before: ClassVar = {"tune_as": "report"}
 
-    K: int = knob(3, "Bits per α, K", "Each training row has two weights, α and α̂, each written in K bits.", **_QUBO, low=1, high=8)
-    B: float = knob(0.5, "Base, B", "Each bit is worth B times the last. Their sum, C, limits how closely it fits.", **_QUBO, low=0.1, high=10, log=True)
+    K: int = knob(
+        3,
+        "Bits per α, K",
+        "Each training row has two weights, α and α̂, each written in K bits.",
+        **_QUBO,
+        low=1,
+        high=8,
+    )
+    B: float = knob(
+        0.5,
+        "Base, B",
+        "Each bit is worth B times the last. Their sum, C, limits how closely it fits.",
+        **_QUBO,
+        low=0.1,
+        high=10,
+        log=True,
+    )
     xi: float = knob(
-        0.1, "Balance penalty, ξ", "Keeps the upward and downward bumps of the fit in balance.", **_QUBO, low=1e-4, high=100, log=True
+        0.1,
+        "Balance penalty, ξ",
+        "Keeps the upward and downward bumps of the fit in balance.",
+        **_QUBO,
+        low=1e-4,
+        high=100,
+        log=True,
     )
     chain: float = knob(
         1.0, "Chain strength, ×", "Binds the qubits of one variable.", **_QUBO, low=0.01, high=100, log=True
@@ -84,20 +115,40 @@ class RegressionSettings(TableSettings):
     features: tuple[str, ...] = knob((), "From", "With none ticked, the usable columns.", group="Data")
     group: str = knob("", "Keep together", "Rows that stay on one side of a split.", group="Data")
 
-    P: float = knob(-0.75, "Exponent shift, P", "Bit k is worth B^(k − P). P is the RAISE report's k₀.", **_MODEL, low=-12, high=12, step=0.005)
+    P: float = knob(
+        -0.75,
+        "Exponent shift, P",
+        "Bit k is worth B^(k − P). P is the RAISE report's k₀.",
+        **_MODEL,
+        low=-12,
+        high=12,
+        step=0.005,
+    )
     beta: float = knob(
         0.0, "Overlap penalty, β", "Keeps α and α̂ from both being on.", **_MODEL, low=0, high=5
     )
     epsilon: float = knob(0.1, "Tube, ε", "Smaller errors are free.", **_MODEL, low=0, high=1, step=0.005)
     gamma: float | None = knob(
-        None, "RBF width, γ", "Larger is more wiggly. Empty is automatic.", **_MODEL, low=1e-6, high=100, log=True
+        None,
+        "RBF width, γ",
+        "Larger is more wiggly. Empty is automatic.",
+        **_MODEL,
+        low=1e-6,
+        high=100,
+        log=True,
     )
     num_reads: int = knob(64, "Reads per sampler", **_MODEL, low=1, high=limits.READS, log=True)
     percentage_used: float = knob(0.25, "Fraction of reads used", **_MODEL, low=0.001, high=1, log=True)
     combine: Literal[*RULES] = knob("mse", "Rule for combining reads", **_MODEL, choices=RULES)  # type: ignore[valid-type]
     train_size: int = knob(20, "Training rows", **_MODEL, low=4, high=2000, log=True)
     block_size: int | None = knob(
-        None, "Ensemble block size", "Rows in one anneal. Empty is all of them.", **_MODEL, low=2, high=1000, log=True
+        None,
+        "Ensemble block size",
+        "Rows in one anneal. Empty is all of them.",
+        **_MODEL,
+        low=2,
+        high=1000,
+        log=True,
     )
     scale: bool = knob(True, "Standardise on training rows", **_MODEL)
 
@@ -105,7 +156,9 @@ class RegressionSettings(TableSettings):
         "chain_factor", "Chain strength is a multiple of", **_CHIP, choices=CHAIN_UNITS
     )
     anneal_time: float = knob(20.0, "Anneal time, µs", **_CHIP, low=0.5, high=2000, log=True)
-    noise: float = knob(0.01, "Chip noise", "A random error in each number that the chip is given.", **_CHIP, low=0, high=0.1)
+    noise: float = knob(
+        0.01, "Chip noise", "A random error in each number that the chip is given.", **_CHIP, low=0, high=0.1
+    )
     temperature: float = knob(0.2, "Temperature", **_CHIP, low=0.02, high=1)
     chain_break: Literal["majority", "weighted", "minimize-energy", "discard"] = knob(
         "majority", "Broken chains", **_CHIP

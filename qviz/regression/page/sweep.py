@@ -111,7 +111,9 @@ class SweepView(LabView):
         fixed |= {"samplers": _samplers(settings), "tune": False, "printed_c": False}
         base = settings.replace(**fixed).without_unused()
         self.sweep.want(swept_cells, self.page.source, self.chosen_table(), base, grid)
-        self.copy.code = script(self.page, base, {"grid": grid} | base.options() | {"baselines": _baselines(base)})
+        self.copy.code = script(
+            self.page, base, {"grid": grid} | base.options() | {"baselines": _baselines(base)}
+        )
         if self.menus != (menus := (settings.across, settings.up, *_samplers(settings))):
             self.menus = menus
             self.sweep.start()

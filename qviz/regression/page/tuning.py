@@ -36,7 +36,9 @@ def tuned(source: Source, table: Any, settings: RegressionSettings) -> Iterator[
 class Tuner:
     def __init__(self, view: LabView) -> None:
         self.view = view
-        self.button = view.button("Tune", self.begin, "Search for good settings, and take them.", primary=True)
+        self.button = view.button(
+            "Tune", self.begin, "Search for good settings, and take them.", primary=True
+        )
         self.note, self.plot = Text(kind="lead"), Plot(height=215)
         self.result = view.results.add("tuning", None, self.note, self.plot)
         self._awaited = False
@@ -68,4 +70,6 @@ class Tuner:
         scores = f"R² on validation rows went from {found.trials.r2[0]:.3f} to {found.score:.3f}"
         if np.isfinite(found.svr_score):
             scores += f"; a tuned SVR reaches {found.svr_score:.3f}"
-        return f"{found.note} {scores}." if self.result.complete else f"Tuning is unfinished. So far, {scores}."
+        return (
+            f"{found.note} {scores}." if self.result.complete else f"Tuning is unfinished. So far, {scores}."
+        )
