@@ -1,5 +1,7 @@
 """`qviz compare`, `qviz sweep` and `qviz tune`."""
 
+import atexit
+import gc
 import sys
 from ast import literal_eval
 from collections.abc import Iterator
@@ -263,6 +265,8 @@ def _value(text: str) -> Any:
 def _running(seconds: float) -> Iterator[None]:
     from qviz.annealing import Budget
 
+    # Collecting the libraries' objects at exit would take a tenth of a short command's time.
+    atexit.register(gc.freeze)
     with Budget(seconds, "Allow it with --budget SECONDS.").active(), progress_bar():
         yield
 

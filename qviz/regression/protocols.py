@@ -62,7 +62,7 @@ PROTOCOLS = {
     "table1": Protocol(
         "Six ways to combine reads (RAISE Table 1)",
         "chlorophyll",
-        {"samplers": ("anneal", "emulator"), "baselines": ("svr",), "rules": NUMBERED_RULES[:6]},
+        {"samplers": ("anneal", "emulator"), "baselines": ("svr",), "rules": NUMBERED_RULES[:6], "xi": 0.1},
         "The report's chlorophyll table is not public. NOMAD stands in, so the errors differ in value.",
     ),
     "figure4": Protocol(

@@ -214,7 +214,6 @@ def test_a_preset_asks_for_what_its_protocol_does(name):
         "K",
         "B",
         "P",
-        "xi",
         "epsilon",
         "gamma",
         "scale",
@@ -222,7 +221,8 @@ def test_a_preset_asks_for_what_its_protocol_does(name):
         "chain_mult",
         "chain_strength",
     ):
-        assert getattr(ours.model, name) == getattr(theirs.model, name)
+        assert getattr(ours.model, name) == getattr(theirs.model.resolved(), name)
+    assert ours.model.xi == theirs.model.xi
     assert (type(ours.model), ours.tune) == (type(theirs.model), theirs.tune)
     assert len(ours.splits) == len(theirs.splits)
     assert set(theirs.methods) <= set(ours.methods)

@@ -5,7 +5,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
-from sklearn.datasets import make_friedman1
 from sklearn.linear_model import LinearRegression, PoissonRegressor
 from sklearn.metrics import r2_score
 from sklearn.model_selection import cross_val_predict
@@ -19,7 +18,8 @@ from qviz.regression.splits import Splits
 from qviz.regression.trials import cross_validation
 from qviz.runtime import Cancelled, Job, watch
 
-X, Y = make_friedman1(200, 5, noise=0.3, random_state=0)
+X = np.random.default_rng(0).random((200, 5))
+Y = 3 + np.sin(5 * X[:, 0]) + X[:, 1]  # without noise, so that it needs a large C
 FRAME = pd.DataFrame(X, columns=list("abcde"))
 MIXED = FRAME.assign(e=FRAME.e.mask(FRAME.index % 9 == 0), soil=["clay", "sand", None, "peat"] * 50)
 QUICK = {"num_reads": 16, "num_sweeps": 50}
@@ -127,7 +127,7 @@ def test_any_regressor_is_a_baseline_and_a_pipeline_gets_the_columns_by_name():
     scores = qviz.compare(FRAME, Y, (), baselines=baselines, **SMALL).set_index(["sampler", "split"]).r2
     train, _, test = Splits.of(X, Y, train_size=12)[1]
     for name, regressor in baselines.items():
-        expected = regressor.fit(FRAME.iloc[train], Y[train]).score(FRAME.iloc[test], Y[test])
+        expected = r2_score(Y[test], regressor.fit(FRAME.iloc[train], Y[train]).predict(FRAME.iloc[test]))
         assert scores[name, 1] == pytest.approx(expected)
 
 
