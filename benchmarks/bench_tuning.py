@@ -74,7 +74,7 @@ def accuracy(rows):
     mean, bound = np.mean(list(leads.values())), 0.04 if rows <= 400 else 0.07
     note = f"ours minus SVR: mean {mean:+.3f}; " + ", ".join(f"{n} {lead:+.3f}" for n, lead in leads.items())
     what = f"Tuned Q-SVR behind a grid-searched SVR on the worst table, {rows:,} rows"
-    yield Row(what, max(-min(leads.values()), 1e-4), "the bound", bound, 1, "R²", note)
+    yield Row(what, max(-float(min(leads.values())), 1e-4), "the bound", bound, 1, "R²", note)
 
 
 def speed():

@@ -38,7 +38,7 @@ Settings = Annotated[
     Option("--set", metavar="NAME=VALUE", help="An argument of qviz.compare, such as K=4; repeat it."),
 ]
 Kernel = Annotated[str, Option(help="rbf, or a simulated quantum feature map: angle, zz or reupload.")]
-Qubits = Annotated[int | None, Option(help="Of a quantum kernel. Default: 4, or for angle one a feature.")]
+Qubits = Annotated[int | None, Option(help="Of a quantum kernel. Default: 4, or for angle all features.")]
 SplitCount = Annotated[int, Option(help="How many splits to score on.")]
 TrainSize = Annotated[int, Option(help="Training rows in each split.")]
 Seed = Annotated[int, Option(help="Decides the splits and the reads.")]

@@ -22,7 +22,7 @@ from qviz.regression.protocols import SEARCHED
 from qviz.regression.splits import Splits
 from qviz.runtime import run_blocks, track
 from qviz.svm.kernel import Scaling, rbf_width
-from qviz.svm.qsvr import QSVR, AnnealedRegressor
+from qviz.svm.qsvr import QSVR, XI, AnnealedRegressor
 
 C_VALUES = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 WIDTHS = (3.0, 1.0, 0.3, 0.1, 0.03)
@@ -141,7 +141,7 @@ class Search:
         first |= {
             "K": min(3, self.capacity // 4),
             "B": usual.B,
-            "xi": 0.1,
+            "xi": None,
             "beta": 0.0,
             "percentage_used": 0.25,
         }
@@ -168,7 +168,8 @@ class Search:
     def _penalties(self) -> list[Settings]:
         best = best_of(self.trials).settings
         changes: list[Settings] = [
-            {"xi": 0.3},
+            {"xi": 0.01},
+            {"xi": 0.5},
             {"beta": _rounded(min((best["C"] or 3) / 30, 1))},
             {"percentage_used": 0.25},
         ]
@@ -184,7 +185,7 @@ class Search:
         bits = min(max(math.ceil(math.log2(4 * (cell["C"] or 1) + 1)), 3), 6)
         if self.capacity < limits.QUBO_VARIABLES:  # On a chip, rows are worth more than fine bits.
             bits = min(bits, max(self.capacity // (2 * self.rows), 3), self.capacity // 4)
-        return cell | {"K": bits, "B": 2.0, "xi": 0.01, "beta": 0.0, "percentage_used": 1.0}
+        return cell | {"K": bits, "B": 2.0, "xi": XI, "beta": 0.0, "percentage_used": 1.0}
 
     def _untried(self, candidates: list[Settings]) -> list[Settings]:
         """Return the new candidates, each an ensemble if the sampler cannot hold it as one QUBO."""
@@ -193,6 +194,8 @@ class Search:
             settings = candidate | self.held
             size = min(settings.get("block_size") or self.rows, self.capacity // (2 * settings["K"]))
             settings["block_size"] = size if size < self.rows else None
+            if settings["block_size"] and settings["xi"] is None:
+                settings["xi"] = XI  # an ensemble's default
             if size > 1 and settings not in (*found, *(trial.settings for trial in self.trials)):
                 found.append(settings)
         if not found and not self.trials:

@@ -124,10 +124,8 @@ def test_the_lessons_workbench_takes_a_table_with_text_gaps_and_groups():
     notebook = nbformat.read(ROOT / "notebooks/workbench.ipynb", 4)
     options = next(cell for cell in notebook.cells if cell.cell_type == "code")
     options.source += "\nPATH, GROUP, TRAIN_SIZE, SAMPLERS = 'own.csv', 'site', 15, ['anneal']"
-    for cell in notebook.cells:
-        cell.source = cell.source.replace("splits=4", "splits=1")
     checks = """
-        assert (target, features, left_out, groups.nunique()) == ("yield", ["rain", "sun"], 1, 30)
+        assert (target, list(X), len(set(groups))) == ("yield", ["rain", "sun"], 30)
         assert model.score(X, y) > 0.9
     """
     execute(notebook, checks)

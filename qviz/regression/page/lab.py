@@ -6,8 +6,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qviz.annealing import SAMPLERS, TooLarge, chain_markers, describe, qubits_needed
 from qviz.regression.experiment import CONTROL
-from qviz.regression.page.settings import CHIP, COLUMNS, KERNEL, UNGROUPED, RegressionSettings, is_present
+from qviz.regression.page.settings import (
+    AUTOMATIC_XI,
+    CHIP,
+    COLUMNS,
+    KERNEL,
+    UNGROUPED,
+    RegressionSettings,
+    is_present,
+)
 from qviz.regression.protocols import SEARCHED
+from qviz.svm.qsvr import FEW_ROWS
 from qviz.svm.qsvr_ensemble import members_of
 from qviz.ui.text import Text
 from qviz.ui.view import View
@@ -55,7 +64,7 @@ class LabView(View):
         has_columns = self.page.uses_own and hasattr(self.page.data.get("table"), "columns")
         data = ("data", "table", *(COLUMNS if has_columns else ()))
         samplers = () if "shown_sampler" in self.front else ("samplers",)
-        model = (*MODEL, "block_size", "scale")
+        model = (*MODEL, "block_size", "rebalance", "scale")
         return (*self.front, *QUBO, *KERNEL, *data, *samplers, *model, *CHIP[1:], *SPLITS)
 
     def chosen_table(self) -> Any:
@@ -89,6 +98,8 @@ class LabView(View):
         idle = [name for name in CHIP if ("chain_strength" if name in CHIP[:2] else name) not in used]
         if "kernel" in self.controls:
             idle += KERNEL[1:] if settings.kernel == "rbf" else ["gamma"]
+        if settings.xi != AUTOMATIC_XI or settings.block_size or settings.train_size >= FEW_ROWS:
+            idle += ["rebalance"]
         if not self.tunes:
             idle += ["tune", "tune_as"]
         elif not settings.tune:
@@ -96,7 +107,7 @@ class LabView(View):
         elif settings.tune_as == "report":
             idle += ["epsilon", "gamma"]
         else:
-            idle += [*SEARCHED, *CHIP[:2], "angle"]
+            idle += [*SEARCHED, *CHIP[:2], "angle", "rebalance"]
             self.page.describe("tune", folded=False)
         return [*idle, "combine"] if settings.block_size and "block_size" in self.controls else idle
 

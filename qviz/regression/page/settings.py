@@ -39,8 +39,10 @@ TOY = ("toy_K", "toy_bits")
 MOST_TOY_K = 3
 KERNEL = ("kernel", "qubits", "angle", "align")
 KERNELS = {"rbf": "RBF (classical)"} | {name: f"{label} (quantum, simulated)" for name, label in MAPS.items()}
+AUTOMATIC_XI = 0.1
+"""The ξ of a `QSVR` that is given none. Only such a model finishes the balancing classically."""
 UNGROUPED = "(nothing)"
-OPENING = {"B": 2.0, "P": 0.0}
+OPENING = {"B": 2.0, "P": 0.0, "rebalance": False}
 """The built-in curves have little noise, and suit a larger C than `QSVR`'s default."""
 DATA = {"curves": "Learning curves (built in)", "mlpf": "MLPF curves (download)"}
 DATA |= {"chlorophyll": "Chlorophyll (download)", "own": "Your own table"}
@@ -62,7 +64,7 @@ def is_present(sampler: str) -> bool:
 
 class RegressionSettings(TableSettings):
     model_config = ConfigDict(str_strip_whitespace=True)  # as a table's column names are
-    before: ClassVar = {"tune_as": "report"}
+    before: ClassVar = {"tune_as": "report", "rebalance": False}
 
     K: int = knob(
         3,
@@ -101,7 +103,12 @@ class RegressionSettings(TableSettings):
         "rbf", "Kernel", "How the model measures the likeness of two rows.", group="Kernel", choices=KERNELS
     )
     qubits: int | None = knob(
-        None, "Qubits", "Empty is four, or for the angle map one a feature.", group="Kernel", low=1, high=12
+        None,
+        "Qubits",
+        "Empty is four, or for the angle map at least one a feature.",
+        group="Kernel",
+        low=1,
+        high=12,
     )
     angle: float | None = knob(
         None, "Rotation angle", "Empty is automatic.", group="Kernel", low=1e-3, high=10, log=True
@@ -149,6 +156,9 @@ class RegressionSettings(TableSettings):
         low=2,
         high=1000,
         log=True,
+    )
+    rebalance: bool = knob(
+        True, "Finish the balancing classically", "As QSVR does by default, on fewer than 40 rows.", **_MODEL
     )
     scale: bool = knob(True, "Standardise on training rows", **_MODEL)
 
@@ -241,9 +251,10 @@ class RegressionSettings(TableSettings):
 
     def parameters(self) -> dict[str, Any]:
         """Return the arguments of a `QSVR` with the RBF kernel."""
-        same = ("K", "B", "P", "xi", "beta", "epsilon", "scale", "num_reads", "percentage_used", "combine")
+        same = ("K", "B", "P", "beta", "epsilon", "scale", "num_reads", "percentage_used", "combine")
         chip = {name: getattr(self, name) for name in ("noise", "temperature", "chain_break", "prune")}
         others = {
+            "xi": None if self.rebalance and self.xi == AUTOMATIC_XI and not self.block_size else self.xi,
             "gamma": self.gamma or "scale",
             self.chain_unit: self.chain,
             "anneal_time": self.anneal_time,
@@ -279,6 +290,9 @@ def as_settings(keywords: dict[str, Any]) -> dict[str, Any]:
             settings |= {"chain": strength, "chain_unit": unit}
     if "random_state" in settings:
         settings["seed"] = settings.pop("random_state")
+    if "xi" in settings:
+        settings.setdefault("rebalance", settings["xi"] is None)
+        settings["xi"] = AUTOMATIC_XI if settings["xi"] is None else settings["xi"]
     if settings.get("gamma") == "scale":
         settings["gamma"] = None
     if settings.get("tune") == "report":

@@ -15,7 +15,7 @@ from qviz.regression.page.settings import COLUMNS, OPENING, RegressionSettings
 from qviz.regression.splits import Splits
 
 _MAY_NOT_FIT = (*COLUMNS, "protocol", "train_size")
-_MODEL = ("scale", "K", "B", "P", "epsilon", "gamma")
+_MODEL = ("scale", "K", "B", "P", "epsilon", "gamma", "rebalance")
 
 
 @dataclass(frozen=True)

@@ -108,6 +108,7 @@ class SweepView(LabView):
         # What the sweep does not depend on is fixed here, so that adopting a cell leaves it current.
         fixed = {name: values[0] for name, values in self.axes.items() if name != "C"}
         fixed |= {"P": 0.0} if "C" in self.axes else {}
+        fixed |= {"rebalance": False} if "xi" in self.axes else {}
         fixed |= {"samplers": _samplers(settings), "tune": False, "printed_c": False}
         base = settings.replace(**fixed).without_unused()
         self.sweep.want(swept_cells, self.page.source, self.chosen_table(), base, grid)
@@ -153,6 +154,8 @@ class SweepView(LabView):
         settings, changes = self.page.settings, dict(cell)
         if "C" in cell:
             changes = as_settings({"K": settings.K, "B": settings.B, "beta": settings.beta} | cell)
+        if "xi" in cell:
+            changes["rebalance"] = False
         if cell.keys() & {"epsilon", "gamma"} or settings.tuning is True:
             changes["tune"] = False
         if not settings.sweep_all and settings.swept_sampler not in (*settings.samplers, CONTROL):

@@ -17,7 +17,18 @@ from qviz.regression.tuning import Tuning, tunings
 from qviz.ui.plot import Plot
 from qviz.ui.text import Text, reveal
 
-_DECIDED = (*SEARCHED, "angle", "chain", "chain_unit", "scale", "tune", "tune_as", "splits", "printed_c")
+_DECIDED = (
+    *SEARCHED,
+    "angle",
+    "rebalance",
+    "chain",
+    "chain_unit",
+    "scale",
+    "tune",
+    "tune_as",
+    "splits",
+    "printed_c",
+)
 """The settings that a search does not depend on."""
 
 
@@ -62,7 +73,7 @@ class Tuner:
         if self._awaited and self.result.status == "finished":
             self._awaited = False
             if found:
-                plain = {"block_size": None, "scale": True, "tune": False}
+                plain = {"block_size": None, "xi": None, "scale": True, "tune": False}
                 chains = {"chain_factor": 1.0} if "chain_factor" in found.trials else {}
                 self.view.page.update(**as_settings(plain | chains | found.settings))
 
