@@ -13,7 +13,6 @@ from qviz.regression.page.history import history_frame
 from qviz.regression.page.settings import PRESETS, RegressionSettings
 from qviz.regression.protocols import PROTOCOLS
 from qviz.ui.plot import Plot
-from qviz.ui.tabs import descendants
 
 X, Y = make_friedman1(60, 5, noise=0.5, random_state=0)
 TABLE = pd.DataFrame(X, columns=["a", "it's", "<b>c</b>", "d", "e"]).assign(y=Y)
@@ -45,7 +44,7 @@ def test_each_view_draws_valid_captioned_figures_of_a_fitted_qsvr(opened, view):
     assert page.model.bqm_.num_variables == 40
     assert page.view.line.text.startswith("40 variables")
     assert "C = 3 " in page.view.line.text
-    for plot in (widget for widget in descendants(page) if isinstance(widget, Plot)):
+    for plot in (widget for widget in page.view.results[page.view.main].parts if isinstance(widget, Plot)):
         figure = go.Figure(plot.figure)
         assert figure.data
         assert figure.layout.xaxis.title.text

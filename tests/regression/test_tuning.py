@@ -19,7 +19,7 @@ from qviz.regression.trials import cross_validation
 from qviz.runtime import Cancelled, Job, watch
 
 X = np.random.default_rng(0).random((200, 5))
-Y = 3 + np.sin(5 * X[:, 0]) + X[:, 1]  # without noise, so that it needs a large C
+Y = 3 + 3 * X[:, 0] ** 2 + X[:, 1]  # smooth and without noise, so that it needs a large C
 FRAME = pd.DataFrame(X, columns=list("abcde"))
 MIXED = FRAME.assign(e=FRAME.e.mask(FRAME.index % 9 == 0), soil=["clay", "sand", None, "peat"] * 50)
 QUICK = {"num_reads": 16, "num_sweeps": 50}
