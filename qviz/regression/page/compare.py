@@ -76,6 +76,7 @@ class Comparing(LabView):
         job: dict[str, Any] = {
             "num_reads": settings.num_reads,
             "anneal_time": settings.anneal_time,
+            "variables": variables,
         }
         self.hardware.offer(settings.present, partial(compared, *request), jobs=settings.splits * jobs, **job)
         price = sum(job_seconds(name, **job) for name in settings.present if describe(name).paid)
