@@ -7,7 +7,7 @@ from sklearn.datasets import make_friedman1
 
 import qviz
 from qviz.annealing import catalogue
-from qviz.annealing.budget import check_budget
+from qviz.annealing.budget import charge
 from qviz.regression.experiment import Experiment
 from qviz.regression.page.history import history_frame
 from qviz.regression.page.settings import PRESETS, RegressionSettings
@@ -295,8 +295,8 @@ def test_copied_code_that_names_the_qpu_sets_a_budget(opened, monkeypatch):
     page = opened(samplers=("anneal", "qpu"))
 
     def overspend(*data, **options):
-        check_budget(0.01)
-        check_budget(5)
+        charge(0.01)
+        charge(5)
 
     monkeypatch.setattr(qviz, "compare", overspend)
     with pytest.raises(qviz.annealing.NotSubmitted, match="about 5 s"):

@@ -49,6 +49,7 @@ class RegressionRules(FourRules):
         [{"view": view} for view in ("compare", "rules", "qubo", "toy", "sweep", "sweep", "history")]
         + [{"K": 1}, {"xi": 1}, {"measure": "mse"}, {"data": "own"}, {"data": "curves"}]
         + [{"view": "sweep", "across_to": 99}, {"across_to": None}]
+        + [{"kernel": "angle", "qubits": 2}, {"kernel": "rbf"}, {"view": "sweep", "sweep_all": True}]
     )
 
     def open_page(self):
@@ -97,7 +98,8 @@ class RegressionRules(FourRules):
         view = self.page.view
         self.act(view.begin if again else lambda: None, then_cancel)
         before, whole = self.page.settings, self.page.result is not None
-        assert ("Best for" in view.plot.figure["layout"].get("meta", {}).get("caption", "")) == whole
+        named = "Best for" in view.plot.figure["layout"].get("meta", {}).get("caption", "")
+        assert named == (whole and not before.sweep_all)
         self.act(lambda: view.adopt({"x": 1, "y": 0}))
         assert self.page.settings == (before.replace(B=4, K=1) if whole else before)
 
@@ -263,6 +265,27 @@ def test_the_chain_views_exports_hold_energies_counts_and_broken_chains(opened):
         lowest = ours[ours.reads > 0].iloc[0]
         assert lowest.energy_from <= reads[name].energies.min()
         assert not lowest.energy_to < reads[name].energies.min()
+
+
+def test_the_export_of_the_trials_holds_its_numbers(opened):
+    page = opened(splits=1, num_reads=4)
+    page.view.tuner.begin()
+    assert_export_holds_the_drawing(page.wait().view.tuner.plot, ())
+
+
+def test_a_tuning_of_other_rows_is_neither_shown_nor_adopted(opened):
+    page = opened(splits=1, num_reads=4)
+    with page.lock:
+        page.view.tuner.begin()
+        page.update(seed=1)
+        before = page.settings
+    assert (page.wait().settings, page.view.tuner.note.text) == (before, "")
+
+
+def test_the_export_of_the_gaps_holds_each_samplers_cells(opened):
+    plot = opened(**SWEEP, sweep_all=True).view.plot
+    drawn = np.concatenate([trace["z"].T.ravel() for trace in plot.figure["data"]])
+    assert exported(plot).r2_minus_svr.tolist() == pytest.approx(drawn)
 
 
 @pytest.mark.parametrize("up", ["K", ""])
