@@ -3,6 +3,7 @@
 import time
 
 from benchmarks.harness import Row
+from qviz.regression.small import FILM_SWEEPS
 from tests.driving import Visitor, chromium, kernels, serving
 
 PLAY = """async (sketch) => {
@@ -20,15 +21,24 @@ def kernel_seconds(server):
     return sum(sum(kernel.cpu_times()[:2]) for kernel in kernels(server))
 
 
+def browser_seconds(browser):
+    processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+    return sum(process["cpuTime"] for process in processes)
+
+
 def run():
     with chromium() as browser, serving(ready=True) as server:
         visitor = Visitor(browser, server.link)
         for K in (3, 8):
             sketch = visitor.open("regression", view="toy", K=K).plot("Watch it anneal")
             time.sleep(2)
-            start = kernel_seconds(server)
+            start, drawing = kernel_seconds(server), browser_seconds(browser)
             frame = sketch.evaluate(PLAY)
-            note = f"the kernel used {(kernel_seconds(server) - start) * 1000:.0f} ms in the 3 s run"
+            drawing = (browser_seconds(browser) - drawing) / (FILM_SWEEPS + 1)
+            note = (
+                f"the browser's processes use {drawing * 1000:.1f} ms of CPU a frame; the kernel uses "
+                f"{(kernel_seconds(server) - start) * 1000:.0f} ms in the whole run, for the page's heartbeat"
+            )
             # The player is paced at 30 a second, so it can meet that but not pass it.
             yield Row(f"A frame of an anneal of {16 * K} bits", frame, "30 a second", 1 / 30, 0.99, note=note)
         visitor.close()
