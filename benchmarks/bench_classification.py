@@ -3,10 +3,13 @@
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import rasterio
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from benchmarks.harness import Row, best_time
@@ -16,7 +19,6 @@ from qviz.mapping.fitting import fit_stages, method_name, methods
 from qviz.mapping.pixels import Pixels
 from qviz.mapping.study import MapStudy
 from qviz.runtime import last
-from qviz.svm.one_versus_one import one_versus_one
 
 MEGAPIXEL = 1_000_000
 PEER_PIXELS = 5_000
@@ -33,6 +35,10 @@ SET_ASIDE = (
     ("38-cloud", (1, 2), EAST),
 )
 """Scenes, classes and regions that had no part in choosing the defaults."""
+
+
+def peer_svc():
+    return make_pipeline(StandardScaler(), SVC(C=10, gamma="auto"))
 
 
 def draw(name, classes, region=WHOLE, size=2_000, seed=0):
@@ -52,6 +58,7 @@ def accuracies(name, classes, region, seed=0):
     fits = {
         key: last(fit_stages(training, model))
         for key, model in methods(QMSVM(random_state=seed), training).items()
+        if key not in ("forest", "random published")
     }
     return {key: (100 * fit.model.score(test.values, test.labels), fit) for key, fit in fits.items()}
 
@@ -121,7 +128,7 @@ def fit_and_map(name, classes):
     training, test = draw(name, classes, size=20_000)
     X = np.resize(test.values, (MEGAPIXEL, test.values.shape[1]))
     seconds, _ = best_time(lambda: QMSVM(random_state=0).fit(training.values, training.labels).predict(X), 2)
-    fitting, peer = best_time(lambda: one_versus_one().fit(training.values, training.labels), 1)
+    fitting, peer = best_time(lambda: peer_svc().fit(training.values, training.labels), 1)
     what, note = (
         f"Fit 20,000 pixels and map a megapixel, {name}",
         f"SVC's mapping scaled from {PEER_PIXELS:,} pixels",
@@ -147,15 +154,23 @@ def large_scene(side=10_000):
                     part = strip[:, : side - top]
                     file.write(part, window=((top, top + part.shape[1]), (0, side)))
         # A child's ru_maxrss starts from its parent's size, so the child reports its own peak.
-        script = "import qviz; qviz.classify('scene.tif', 'labels.tif', 'map.tif')"
+        script = "import qviz; qviz.classify('scene.tif', 'labels.tif', 'map.tif', {})"
         script += "; print(open('/proc/self/status').read())"
-        seconds, status = best_time(
-            lambda: subprocess.check_output([sys.executable, "-c", script], cwd=folder, text=True), 1
+        (plain, _), (smoothed, status) = (
+            best_time(
+                partial(
+                    subprocess.check_output,
+                    [sys.executable, "-c", script.format(option)],
+                    cwd=folder,
+                    text=True,
+                ),
+                1,
+            )
+            for option in ("smooth=0", "")
         )
-    peak = int(status.split("VmHWM:")[1].split()[0]) / 1024
-    yield Row(
-        "Peak memory, 10,000 × 10,000 × 4 scene", peak, "The limit", 1024, 1, "MiB", f"Took {seconds:.0f} s"
-    )
+    peak, what = int(status.split("VmHWM:")[1].split()[0]) / 1024, "10,000 × 10,000 × 4 scene, smoothed"
+    yield Row(f"Peak memory, {what}", peak, "The limit", 1024, 1, "MiB")
+    yield Row(f"Classify a {what}", smoothed, "The same, pixel by pixel", plain, 0.5)
 
 
 def run():

@@ -1,11 +1,33 @@
 """`qviz classify`."""
 
+import warnings
 from enum import StrEnum
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option, echo
+from typer.core import TyperCommand
 
 from qviz.cli.progress import progress_bar
+
+if TYPE_CHECKING:
+    from qviz.data.scenes import Scene
+    from qviz.mapping.classification import Classification
+
+
+class Command(TyperCommand):
+    """Lets `--apply-to` take several scenes. Otherwise all but the first would silently become bands."""
+
+    def parse_args(self, context: Any, arguments: list[str]) -> list[str]:
+        spelled: list[str] = []
+        applying = False
+        for argument in arguments:
+            if argument.startswith("-"):
+                applying = argument.partition("=")[0] == "--apply-to"
+            elif applying and spelled[-1] != "--apply-to":
+                spelled.append("--apply-to")
+            spelled.append(argument)
+        return super().parse_args(context, spelled)
 
 
 class Method(StrEnum):
@@ -16,8 +38,19 @@ class Method(StrEnum):
 
 def classify(
     scene: Annotated[list[str], Argument(help="A raster, or one file for each band.")],
-    labels: Annotated[str, Option(help="A raster of class numbers or colours, on any grid.")],
+    labels: Annotated[str, Option(help="Polygons, points, or a raster of class numbers or colours.")],
     output: Annotated[str, Option("--output", "-o", help="The map to write: .tif or .png.")],
+    field: Annotated[str | None, Option(help="The class column of the polygons or points.")] = None,
+    apply_to: Annotated[
+        list[str] | None, Option(help="Further scenes to map with the same model. Join band files by commas.")
+    ] = None,
+    smooth: Annotated[int, Option(help="Smooth classically over this many pixels; 0 for none.")] = 10,
+    confidence: Annotated[
+        str | None, Option(help="A .tif for the probability of each pixel's class.")
+    ] = None,
+    report: Annotated[
+        str | None, Option(help="A .csv or .xlsx for the table of classes. By default, MAP.report.csv.")
+    ] = None,
     bands: Annotated[str | None, Option(help="The bands to use, counted from 1, as in 1,2,4.")] = None,
     unlabelled: Annotated[
         str | None, Option(help="The labels' values or #rrggbb colours that are no class, or none.")
@@ -25,7 +58,8 @@ def classify(
     score: Annotated[
         bool, Option("--score", help="Compare methods on the labels, held out by place.")
     ] = False,
-    reference: Annotated[str | None, Option(help="Compare methods on this raster of classes.")] = None,
+    reference: Annotated[str | None, Option(help="Compare methods on these labels instead.")] = None,
+    reference_field: Annotated[str | None, Option(help="The reference's own --field.")] = None,
     reference_unlabelled: Annotated[
         str | None, Option(help="The reference's own --unlabelled, if it differs.")
     ] = None,
@@ -35,6 +69,12 @@ def classify(
     method: Annotated[
         Method, Option(help="A QMSVM rule, or the Q-SVM ensemble for two classes.")
     ] = Method.STACKED,
+    kernel: Annotated[
+        Literal["rbf", "angle", "zz", "reupload"], Option(help="RBF, or a simulated quantum feature map.")
+    ] = "rbf",
+    qubits: Annotated[
+        int | None, Option(min=1, help="Reduce the bands to this many. By default: none for angle, else 4.")
+    ] = None,
     sampler: Annotated[str, Option(help="The sampler's name.")] = "anneal",
     num_reads: Annotated[int | None, Option(help="Reads in each anneal.")] = None,
     subset_size: Annotated[int | None, Option(help="Pixels in each anneal.")] = None,
@@ -47,23 +87,36 @@ def classify(
 ) -> None:
     """Train on labelled pixels, and write the scene's map with its georeferencing."""
     from qviz.annealing import Budget
-    from qviz.data.scenes import read_scene
     from qviz.mapping import classification
-    from qviz.mapping.fitting import method_name
+    from qviz.mapping.carrying import FarFromTraining, check_bands
+    from qviz.mapping.fitting import method_name, named_kernel
     from qviz.svm.qmsvm import PUBLISHED, QMSVM
     from qviz.svm.qsvc import QSVCEnsemble
 
     if method == Method.ENSEMBLE and rounds is not None:
         raise ValueError("The ensemble has no rounds. Leave out --rounds, or choose another --method.")
+    if kernel == "rbf" and qubits is not None:
+        raise ValueError("The RBF kernel has no qubits. Leave out --qubits, or choose another --kernel.")
     models = {"stacked": QMSVM(), "published": QMSVM(**PUBLISHED), "ensemble": QSVCEnsemble()}
     given = {"num_reads": num_reads, "subset_size": subset_size, "rounds": rounds}
     model = models[method].set_params(sampler=sampler, random_state=seed)
     model.set_params(**{name: value for name, value in given.items() if value is not None})
-    opened = read_scene(scene)
-    if bands is not None:
-        if not all(band.strip().isdecimal() for band in bands.split(",")):
-            raise ValueError(f"--bands takes numbers and commas, as in 1,2,4, not {bands!r}.")
-        opened = opened.select([int(band) - 1 for band in bands.split(",")])
+    opened = _open(scene, bands)
+    model.set_params(kernel=named_kernel(kernel, qubits, len(opened.band_names)))
+    report = report or str(Path(output).with_suffix(".report.csv"))
+    outputs = {"output": output, "confidence": confidence, "report": report}
+    others = {}
+    for name in apply_to or ():
+        files = [name] if Path(name).exists() else name.split(",")
+        stem = Path(files[0]).stem
+        # Folders of one date often hold files of the same name.
+        others[f"{stem}-{len(others) + 1}" if stem in others else stem] = other = _open(files, bands)
+        check_bands(other, len(opened.band_names), name)
+    inputs = [labels, reference or "", *(file for each in (opened, *others.values()) for file in each.files)]
+    for ending in ("", *others):
+        classification.check_outputs(inputs, **_renamed(outputs, ending))
+
+    shared: dict[str, Any] = {"smooth": smooth, "jobs": jobs, "scheduler": scheduler}
     advice = (
         "Allow it with --budget SECONDS. Each round, or member of an ensemble, is one job, in every fold."
     )
@@ -71,22 +124,63 @@ def classify(
         result = classification.classify(
             opened,
             labels,
-            output,
+            field=field,
             model=model,
             score=score,
             reference=reference,
+            reference_field=reference_field,
             unlabelled=unlabelled,
             reference_unlabelled=reference_unlabelled,
             buffer=buffer,
             max_pixels=max_pixels,
             random_state=seed,
-            jobs=jobs,
-            scheduler=scheduler,
+            **outputs | shared,
         )
     echo(result.inputs)
-    echo(f"Wrote {result.path}: {method_name(model)}, trained on {result.training_pixels:,} pixels.")
-    for value, count in result.counts.items():
-        echo(f"  class {value}: {count:,} pixels")
+    smoothed = f"smoothed classically over {smooth} pixels" if smooth else "pixel by pixel"
+    echo(f"{method_name(model)}, trained on {result.training_pixels:,} pixels, {smoothed}.")
+    _print_classes(result, outputs)
     if result.comparison:
-        echo(result.comparison.table().to_string(index=False, na_rep="", float_format="{:.3f}".format))
+        echo(_as_text(result.comparison.table()))
     echo(result.scoring if score or reference else "For its accuracy, add --score or --reference.")
+    for ending, other in others.items():
+        with progress_bar(), warnings.catch_warnings(action="ignore", category=FarFromTraining):
+            applied = classification.classify(other, model=result.model, **_renamed(outputs, ending) | shared)
+        _print_classes(applied, _renamed(outputs, ending))
+
+
+def _open(files: list[str], bands: str | None) -> "Scene":
+    from qviz.data.scenes import read_scene
+
+    if bands is None:
+        return read_scene(files)
+    if not all(band.strip().isdecimal() for band in bands.split(",")):
+        raise ValueError(f"--bands takes numbers and commas, as in 1,2,4, not {bands!r}.")
+    return read_scene(files).select([int(band) - 1 for band in bands.split(",")])
+
+
+def _renamed(outputs: dict[str, Any], ending: str) -> dict[str, Any]:
+    """Return the outputs for a further scene: map.tif becomes map-ENDING.tif."""
+    if not ending:
+        return outputs
+    renamed = {}
+    for role, name in outputs.items():
+        if name:
+            path = Path(name)
+            name = str(path.with_stem(f"{path.stem}-{ending}"))
+        renamed[role] = name
+    return renamed
+
+
+def _print_classes(result: "Classification", outputs: dict[str, Any]) -> None:
+    echo(f"\nWrote {', '.join(filter(None, outputs.values()))}.")
+    if result.warning:
+        echo(f"Warning for {result.path}: {result.warning}", err=True)
+    echo(_as_text(result.table()))
+    if not result.hectares:
+        echo("There are no areas, since the scene's place on the Earth is unknown.")
+
+
+def _as_text(table: Any) -> str:
+    formats = {"pixels": "{:,}".format, "hectares": "{:,.2f}".format}
+    return table.to_string(index=False, na_rep="", float_format="{:.3f}".format, formatters=formats) + "\n"

@@ -1,6 +1,6 @@
 """How good a map is, measured away from the pixels that trained it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from sklearn import metrics
 
-from qviz.data.labels import to_values
-from qviz.mapping.fitting import MapFit, fit_stages, method_name, methods, predict_block
+from qviz.data.scenes import Scene
+from qviz.mapping.fitting import MapFit, fit_stages, method_name
 from qviz.mapping.folds import PixelSplit
+from qviz.mapping.mapper import Mapper
+from qviz.mapping.smoothing import Smoothing
 from qviz.runtime import last, track
 
 if TYPE_CHECKING:
@@ -41,6 +43,11 @@ class Score:
         The share of pixels that are right.
     balanced : float
         The mean of that share over the classes that have test pixels.
+    users : ndarray
+        Each class's user's accuracy (precision): the share of the pixels mapped as it that are it.
+    producers : ndarray
+        Each class's producer's accuracy (recall): the share of its pixels that are mapped as it. Either is
+        NaN for a class with no such pixels.
     f1 : ndarray
         Each class's F1.
 
@@ -77,6 +84,14 @@ class Score:
         return self._metric(metrics.recall_score, labels=np.unique(self.truth), average="macro")
 
     @cached_property
+    def users(self) -> np.ndarray:
+        return self._metric(metrics.precision_score, average=None, zero_division=np.nan)
+
+    @cached_property
+    def producers(self) -> np.ndarray:
+        return self._metric(metrics.recall_score, average=None, zero_division=np.nan)
+
+    @cached_property
     def f1(self) -> np.ndarray:
         return self._metric(metrics.f1_score, average=None)
 
@@ -97,8 +112,10 @@ class MapComparison:
     split : tuple
         The `training` and `test` pixels, and a `protocol` that says in words how they were chosen.
     entries : dict
-        Each method's `name`, `fit` and `score`, under "stacked", "published", "random" and "classical".
-        The model that was asked for comes first.
+        Each method's `name`, `fit` and `score`. The model that was asked for comes first: "stacked" or
+        "published" for a QMSVM, "annealed" for a Q-SVM, or "model". "random" is that model on random bits.
+        A QMSVM's other rule follows, with its own control ("random published" or "random stacked"). Last
+        come the SVC on the "same kernel" if that is not RBF, the RBF SVC ("classical") and the "forest".
     score : Score
         That model's.
 
@@ -142,28 +159,29 @@ class MapComparison:
 
 
 def compare_methods(
-    split: PixelSplit, model: Any = None, own: MapFit | None = None
+    scene: Scene,
+    split: PixelSplit,
+    rivals: Mapping[str, Any],
+    smoothing: Smoothing | None = None,
+    own: MapFit | None = None,
 ) -> Iterator[MapComparison]:
-    """Fit and score `model`, the other way to combine its reads, the random-bits control and the SVC.
+    """Fit and score each of `rivals`, from `fitting.methods`, with the same smoothing.
 
-    `own` is `model` fitted to the training pixels of a split with one fold, if the caller has that already.
+    `own` is the first of them fitted for a split with one fold, if the caller has that already.
     """
-    entries: dict[str, Entry] = {}
-    for key, method in track(methods(model, split.training).items(), "Comparing methods"):
-        entry = _cross_validate(split, method, None if entries else own)
-        if not entries and len(folds := entry.score.folds) > 1:
-            spread = f" The folds score from {min(folds):.1%} to {max(folds):.1%}."
+    if smoothing:
+        smoothed = f" Every method's map is smoothed classically, over {smoothing.radius} pixels."
+        split = split._replace(protocol=split.protocol + smoothed)
+    test, entries = split.test, dict[str, Entry]()
+    for key, method in track(rivals.items(), "Comparing methods"):
+        predicted, fits, accuracies = np.zeros_like(test.labels), [], []
+        for training, held in track(split.folds, "Fitting folds"):
+            fits.append(own if own and not entries else last(fit_stages(training, method)))
+            predicted[held] = Mapper(scene, fits[-1].model, smoothing).at(test[held])
+            accuracies.append(Score(test.labels[held], predicted[held], test.weights[held]).overall)
+        if not entries and len(accuracies) > 1:
+            spread = f" The folds score from {min(accuracies):.1%} to {max(accuracies):.1%}."
             split = split._replace(protocol=split.protocol + spread)
-        entries = entries | {key: entry}
+        score = Score(test.labels, predicted, test.weights, tuple(accuracies))
+        entries = entries | {key: Entry(method_name(method, key), fits[0], score)}
         yield MapComparison(split, entries)
-
-
-def _cross_validate(split: PixelSplit, method: Any, fitted: MapFit | None) -> Entry:
-    """Predict each test pixel with the model of its own fold."""
-    test, fits, accuracies = split.test, [], []
-    predicted = np.zeros_like(test.labels)
-    for training, held in track(split.folds, "Fitting folds"):
-        fits.append(fitted or last(fit_stages(training, method)))
-        predicted[held] = to_values(predict_block(fits[-1].model, test.values, held)[0][held])
-        accuracies.append(Score(test.labels[held], predicted[held], test.weights[held]).overall)
-    return Entry(method_name(method), fits[0], Score(test.labels, predicted, test.weights, tuple(accuracies)))

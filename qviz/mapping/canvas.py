@@ -60,6 +60,8 @@ class Canvas(Bridge):
     """A short text beside each class, by its id as a string."""
     suggestions = traitlets.List(traitlets.Dict()).tag(sync=True)
     """Classes to offer for adding, each an "id", a "name" and a "colour" or None. Their ids are reserved."""
+    owner = traitlets.Unicode().tag(sync=True)
+    """The page's `Storage.owner`, by which other pages in the same tab hear of each stroke."""
     palette = traitlets.List([class_colour(index) for index in range(limits.CLASSES)]).tag(sync=True)
     """One colour for each class that there can be."""
 

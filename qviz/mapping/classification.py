@@ -1,27 +1,37 @@
-"""`classify`: from a scene and a label raster to a map on disk, in one call."""
+"""`classify`: from a scene, and labels or a fitted model, to a map on disk in one call."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from qviz.data.labels import AmbiguousLabels, Labels, Unlabelled
 from qviz.data.rasters import Raster
 from qviz.data.scenes import Scene, as_scene
 from qviz.mapping.accuracy import MapComparison
-from qviz.mapping.export import check_map_output, write_map
+from qviz.mapping.carrying import FarFromTraining, check_carried, range_warning
+from qviz.mapping.export import GEOTIFF, check_raster_output, write_map
 from qviz.mapping.folds import TooLittleToScore
+from qviz.mapping.mapper import Mapper
 from qviz.mapping.pixels import TRAINING_PIXELS, Pixels
-from qviz.mapping.study import MapStudy, bands_note
+from qviz.mapping.report import class_table
+from qviz.mapping.smoothing import LARGEST_RADIUS, RADIUS, Smoothing
+from qviz.mapping.study import MapStudy, bands_note, score_carried
+from qviz.outputs import check_output
 from qviz.runtime import last
-from qviz.svm.classifier import AnnealedClassifier
 from qviz.svm.qmsvm import QMSVM
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,17 +43,23 @@ class Classification:
     path : Path or None
         The map's file.
     model : classifier
-        Fitted.
+        Fitted. It remembers its classes' names and colours and its training range, for the next scene.
     training_pixels : int
-        How many pixels trained it.
+        How many of this scene's pixels trained it.
     counts : dict
-        The number of map pixels in each class. It is empty if no map was written.
+        The number of map pixels in each class. It is empty if nothing was written.
+    hectares : dict
+        Each class's mapped area on the ground. It is also empty if the scene has no CRS and transform.
+    names : dict
+        The classes' names by value, if the labels gave any.
     comparison : MapComparison or None
         The scores.
     scoring : str
         Which pixels were scored, or why none were.
     inputs : str
         Which bands and classes were used, and what was taken as unlabelled.
+    warning : str
+        Says that the scene's values lie far from a fitted model's training range, if they do.
 
     Examples
     --------
@@ -58,19 +74,33 @@ class Classification:
     model: Any
     training_pixels: int
     counts: dict[int, int]
+    hectares: dict[int, float]
+    names: dict[int, str]
     comparison: MapComparison | None
     scoring: str
     inputs: str
+    warning: str
+
+    def table(self) -> "pd.DataFrame":
+        """Return each class's area, user's and producer's accuracy, and row of the confusion matrix."""
+        score = self.comparison.score if self.comparison else None
+        return class_table(self.model.classes_, self.names, self.counts, self.hectares, score)
 
 
 def classify(
     scene: Scene | str | Path | Sequence[str | Path] | np.ndarray,
-    labels: str | Path | ArrayLike,
+    labels: str | Path | ArrayLike | None = None,
     output: str | Path | None = None,
     *,
+    field: str | None = None,
     model: Any = None,
+    kernel: Any = None,
+    smooth: int = RADIUS,
+    confidence: str | Path | None = None,
+    report: str | Path | None = None,
     score: bool = False,
     reference: str | Path | ArrayLike | None = None,
+    reference_field: str | None = None,
     unlabelled: Unlabelled = None,
     reference_unlabelled: Unlabelled = None,
     buffer: int | None = None,
@@ -80,22 +110,36 @@ def classify(
     scheduler: str | None = None,
     **parameters: Any,
 ) -> Classification:
-    """Train on the labelled pixels of a scene, and write its map as a GeoTIFF or a PNG.
+    """Map a scene from its labelled pixels or with a fitted model, as a GeoTIFF or a PNG.
 
     Parameters
     ----------
     scene : Scene, path, list of paths or ndarray
         A raster, one file for each band, or a rows × columns × bands array.
-    labels : path or array
-        Class numbers or colours: a raster on any grid, or an array on the scene's.
+    labels : path or array, optional
+        Polygons or points (GeoJSON, GeoPackage or a shapefile) in any CRS, a raster of class numbers or
+        colours on any grid, or an array on the scene's. Without labels, a fitted `model` is applied.
     output : path, optional
         The map's file, .tif or .png. Without one, the model is only fitted and scored.
+    field : str, optional
+        The column of the polygons or points that holds their class, as numbers or text.
     model : classifier, optional
-        An unfitted annealed classifier. The default is `QMSVM()`.
+        Any scikit-learn classifier: unfitted with `labels`, and fitted without. The default is `QMSVM()`.
+    kernel : QuantumKernel or callable, optional
+        The model's kernel, in place of RBF. An SVC on the same kernel then joins the baselines.
+    smooth : int
+        The radius in pixels, up to 30, over which class probabilities are averaged within the scene's edges.
+        This is classical work, and every compared method gets the same. 0 gives the map pixel by pixel.
+    confidence : path, optional
+        A GeoTIFF to write the probability of each pixel's class to.
+    report : path, optional
+        A .csv or .xlsx file to write the result's `table()` to.
     score : bool
         Whether to compare methods on `labels`, held out by place in folds.
     reference : path or array, optional
         Labels to compare methods on instead.
+    reference_field : str, optional
+        The reference's `field`, if it differs.
     unlabelled : int, str or list, optional
         The values or "#rrggbb" colours in `labels` that are no class, or "none". By default the labels
         decide, which usually means 0 and nodata, and an error asks if they are unclear.
@@ -118,7 +162,8 @@ def classify(
     Returns
     -------
     Classification
-        The fitted `model`, the map's `path` and `counts`, and the scores in `comparison`.
+        The fitted `model`, the map's `path`, each class's area and accuracy in `table()`, and every method's
+        scores in `comparison`.
 
     Examples
     --------
@@ -133,31 +178,95 @@ def classify(
         raise ValueError(
             "max_pixels must be at least 2, buffer at least 0, and jobs at least 1 (or -1 for all)."
         )
-    seed = _seed(random_state)
-    model = _unfitted(model, parameters, seed)
-    scene = as_scene(scene)
+    if smooth is True or smooth not in range(LARGEST_RADIUS + 1):
+        raise ValueError(f"smooth is a radius: a whole number from 0 to {LARGEST_RADIUS}, not {smooth!r}.")
+    seed, scene = _seed(random_state), as_scene(scene)
+    parameters |= {} if kernel is None else {"kernel": kernel}
+    _check_model(model, trains=labels is not None)
     _check_not_bands(scene, labels, reference)
-    opened = {"Labels": Labels.open(labels, scene, unlabelled=unlabelled)}
+    opened, notes = {}, []
+    if labels is None:
+        if parameters or (score and reference is None):
+            raise ValueError(
+                f"{next(iter(parameters), 'score')} needs labels: without them nothing is trained."
+            )
+        check_carried(scene, model)
+        colours = getattr(model, "class_colours_", {})
+        known = {int(value): colours.get(value) for value in model.classes_}
+        names = getattr(model, "class_names_", {})
+    else:
+        model = _seeded(clone(QMSVM() if model is None else model).set_params(**parameters), seed)
+        opened["Labels"] = given = Labels.open(labels, scene, field=field, unlabelled=unlabelled)
+        known, colours, names = given.classes, given.colours, given.names
+    if confidence and not hasattr(model, "predict_proba"):
+        raise ValueError("This model gives no probabilities for a confidence raster. Choose one that does.")
     truth = None
     if reference is not None:
-        background = unlabelled if reference_unlabelled is None else reference_unlabelled
-        opened["Reference"] = _open_reference(reference, scene, background, opened["Labels"])
-        truth = Pixels.from_raster(opened["Reference"], scene, seed + 1)
-    files = [file for each in opened.values() for file in each.files]
-    path = None if output is None else check_map_output(output, scene, *files)
+        reading = {"field": reference_field or field, "known": known, "names": names}
+        reading["unlabelled"] = unlabelled if reference_unlabelled is None else reference_unlabelled
+        opened["Reference"] = _open_reference(reference, scene, reading)
+        truth = Pixels.from_labels(opened["Reference"], scene, seed + 1)
+        if names and not opened["Reference"].names:
+            notes.append("The reference has no class names, so its classes are matched by number.")
+        names = opened["Reference"].names | names
+    inputs = [*scene.files, *(file for each in opened.values() for file in each.files)]
+    path, confidence, report = check_outputs(inputs, output, confidence, report)
+    notes[:0] = bands_note(scene), *(f"{role} from {each.name}. {each.note}" for role, each in opened.items())
 
-    study = MapStudy.of(scene, opened["Labels"], model, most=max_pixels, seed=seed)
-    fit = last(study.fit())
+    smoothing, study, warning = Smoothing.of(scene, int(smooth)), None, ""
+    if labels is not None:
+        study = MapStudy.of(scene, opened["Labels"], model, most=max_pixels, seed=seed)
+        fit = last(study.fit())
+        model = fit.model
+        model.class_colours_, model.class_names_ = colours, names
+    elif warning := range_warning(scene, model):
+        warnings.warn(warning, FarFromTraining, stacklevel=2)
+    if lost := [str(value) for value in known if value not in model.classes_]:
+        notes.append(f"Left out, having no label where the scene has data: class {', '.join(lost)}.")
+    notes.append(getattr(model, "kernel_note_", ""))
+
     comparison, scoring = None, "Not scored: that was not asked for."
-    if score or truth is not None:
-        try:
-            comparison = last(study.compare(fit, truth, buffer))
-            scoring = comparison.split.protocol
-        except TooLittleToScore as error:
-            scoring = str(error)
-    workers: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler}
-    counts = write_map(scene, fit.model, path, opened["Labels"].colours, **workers) if path else {}
-    return Classification(path, fit.model, len(fit.pixels), counts, comparison, scoring, _used(study, opened))
+    try:
+        if study and (score or truth is not None):
+            comparison = last(study.compare(fit, truth, buffer, smoothing))
+        elif truth is not None:
+            comparison = score_carried(scene, model, truth, smoothing, seed)
+    except TooLittleToScore as error:
+        scoring = str(error)
+    counts, hectares = {}, {}
+    if path or confidence or report:
+        mapper = Mapper(scene, model, smoothing)
+        tally = write_map(mapper, path, colours, names, confidence=confidence, jobs=jobs, scheduler=scheduler)
+        counts, hectares = tally.counts, tally.hectares
+    result = Classification(
+        path=path,
+        model=model,
+        training_pixels=len(study.training) if study else 0,
+        counts=counts,
+        hectares=hectares,
+        names=names,
+        comparison=comparison,
+        scoring=comparison.split.protocol if comparison else scoring,
+        inputs="\n".join(filter(None, notes)),
+        warning=warning,
+    )
+    if report:
+        from qviz.data.tables import write_table
+
+        write_table(result.table(), report)
+    return result
+
+
+def check_outputs(inputs: list[str], output: Any, confidence: Any, report: Any) -> list[Path | None]:
+    """Return the three paths. One that cannot be written, or would replace another file, is refused."""
+    paths = [
+        None if output is None else check_raster_output(output, inputs),
+        None if confidence is None else check_raster_output(confidence, inputs, GEOTIFF),
+        None if report is None else check_output(report, (".csv", ".xlsx"), inputs),
+    ]
+    if paths[0] and paths[1] and paths[0].resolve() == paths[1].resolve():
+        raise ValueError(f"The map and its confidence are both {output}. Give each a name of its own.")
+    return paths
 
 
 def _seed(random_state: Any) -> int:
@@ -165,17 +274,26 @@ def _seed(random_state: Any) -> int:
     return int(random_state if isinstance(random_state, Integral) else generator.randint(2**31))
 
 
-def _unfitted(model: Any, parameters: dict[str, Any], seed: int) -> AnnealedClassifier:
-    """Return a seeded copy of the model to train."""
-    if not isinstance(model, AnnealedClassifier | None):
-        raise ValueError(f"model must be a QMSVM, QSVC or QSVCEnsemble, not {type(model).__name__}.")
-    if model is not None and model.__sklearn_is_fitted__():
+def _check_model(model: Any, trains: bool) -> None:
+    if model is not None and not (isinstance(model, BaseEstimator) and is_classifier(model)):
+        raise ValueError(f"model must be a classifier, such as qviz.QMSVM(), not {type(model).__name__}.")
+    try:
+        check_is_fitted(QMSVM() if model is None else model)
+    except NotFittedError:
+        if trains:
+            return
+        raise ValueError("Give labels to train on, or a fitted model, such as an earlier result's.") from None
+    if trains:
         raise ValueError(
-            "This model is already fitted, and classify would train a new one on the labels. To train one "
-            "with the same parameters, pass sklearn.base.clone(model)."
+            "This model is already fitted. To apply it, leave out the labels. To train a new one with the "
+            "same parameters, pass sklearn.base.clone(model)."
         )
-    model = clone(model or QMSVM()).set_params(**parameters)
-    return model.set_params(random_state=seed) if model.random_state is None else model
+
+
+def _seeded(model: Any, seed: int) -> Any:
+    """Seed whichever parts of the model have no seed."""
+    unset = (name for name, value in model.get_params().items() if value is None)
+    return model.set_params(**{name: seed for name in unset if name.split("__")[-1] == "random_state"})
 
 
 def _check_not_bands(scene: Scene, *answers: Any) -> None:
@@ -189,17 +307,10 @@ def _check_not_bands(scene: Scene, *answers: Any) -> None:
             )
 
 
-def _open_reference(reference: Any, scene: Scene, unlabelled: Unlabelled, labels: Labels) -> Labels:
+def _open_reference(reference: Any, scene: Scene, reading: dict[str, Any]) -> Labels:
     try:
-        return Labels.open(reference, scene, unlabelled=unlabelled, known=labels.classes)
+        return Labels.open(reference, scene, **reading)
     except AmbiguousLabels as error:
-        error.args = (f"{error} For the reference, that is reference_unlabelled (--reference-unlabelled).",)
+        keyword = error.keyword
+        error.args = (f"{error} For the reference, that is reference_{keyword} (--reference-{keyword}).",)
         raise
-
-
-def _used(study: MapStudy, opened: dict[str, Labels]) -> str:
-    lines = [bands_note(study.scene)]
-    lines += [f"{role} from {labels.name}. {labels.note}" for role, labels in opened.items()]
-    if lost := [str(value) for value in opened["Labels"].classes if value not in study.training.classes]:
-        lines.append(f"Left out, having no label where the scene has data: class {', '.join(lost)}.")
-    return "\n".join(lines)

@@ -10,13 +10,20 @@ import numpy as np
 from qviz.annealing import ReadCache
 from qviz.data.scenes import Scene
 from qviz.mapping.accuracy import MapComparison, compare_methods
-from qviz.mapping.fitting import method_name, methods, predict_block
+from qviz.mapping.fitting import method_name, methods
 from qviz.mapping.folds import chessboard_split
+from qviz.mapping.mapper import Block
 from qviz.mapping.pixels import TRAINING_PIXELS, Pixels
 from qviz.runtime import last, track
 from qviz.svm.qmsvm import QMSVM
 
 SIZES = (100, 200, 500, 1_000, 2_000, 5_000, 10_000, 20_000)
+
+
+def _reported(model: Any, training: Pixels) -> dict[str, Any]:
+    """Return the methods that these figures have room for."""
+    left_out = ("forest", "random published", "random stacked")
+    return {key: method for key, method in methods(model, training).items() if key not in left_out}
 
 
 def compare_maps(
@@ -58,11 +65,11 @@ def compare_maps(
     ['Reference', 'One-versus-one SVC', 'QMSVM with classical stacking']
     """
     split = chessboard_split(scene, Pixels.from_grid(reference, scene.shape), most=most, seed=seed)
-    comparison = last(compare_methods(split, model))
+    comparison = last(compare_methods(scene, split, _reported(model, split.training)))
     values, valid = scene.read(out_shape=reference.shape)
     valid &= reference != 0
     shown = comparison.entries["classical"], comparison.own
-    maps = {name: predict_block(fit.model, values, valid)[0] for name, fit, _ in shown}
+    maps = {name: Block(fit.model, values, valid).ids for name, fit, _ in shown}
     return {"Reference": reference * valid} | maps, comparison
 
 
@@ -156,12 +163,12 @@ def size_curve(
         QMSVM(rounds=1, num_reads=1).fit([[0], [1]], [1, 2]).predict([[0]])
     for size in track(sorted({min(size, len(pool)) for size in sizes}), "Growing the training set"):
         training = pool.read(scene, size, seed, rare=1)
-        for key, method in track(methods(model, training).items(), "Fitting"):
+        for key, method in track(_reported(model, training).items(), "Fitting"):
             start = time.perf_counter()
             # An empty cache: with reads from an earlier fit, the anneal would seem to take no time.
             with ReadCache().active():
                 method.fit(training.values, training.labels)
                 accuracy = method.score(test.values, test.labels, test.weights)
-            point = SizePoint(key, method_name(method), size, accuracy, time.perf_counter() - start)
+            point = SizePoint(key, method_name(method, key), size, accuracy, time.perf_counter() - start)
             curve = replace(curve, points=(*curve.points, point))
         yield curve

@@ -9,7 +9,7 @@ from qviz.data.labels import to_ids
 from qviz.plotting import style
 from qviz.plotting.palette import class_colour
 from qviz.plotting.pictures import classes_png
-from qviz.plotting.style import BLUE, GREY, ORANGE, SKY, Figure, axis, colour, dots, figure, line, plain
+from qviz.plotting.style import BLUE, GREY, ORANGE, PINK, SKY, Figure, axis, colour, dots, figure, line, plain
 
 if TYPE_CHECKING:
     from qviz.mapping.accuracy import MapComparison, Score
@@ -20,11 +20,13 @@ __all__ = ["accuracy_by_size", "class_f1", "confusion_matrix", "read_weights", "
 
 Names = Mapping[int, str]
 _COLOURS = {
-    "stacked": BLUE,
-    "annealed": BLUE,
+    **dict.fromkeys(("stacked", "annealed", "model"), BLUE),
+    **dict.fromkeys(("random stacked", "random published"), "#C4C8CE"),
     "published": SKY,
     "random": GREY,
+    "same kernel": PINK,
     "classical": colour("classical"),
+    "forest": ORANGE,
 }
 _LEGEND = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
 

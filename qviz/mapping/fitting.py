@@ -1,4 +1,4 @@
-"""From labelled pixels to models, and from a model to a map."""
+"""From labelled pixels to a model, and the methods that it is judged against."""
 
 import time
 from collections.abc import Iterator
@@ -7,13 +7,18 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 
 from qviz import annealing
-from qviz.data.labels import to_ids
+from qviz.kernels.quantum import QuantumKernel
 from qviz.mapping.pixels import Pixels
 from qviz.svm.classifier import AnnealedClassifier
 from qviz.svm.one_versus_one import one_versus_one
 from qviz.svm.qmsvm import PUBLISHED, QMSVM
+
+SIMULATED_QUBITS = 4
+"""For an entangled map, unless others are asked for. Each further qubit doubles the work."""
+_NAMES = {"QSVC": "Q-SVM", "QSVCEnsemble": "Q-SVM ensemble"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +37,8 @@ class MapFit:
     @property
     def energy(self) -> float | None:
         """A QMSVM's lowest energy in its first round, whose problem is the same for every sampler."""
-        return float(self.model.rounds_[0].energies[0]) if isinstance(self.model, QMSVM) else None
+        rounds = getattr(self.model, "rounds_", None)
+        return float(rounds[0].energies[0]) if rounds else None
 
 
 def fit_stages(pixels: Pixels, model: Any) -> Iterator[MapFit]:
@@ -44,6 +50,7 @@ def fit_stages(pixels: Pixels, model: Any) -> Iterator[MapFit]:
             "overlap the scene, and which of their values count as unlabelled."
         )
     model = clone(model)
+    model.training_range_ = np.array([pixels.values.min(axis=0), pixels.values.max(axis=0)], float)
     start = time.perf_counter()
     if not isinstance(model, QMSVM):
         yield MapFit(model.fit(pixels.values, pixels.labels), pixels, time.perf_counter() - start)
@@ -55,19 +62,34 @@ def fit_stages(pixels: Pixels, model: Any) -> Iterator[MapFit]:
             start = time.perf_counter() - seconds
 
 
-def methods(model: AnnealedClassifier | None, pixels: Pixels) -> dict[str, Any]:
-    """Return `model` (by default a QMSVM) and then what it is judged against, all unfitted.
+def named_kernel(name: str, qubits: int | None, bands: int) -> Any:
+    """Return a model's `kernel` for "rbf" or a feature map's name."""
+    if name == "rbf":
+        return name
+    if name == "angle" and qubits is None:
+        return QuantumKernel(name)
+    return QuantumKernel(name, qubits=min(qubits or SIMULATED_QUBITS, bands))
 
-    A QMSVM gives "stacked" and "published", another model "annealed"; then come "random" and "classical".
-    A model that samples random bits is its own control, so it has no "random".
+
+def methods(model: Any, pixels: Pixels) -> dict[str, Any]:
+    """Return `model` (by default a QMSVM) and what it is judged against, all unfitted, by their keys.
+
+    `MapComparison` explains the keys.
     """
-    model = clone(model or QMSVM())
+    from sklearn.ensemble import RandomForestClassifier
+
+    model = clone(QMSVM() if model is None else model)
     # With one seed, every sampler starts on the same problem.
-    model.set_params(random_state=model.random_state or 0)
+    seed = getattr(model, "random_state", None) or 0
+    baselines = {"classical": one_versus_one(), "forest": RandomForestClassifier(random_state=seed)}
+    if not isinstance(model, AnnealedClassifier):
+        return {"model": model} | baselines
+    if model.kernel != "rbf":
+        baselines = {"same kernel": one_versus_one(model.kernel)} | baselines
+    model.set_params(random_state=seed)
     if isinstance(model, QMSVM):
         # The control must not take a larger subset than the sampler could.
-        size = model.subset_for(len(pixels), len(np.unique(pixels.labels)))
-        model.set_params(subset_size=size)
+        model.set_params(subset_size=model.subset_for(len(pixels), len(pixels.classes)))
         if model.combine == "stack":
             own = {"stacked": model, "published": clone(model).set_params(**PUBLISHED)}
         else:
@@ -75,40 +97,33 @@ def methods(model: AnnealedClassifier | None, pixels: Pixels) -> dict[str, Any]:
     else:
         own = {"annealed": model}
     if model.sampler == "random":
-        return own | {"classical": one_versus_one()}
-    reads = (model.sampler_options or {}).get("num_reads", model.num_reads)
-    control = clone(model).set_params(sampler="random", num_reads=reads, sampler_options=None)
-    if model.sampler == "leap-hybrid":
-        # That solver returns one read, whatever was asked for.
-        control.set_params(num_reads=1)
-    return own | {"random": control, "classical": one_versus_one()}
+        return own | baselines
+    # Leap's hybrid solver returns one read, whatever was asked for.
+    asked = (model.sampler_options or {}).get("num_reads", model.num_reads)
+    random_bits = {"sampler": "random", "num_reads": 1 if model.sampler == "leap-hybrid" else asked}
+    paired = {}
+    for key, method in own.items():
+        control = clone(method).set_params(**random_bits, sampler_options=None)
+        paired |= {key: method, "random" if method is model else f"random {key}": control}
+    return paired | baselines
 
 
-def method_name(model: Any) -> str:
-    """Return what to call one of `methods` in a table."""
+def method_name(model: Any, key: str = "") -> str:
+    """Return what to call a model in a table. A baseline is known by its `key` in `methods`."""
+    baselines = {"classical": "One-versus-one SVC", "forest": "Random forest"}
+    baselines["same kernel"] = "One-versus-one SVC on the same kernel"
+    if key in baselines:
+        return baselines[key]
+    name = type(model[-1] if isinstance(model, Pipeline) else model).__name__
     if not isinstance(model, AnnealedClassifier):
-        return "One-versus-one SVC"
-    name = type(model).__name__
+        return name
+    name = _NAMES.get(name, name)
     sampler = "" if model.sampler == "anneal" else f" on {annealing.describe(model.sampler).label}"
+    kernel = "" if model.kernel == "rbf" else f" ({getattr(model.kernel, 'label', 'your kernel')})"
     if not isinstance(model, QMSVM):
-        return name + sampler
+        return name + sampler + kernel
     if model.combine == "stack":
         rule = " with classical stacking" + (" (one round)" if model.rounds == 1 else "")
     else:
         rule = ", published rule" + (f" ({model.rounds} rounds)" if model.rounds > 1 else "")
-    return f"Random bits{rule}" if model.sampler == "random" else name + rule + sampler
-
-
-def predict_block(model: Any, values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the class's id (0 where invalid) and the uncertainty of each pixel from `Scene.read`.
-
-    Uncertainty runs from 0 to 1, a tie: it is 1 − (p₁ − p₂) / (p₁ + p₂) over the two likeliest classes.
-    """
-    labels, uncertainty = np.zeros(valid.shape, np.int32), np.zeros(valid.shape, np.float32)
-    X = values.reshape(-1, values.shape[-1]) if valid.all() else values[valid]
-    if len(X):
-        probabilities = model.predict_proba(X)
-        second, first = np.sort(probabilities)[:, -2:].T
-        labels[valid] = to_ids(model.classes_[probabilities.argmax(axis=1)])
-        uncertainty[valid] = 2 * second / (first + second)
-    return labels, uncertainty
+    return (f"Random bits{rule}" if model.sampler == "random" else name + rule + sampler) + kernel

@@ -1,8 +1,8 @@
 """Which pixels train a model and which test it, so that a score says how good the map is.
 
 A test pixel should lie about as far from the training pixels as the map's pixels do from the labels.
-Scattered labels are therefore held out as whole strokes or patches, with a buffer. Labels that cover the
-scene are held out in small squares, with none.
+Scattered labels are therefore held out as whole strokes, patches or features, with a buffer. A raster that
+covers the scene is held out in small squares, with none.
 """
 
 from collections.abc import Iterable
@@ -26,6 +26,7 @@ MOST_FOLDS = 10
 SQUARE = 2
 _NEVER_HELD = -1
 _FLATTERS = " A score on painted labels flatters the map, because people paint where the class is plain."
+_PICKED = " Unless the features were placed at random, this flatters the map."
 
 
 class TooLittleToScore(ValueError):
@@ -62,28 +63,46 @@ def reference_split(
     reference: Pixels,
     *,
     buffer: int | None = None,
+    most_tested: int | None = None,
     seed: int = 0,
 ) -> PixelSplit:
     """Test on the reference's pixels of the trained classes, more than `buffer` from all `paint`."""
     buffer = BUFFER if buffer is None else buffer
-    known = reference[np.isin(reference.labels, training.classes)]
+    test, notes = reference_test(scene, training.classes, reference, paint, buffer, most_tested, seed)
+    protocol = f"Scored on {counted(test)} reference pixels, more than {buffer} from any training label."
+    return PixelSplit(training, test, protocol + notes, (Fold(training, np.ones(len(test), bool)),))
+
+
+def reference_test(
+    scene: Scene,
+    classes: list[int],
+    reference: Pixels,
+    paint: Iterable[Coverage] = (),
+    buffer: int = 0,
+    most: int | None = None,
+    seed: int = 0,
+) -> tuple[Pixels, str]:
+    """Return the reference's pixels of these classes beyond the buffer, and sentences on what is left out."""
+    known = reference[np.isin(reference.labels, classes)]
     if len(known.classes) < 2:
         raise TooLittleToScore(
-            f"the labels have the classes {_listed(training)}, and the reference has {_listed(reference)} "
-            "on this scene. It takes two in common. Give each class the same number in both."
+            f"the labels have the classes {_listed(classes)}, and the reference has "
+            f"{_listed(reference.classes)} on this scene. It takes two in common. Give each class the same "
+            "number or name in both."
         )
     if len(known) < FEWEST_TEST_PIXELS:
         raise TooLittleToScore(
             f"the reference has {len(known)} pixels of the labelled classes. It takes {FEWEST_TEST_PIXELS}."
         )
-    test = known.away_from(paint, buffer).read(scene, TEST_PIXELS, seed, RARE_TEST_PIXELS)
-    source = f"reference pixels, more than {buffer} from any painted pixel"
-    _check_enough(test, source, "Use a smaller buffer, or leave more of the reference unpainted.")
-    protocol = f"Scored on {_counted(test)} {source}.{_unscored(test, training)}"
+    test = known.away_from(paint, buffer)
+    test = _sample(test, scene, most or TEST_PIXELS, seed)
+    source = f"reference pixels, more than {buffer} from any training label"
+    _check_enough(test, source, "Use a smaller buffer, or leave more of the reference out of the labels.")
+    notes = _unscored(test, classes)
     if len(known) < len(reference):
         share = 1 - known.total / reference.total
-        protocol += f" Classes that were not painted ({share:.0%} of the labels) are left out."
-    return PixelSplit(training, test, protocol, (Fold(training, np.ones(len(test), bool)),))
+        notes += f" Classes that were not painted ({share:.0%} of the labels) are left out."
+    return test, notes
 
 
 def chessboard_split(
@@ -98,18 +117,30 @@ def chessboard_split(
     split = reference_split(scene, training, paint, white, buffer=buffer, seed=seed)
     return split._replace(
         protocol=f"Trained in the black squares of a chessboard, each {side} pixels wide, and scored on "
-        f"{_counted(split.test)} pixels of the white squares, more than {buffer} from any training pixel."
+        f"{counted(split.test)} pixels of the white squares, more than {buffer} from any training pixel."
     )
 
 
 def cross_split(
-    scene: Scene, labelled: Pixels, *, most: int = TRAINING_PIXELS, buffer: int | None = None, seed: int = 0
+    scene: Scene,
+    labelled: Pixels,
+    *,
+    features: bool = False,
+    most: int = TRAINING_PIXELS,
+    buffer: int | None = None,
+    most_tested: int | None = None,
+    seed: int = 0,
 ) -> PixelSplit:
     """Deal the labels into folds by place. Each is tested once, on a model that saw nothing near it.
 
     The buffer takes pixels from the training, never from the test. A class in one place cannot be tested.
+    With `features`, the labels' groups are polygons or points, which are never cut.
     """
-    if _cover_the_scene(labelled, scene):
+    if features:
+        buffer = BUFFER if buffer is None else buffer
+        groups, count = labelled.patches(), FOLDS
+        places, caveat = "features", _PICKED
+    elif _cover_the_scene(labelled, scene):
         buffer = buffer or 0
         side = max(SQUARE, 8 * buffer)
         # A fold must train on nearly as many pixels as the map does.
@@ -121,10 +152,10 @@ def cross_split(
         groups, count = _patches(labelled, scene), FOLDS
         places, caveat = "patches" if labelled.groups is None else "strokes", _FLATTERS
     labelled = replace(labelled, folds=_deal(labelled, groups, count, seed))
-    scored = max(READ_VALUES // len(scene.band_names), TEST_PIXELS)
-    test = labelled[labelled.folds != _NEVER_HELD].read(scene, scored, seed, RARE_TEST_PIXELS)
+    scored = most_tested or max(READ_VALUES // len(scene.band_names), TEST_PIXELS)
+    test = _sample(labelled[labelled.folds != _NEVER_HELD], scene, scored, seed)
     source = "labelled pixels whose class is also labelled somewhere else"
-    _check_enough(test, source, "Paint at least two separate strokes of each class.")
+    _check_enough(test, source, "Give each class at least two separate strokes or features.")
 
     folds, tested = [], np.zeros(len(test), bool)
     for number in np.unique(test.folds):
@@ -141,8 +172,8 @@ def cross_split(
 
     gap = f"nothing within {buffer} pixels of it" if buffer else "the other folds"
     protocol = (
-        f"Scored on {_counted(test)} labelled pixels, each once, in {len(folds)} folds of held-out {places}. "
-        f"Each fold's model trained on {gap}.{_unscored(test, labelled)}{caveat}"
+        f"Scored on {counted(test)} labelled pixels, each once, in {len(folds)} folds of held-out {places}. "
+        f"Each fold's model trained on {gap}.{_unscored(test, labelled.classes)}{caveat}"
     )
     smallest = min((fold.training for fold in folds), key=len)
     return PixelSplit(smallest, test, protocol, tuple(Fold(part, held[tested]) for part, held in folds))
@@ -185,6 +216,10 @@ def _deal(labelled: Pixels, groups: np.ndarray, count: int, seed: int) -> np.nda
     return folds
 
 
+def _sample(test: Pixels, scene: Scene, most: int, seed: int) -> Pixels:
+    return test.read(scene, most, seed, min(RARE_TEST_PIXELS, most // 20))
+
+
 def _check_enough(test: Pixels, source: str, advice: str) -> None:
     if len(test) < FEWEST_TEST_PIXELS or len(test.classes) < 2:
         raise TooLittleToScore(
@@ -192,16 +227,16 @@ def _check_enough(test: Pixels, source: str, advice: str) -> None:
         )
 
 
-def _counted(test: Pixels) -> str:
+def counted(test: Pixels) -> str:
     if test.is_sample:
         return f"a stratified, weighted sample of {len(test):,} of about {test.total:,}"
     return f"{len(test):,}"
 
 
-def _unscored(test: Pixels, trained: Pixels) -> str:
-    scored, classes = len(test.classes), len(trained.classes)
-    return f" Only {scored} of the {classes} classes could be scored." if scored < classes else ""
+def _unscored(test: Pixels, classes: list[int]) -> str:
+    scored = len(test.classes)
+    return f" Only {scored} of the {len(classes)} classes could be scored." if scored < len(classes) else ""
 
 
-def _listed(pixels: Pixels) -> str:
-    return ", ".join(map(str, pixels.classes)) or "none"
+def _listed(classes: list[int]) -> str:
+    return ", ".join(map(str, classes)) or "none"

@@ -37,7 +37,7 @@ class Pixels:
     weights : ndarray
         How many labelled pixels each stands for. A sample keeps more of a rare class, at a lower weight.
     groups : ndarray or None
-        The stroke that each belongs to. Without it, each connected patch of a class is a group.
+        The stroke or feature that each belongs to. Without it, each connected patch of a class is a group.
     values : ndarray or None
         Pixels × bands, once `read` has fetched them.
     folds : ndarray or None
@@ -76,21 +76,25 @@ class Pixels:
         return cls(rows, columns, to_values(ids), np.ones(len(rows)), strokes)._standing_for(counts)
 
     @classmethod
-    def from_raster(cls, labels: Labels, scene: Scene, seed: int = 0, most: int = HELD_POSITIONS) -> Self:
+    def from_labels(cls, labels: Labels, scene: Scene, seed: int = 0, most: int = HELD_POSITIONS) -> Self:
         """Take the labelled, valid pixels of a file or array by window, or a sample of about `most`."""
         rng, counts = np.random.default_rng(seed), Counter[int]()
-        table, keys = np.empty((3, 0), np.int64), np.empty(0)
+        table, keys = np.empty((4, 0), np.int64), np.empty(0)
         for window in track(list(scene.windows()), "Reading labels"):
             block = labels.read(window)
             if block.any():
                 down, across = np.nonzero((block != 0) & scene.read(window)[1])
                 found = to_values(block[down, across])
                 counts.update(dict(zip(*np.unique(found, return_counts=True), strict=True)))
-                table = np.hstack([table, [down + window[0].start, across, found]])
+                features = labels.features(window)
+                numbers = np.zeros_like(down) if features is None else features[down, across]
+                table = np.hstack([table, [down + window[0].start, across, found, numbers]])
                 keys = np.concatenate([keys, rng.random(len(down))])
                 kept = _kept(keys, table[2], most, _RARE_HELD)
                 table, keys = table[:, kept], keys[kept]
-        return cls(table[0], table[1], table[2], np.ones(len(keys)))._standing_for(counts)
+        rows, columns, values, numbers = table
+        groups = numbers if numbers.any() else None
+        return cls(rows, columns, values, np.ones(len(keys)), groups)._standing_for(counts)
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -14,6 +14,10 @@ from qviz.runtime import track
 MAX_RUNS = 40_000
 """About 1 MB as text, which a browser can keep."""
 
+_PARTS = 6
+"""The most strokes for one class of a raster."""
+_MOST_FEATURES = 60
+"""Beyond this many in a class, features share strokes."""
 _DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 
 
@@ -74,7 +78,7 @@ def reference_patches(
         # A cell of a reduced reference was read at its centre, which is all that is known of it.
         cells = (2 * np.argwhere(copied) + 1) * shape // (2 * np.array(reference.shape))
         runs = np.column_stack([copied[copied != 0], cells, cells[:, 1] + 1])
-    return _as_strokes(runs[_fair_share(runs[:, 0], random.random(len(runs)))])
+    return _as_strokes(runs[_fair_share(runs[:, 0], random.random(len(runs)))], None)
 
 
 def import_strokes(labels: Labels, scene: Scene) -> tuple[list[Stroke], float]:
@@ -83,16 +87,21 @@ def import_strokes(labels: Labels, scene: Scene) -> tuple[list[Stroke], float]:
     The share is below 1 only for labels of more than `MAX_RUNS` runs, whose commonest classes are thinned.
     """
     random, total = np.random.default_rng(0), 0
-    kept, keys = np.zeros((0, 4), np.int64), np.zeros(0)
+    kept, keys = np.zeros((0, 5), np.int64), np.zeros(0)
     for window in track(list(scene.select([0]).windows()), "Reading labels"):
         runs = runs_of(labels.read(window), window[0].start)
+        features = labels.features(window)
+        numbers = 0 * runs[:, 0] if features is None else features[runs[:, 1] - window[0].start, runs[:, 2]]
+        runs = np.column_stack([runs, numbers])
         total += int((runs[:, 3] - runs[:, 2]).sum())
         kept, keys = np.vstack([kept, runs]), np.r_[keys, random.random(len(runs))]
         chosen = _fair_share(kept[:, 0], keys)
         kept, keys = kept[chosen], keys[chosen]
     if not total:
         raise ValueError(f"No labelled pixel lies on the scene. {labels.note}")
-    return _as_strokes(kept), int((kept[:, 3] - kept[:, 2]).sum()) / total
+    return _as_strokes(kept[:, :4], kept[:, 4] if kept[:, 4].any() else None), int(
+        (kept[:, 3] - kept[:, 2]).sum()
+    ) / total
 
 
 def runs_of(labels: np.ndarray, top: int) -> np.ndarray:
@@ -110,14 +119,19 @@ def _fair_share(labels: np.ndarray, keys: np.ndarray) -> np.ndarray:
     return np.sort(lowest_in_turn(labels, keys)[:MAX_RUNS])
 
 
-def _as_strokes(runs: np.ndarray, per_class: int = 6) -> list[Stroke]:
-    """Cut each class into a few strokes, between its patches if it has several, so some can be held out."""
+def _as_strokes(runs: np.ndarray, features: np.ndarray | None) -> list[Stroke]:
+    """Cut each class into strokes, so that some can be held out: by feature, or else between its patches."""
     strokes = []
     for label in np.unique(runs[:, 0]):
-        own = runs[runs[:, 0] == label, 1:]
-        steps = np.diff(own[:, 0])
-        cuts = np.flatnonzero(steps > (1 if (steps > 1).any() else 0)) + 1
-        spread = len(cuts) * np.arange(1, per_class) // per_class
-        for part in np.split(own, np.unique(cuts[spread]) if len(cuts) else cuts):
-            strokes.append(Stroke(kind="runs", label=int(label), points=tuple(part.ravel().tolist())))
+        chosen = runs[:, 0] == label
+        own = runs[chosen, 1:]
+        if features is None:
+            steps = np.diff(own[:, 0])
+            cuts = np.flatnonzero(steps > (1 if (steps > 1).any() else 0)) + 1
+            spread = len(cuts) * np.arange(1, _PARTS) // _PARTS
+            parts = np.split(own, np.unique(cuts[spread]) if len(cuts) else cuts)
+        else:
+            numbers = np.unique(features[chosen], return_inverse=True)[1] % _MOST_FEATURES
+            parts = [own[numbers == number] for number in range(numbers.max() + 1)]
+        strokes += [Stroke(kind="runs", label=int(label), points=part.ravel().tolist()) for part in parts]
     return strokes

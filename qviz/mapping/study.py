@@ -2,15 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import prod
 from typing import Any, Self
+
+import numpy as np
 
 from qviz.data.labels import Labels
 from qviz.data.scenes import Scene
 from qviz.mapping.accuracy import MapComparison, compare_methods
-from qviz.mapping.fitting import MapFit, fit_stages
-from qviz.mapping.folds import PixelSplit, cross_split, reference_split
+from qviz.mapping.fitting import MapFit, fit_stages, methods
+from qviz.mapping.folds import Fold, PixelSplit, counted, cross_split, reference_split, reference_test
 from qviz.mapping.pixels import TRAINING_PIXELS, Pixels, raster_coverage
+from qviz.mapping.smoothing import Smoothing
 from qviz.mapping.strokes import Coverage
+from qviz.runtime import last
+
+LARGE_SCENE = 2_000_000
+SMOOTHED_TEST_PIXELS = 2_500
+"""The sample on a large scene, where smoothing makes each test pixel cost over a thousand predictions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +28,7 @@ class MapStudy:
 
     scene: Scene
     labels: Coverage | Labels
-    """Painted strokes, or a label raster."""
+    """Painted strokes, or labels from a file or an array."""
     labelled: Pixels
     """The labels' positions, or a sample of very many."""
     training: Pixels
@@ -38,7 +47,7 @@ class MapStudy:
             labelled = Pixels.from_paint(labels, seed)
         else:
             labels = Labels.open(labels, scene)
-            labelled = Pixels.from_raster(labels, scene, seed)
+            labelled = Pixels.from_labels(labels, scene, seed)
         training = labelled.read(scene, most, seed)
         _check_no_band_is_the_answer(scene, training, "labels")
         return cls(scene, labels, labelled, training, model, most, seed)
@@ -47,25 +56,37 @@ class MapStudy:
         """Yield ever better fits. The last is the map's model."""
         return fit_stages(self.training, self.model)
 
-    def split(self, reference: Pixels | None = None, buffer: int | None = None) -> PixelSplit:
+    def split(
+        self, reference: Pixels | None = None, buffer: int | None = None, smoothing: Smoothing | None = None
+    ) -> PixelSplit:
         """Choose what to score: the reference away from the labels, or else the labels themselves in folds.
 
         Raises `TooLittleToScore` if that leaves too few pixels.
         """
+        options: Any = {
+            "buffer": buffer,
+            "most_tested": _most_tested(self.scene, smoothing),
+            "seed": self.seed,
+        }
         if reference is None:
-            return cross_split(self.scene, self.labelled, most=self.most, buffer=buffer, seed=self.seed)
-        split = reference_split(
-            self.scene, self.training, self._paint(), reference, buffer=buffer, seed=self.seed
-        )
+            features = isinstance(self.labels, Labels) and self.labelled.groups is not None
+            return cross_split(self.scene, self.labelled, features=features, most=self.most, **options)
+        split = reference_split(self.scene, self.training, self._paint(), reference, **options)
         _check_no_band_is_the_answer(self.scene, split.test, "reference")
         return split
 
     def compare(
-        self, fit: MapFit, reference: Pixels | None = None, buffer: int | None = None
+        self,
+        fit: MapFit,
+        reference: Pixels | None = None,
+        buffer: int | None = None,
+        smoothing: Smoothing | None = None,
     ) -> Iterator[MapComparison]:
         """Yield the scores of the model, and then of each rival too. `fit` is the last from `self.fit`."""
+        split = self.split(reference, buffer, smoothing)
         # With a reference no label is held out, so the map's own model is the one to score.
-        return compare_methods(self.split(reference, buffer), self.model, None if reference is None else fit)
+        own = None if reference is None else fit
+        return compare_methods(self.scene, split, methods(self.model, split.training), smoothing, own)
 
     def _paint(self) -> Iterator[Coverage]:
         """Yield every labelled position, of which `labelled` may hold only a sample."""
@@ -73,6 +94,22 @@ class MapStudy:
             yield self.labels
         else:
             yield from raster_coverage(self.labels, self.scene)
+
+
+def score_carried(
+    scene: Scene, model: Any, reference: Pixels, smoothing: Smoothing | None, seed: int = 0
+) -> MapComparison:
+    """Score a model that was fitted elsewhere. With no training pixels here, it has no buffer or rivals."""
+    most = _most_tested(scene, smoothing)
+    test, notes = reference_test(scene, model.classes_.tolist(), reference, most=most, seed=seed)
+    protocol = f"Scored on {counted(test)} reference pixels. Any that trained the model flatter it.{notes}"
+    nothing = test[:0]
+    split = PixelSplit(nothing, test, protocol, (Fold(nothing, np.ones(len(test), bool)),))
+    return last(compare_methods(scene, split, {"model": model}, smoothing, MapFit(model, nothing, 0.0)))
+
+
+def _most_tested(scene: Scene, smoothing: Smoothing | None) -> int | None:
+    return SMOOTHED_TEST_PIXELS if smoothing and prod(scene.shape) > LARGE_SCENE else None
 
 
 def bands_note(scene: Scene) -> str:

@@ -12,7 +12,8 @@ from qviz.data.scenes import Scene
 from qviz.mapping import figures
 from qviz.mapping.accuracy import Score, compare_methods
 from qviz.mapping.experiments import compare_maps, size_curve
-from qviz.mapping.fitting import fit_stages, method_name, methods, predict_block
+from qviz.mapping.fitting import fit_stages, method_name, methods
+from qviz.mapping.mapper import Block
 from qviz.mapping.pixels import RARE, Pixels
 from qviz.mapping.study import MapStudy
 from qviz.runtime import last
@@ -27,7 +28,8 @@ MODEL = QMSVM(num_reads=16, rounds=3, subset_size=15, random_state=0)
 
 @pytest.fixture(scope="module")
 def comparison():
-    return last(compare_methods(MapStudy.of(SCENE, PAINT, MODEL).split(Pixels.from_grid(TRUTH)), MODEL))
+    split = MapStudy.of(SCENE, PAINT, MODEL).split(Pixels.from_grid(TRUTH))
+    return last(compare_methods(SCENE, split, methods(MODEL, split.training)))
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +42,8 @@ def test_a_score_counts_each_pixel_by_its_weight():
     assert score.confusion.tolist() == [[3, 1, 0], [0, 0, 0], [1, 0, 5]]
     assert (score.overall, score.balanced) == pytest.approx((8 / 10, (3 / 4 + 5 / 6) / 2))
     assert score.f1 == pytest.approx([6 / 8, 0, 10 / 11])
+    assert score.users == pytest.approx([3 / 4, 0, 1])
+    assert score.producers == pytest.approx([3 / 4, np.nan, 5 / 6], nan_ok=True)
 
 
 def test_a_training_sample_keeps_rare_classes_and_no_invalid_pixel():
@@ -65,7 +69,8 @@ def test_a_quick_model_comes_first_and_uncertainty_is_the_gap_between_the_likeli
     quick, final = fit_stages(Pixels.from_grid(PAINT).read(SCENE), MODEL)
     assert (len(quick.annealed), len(final.annealed)) == (15, 45)
     values, valid = SCENE.read()
-    labels, uncertainty = predict_block(final.model, values, valid)
+    block = Block(final.model, values, valid)
+    labels, uncertainty = block.ids, block.uncertainty
     assert np.array_equal(labels == 0, ~valid)
     second, first = np.sort(softmax(final.model.decision_function(values[valid]), axis=1))[:, -2:].T
     assert uncertainty[valid] == pytest.approx(1 - (first - second) / (first + second), abs=1e-3)
@@ -79,8 +84,9 @@ def test_one_class_is_refused():
 def test_the_control_differs_from_the_model_in_its_sampler_alone(comparison):
     every = methods(QMSVM(sampler="emulator", rounds=5), comparison.split.training)
     assert every["random"].get_params() == every["stacked"].get_params() | {"sampler": "random"}
+    assert every["random published"].get_params() == every["published"].get_params() | {"sampler": "random"}
     assert every["random"].subset_size == 30
-    stacked, published, control, _ = (entry.fit for entry in comparison.entries.values())
+    stacked, published, control = (comparison.entries[key].fit for key in ("stacked", "published", "random"))
     assert np.array_equal(stacked.model.rounds_[0].rows, control.model.rounds_[0].rows)
     assert stacked.energy == published.energy < control.energy
 
@@ -89,18 +95,21 @@ def test_the_table_names_each_method_beside_its_test_accuracy(comparison):
     table, test = comparison.table().set_index("method"), comparison.split.test
     assert list(table.index) == [
         "QMSVM with classical stacking",
-        "QMSVM, published rule",
         "Random bits with classical stacking",
+        "QMSVM, published rule",
+        "Random bits, published rule",
         "One-versus-one SVC",
+        "Random forest",
     ]
     for name, fit, _ in comparison.entries.values():
         assert table.loc[name, "overall accuracy"] == fit.model.score(test.values, test.labels)
 
 
 def test_random_bits_as_the_sampler_give_each_method_one_row(comparison):
-    table = last(compare_methods(comparison.split, clone(MODEL).set_params(sampler="random"))).table()
+    rivals = methods(clone(MODEL).set_params(sampler="random"), comparison.split.training)
+    table = last(compare_methods(SCENE, comparison.split, rivals)).table()
     names = ["Random bits with classical stacking", "Random bits, published rule", "One-versus-one SVC"]
-    assert list(table.method) == names
+    assert list(table.method) == [*names, "Random forest"]
     assert table["overall accuracy"][0] == comparison.entries["random"].score.overall
 
 
@@ -137,7 +146,7 @@ def test_figures_are_valid_plotly_show_the_results_and_keep_names_as_text(compar
     matrix, f1, weights, accuracy, _, maps = (go.Figure(figure) for figure in drawn)
     assert np.array_equal(matrix.data[0].text, comparison.score.confusion)
     assert matrix.layout.yaxis.range == (2.5, -0.5)
-    assert f1.data[3].y == pytest.approx(comparison.entries["classical"].score.f1)
+    assert f1.data[4].y == pytest.approx(comparison.entries["classical"].score.f1)
     assert len(weights.data[0].y) + len(weights.data[1].y) == len(fit.model.read_weights_)
     assert accuracy.data[0].y[-1] == curve.points[4].accuracy
     assert matrix.layout.xaxis.ticktext[0] == maps.data[3].name == "&lt;b&gt;water&lt;/b&gt;"

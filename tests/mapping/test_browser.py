@@ -37,7 +37,7 @@ def the_map_follows_the_strokes_and_they_survive_a_cut_connection_and_a_reload(v
     assert len(opening) == 6 and min(opening) > 0
 
     # A new class on the wheat field, which no starter stroke touches, takes the rest of that field.
-    assert painter.colour(40.5, 120.5) in PALETTE[:6]
+    assert painter.colour(40.5, 120.5) != PALETTE[0]
     page.get_by_label("Add a class").select_option(label="New class")
     page.keyboard.type(MARKUP)
     page.keyboard.press("Enter")
@@ -45,7 +45,7 @@ def the_map_follows_the_strokes_and_they_survive_a_cut_connection_and_a_reload(v
     for corner in [(26, 119), (36, 119), (36, 123), (26, 123), (26, 119)]:
         painter.stroke(corner)
     assert painter.counts() == [*opening, 40]
-    assert painter.colour(40.5, 120.5) == PALETTE[6]
+    assert painter.colour(40.5, 120.5) == PALETTE[0]
 
     painter.press("e")
     painter.stroke((30.5, 120.5))
@@ -126,7 +126,7 @@ def a_pen_paints_beside_a_palm_and_a_full_storage_or_a_refusal_loses_nothing(vis
     painter.reaches([*others, before + 39 - 9])
 
     # The class takes the value of the first, which takes its old one.
-    page.get_by_label("Its value").fill("11")
+    page.get_by_label("Number of this class").fill("11")
     page.keyboard.press("Enter")
     stored = "Object.values(localStorage).filter((text) => text.includes('woods')).map(JSON.parse)[0]"
     assert [entry["id"] for entry in page.evaluate(stored)["classes"]] == [17, 2, 14, 8, 6, 5, 11]

@@ -1,5 +1,6 @@
 import resource
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,7 +13,7 @@ from PIL import Image
 from rasterio.control import GroundControlPoint
 from rasterio.rpc import RPC
 from rasterio.warp import calculate_default_transform, reproject
-from sklearn.svm import SVC
+from sklearn.svm import SVR
 from typer.testing import CliRunner
 
 import qviz
@@ -23,6 +24,7 @@ from qviz.data import scenes
 from qviz.data.labels import Labels
 from qviz.mapping import pixels
 from qviz.mapping.export import write_map
+from qviz.mapping.mapper import Mapper
 from qviz.mapping.study import MapStudy
 from qviz.runtime import Cancelled, Job, watch
 
@@ -157,7 +159,7 @@ def test_a_fully_labelled_scene_is_sampled_as_it_is_read_and_keeps_a_lone_pixel(
     labels = INDEX + 1
     labels[0, 0] = 9
     scene = qviz.read_scene("scene.tif")
-    sample = pixels.Pixels.from_raster(Labels.open(labels, scene), scene, most=400)
+    sample = pixels.Pixels.from_labels(Labels.open(labels, scene), scene, most=400)
     assert 400 <= len(sample) <= 401
     assert np.bincount(sample.labels, sample.weights)[1:] == pytest.approx(np.bincount(labels[VALID])[1:])
     assert sample.rows.mean() == pytest.approx(25, abs=3)
@@ -195,12 +197,12 @@ def test_a_cancelled_or_failed_run_leaves_the_earlier_map_and_nothing_else(name,
     scene, before = qviz.read_scene("scene.tif"), {path: path.read_bytes() for path in tmp_path.iterdir()}
     job = Job(lambda fraction, what: fraction > 0.5 and job.cancelled.set())
     with pytest.raises(Cancelled), watch(job):
-        write_map(scene, model, name)
+        write_map(Mapper(scene, model), Path(name))
     limit = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (len(before[tmp_path / name]) - 100, limit[1]))
     try:
         with pytest.raises(OSError, match=r"disk full|too large"):
-            write_map(scene, model, name)
+            write_map(Mapper(scene, model), Path(name))
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limit)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
@@ -286,7 +288,7 @@ def test_the_command_stacks_band_files_and_scores_beside_the_controls():
         save(f"{index}.tif", band, nodata=0)
     output = command("--rounds", "1", "--bands", "1,2", "--score", scene=("0.tif", "1.tif", "2.tif"))
     assert np.array_equal(load("map.tif"), (INDEX + 1) * VALID)
-    for text in ("published rule", "Random bits", "One-versus-one", "held-out", "class 3: 1,000 pixels"):
+    for text in ("published rule", "Random bits", "One-versus-one", "held-out", "3  1,000    90.00"):
         assert text in output
 
 
@@ -294,8 +296,8 @@ def test_options_that_cannot_work_are_refused_before_training():
     for options in (["--method", "ensemble", "--rounds", "2"], ["--jobs", "0"]):
         with pytest.raises(ValueError, match=r"no rounds|jobs at least 1"):
             command(*options)
-    with pytest.raises(ValueError, match="not SVC"):
-        qviz.classify("scene.tif", "labels.tif", "map.tif", model=SVC())
+    with pytest.raises(ValueError, match="not SVR"):
+        qviz.classify("scene.tif", "labels.tif", "map.tif", model=SVR())
 
 
 @pytest.mark.filterwarnings("ignore:Ignoring unknown kwarg")
@@ -342,7 +344,7 @@ def test_real_files_are_mapped_wherever_gdal_says_that_they_have_data(name, shar
         valid = file.read_masks()[:3].all(axis=0) & np.isfinite(band)
     truth = 1 + (band > band[valid].mean())
     painted = np.random.default_rng(0).random(band.shape) < 1_000 / valid.sum()
-    qviz.classify(shared / "user-files" / name, truth * painted, "map.tif", **QUICK)
+    qviz.classify(shared / "user-files" / name, truth * painted, "map.tif", smooth=0, **QUICK)
     assert np.array_equal(load("map.tif") > 0, valid)
     assert np.mean((load("map.tif") == truth)[valid]) > 0.97
     with rasterio.open("map.tif") as file:

@@ -62,11 +62,11 @@ def test_a_class_in_one_place_trains_every_fold_and_is_said_to_be_unscored():
 
 
 def test_the_score_pools_the_folds_and_gives_their_spread():
-    result = qviz.classify(SCENE, PAINT, score=True, model=MODEL)
+    result = qviz.classify(SCENE, PAINT, score=True, model=MODEL, smooth=0)
     _, test, _, folds = result.comparison.split
     svc = result.comparison.entries["classical"].fit.model
     each = [svc.fit(t.values, t.labels).score(test.values[held], test.labels[held]) for t, held in folds]
-    row = result.comparison.table().iloc[-1]
+    row = result.comparison.table().iloc[-2]
     assert row["overall accuracy"] == pytest.approx(np.average(each, weights=[f.held.sum() for f in folds]))
     assert (row["worst fold"], row["best fold"]) == (min(each), max(each))
     assert f"from {min(result.comparison.score.folds):.1%} to" in result.scoring
@@ -100,7 +100,9 @@ def test_a_sample_of_the_reference_keeps_a_rare_class_and_scores_as_the_whole_do
     truth[-2:, :4] = truth[0, :30] = 3
     bands = truth[..., None] + rng.normal(0, 0.6, (400, 400, 2))
     paint = truth * (np.arange(400) == 0)[:, None]
-    result = qviz.classify(Scene.from_array(bands), paint, reference=truth, model=MODEL, random_state=seed)
+    result = qviz.classify(
+        Scene.from_array(bands), paint, reference=truth, model=MODEL, smooth=0, random_state=seed
+    )
     true, mapped = truth[4:].ravel(), result.model.predict(bands[4:].reshape(-1, 2))
     score = result.comparison.score
     assert "stratified, weighted sample" in result.scoring

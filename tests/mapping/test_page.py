@@ -1,4 +1,6 @@
 import io
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from unittest.mock import Mock
 
@@ -13,11 +15,10 @@ from scipy.ndimage import binary_dilation
 
 import qviz
 from qviz.data.scenes import Scene
-from qviz.mapping.page import fitting, source
+from qviz.mapping.page import fitting, source, turns
 from qviz.mapping.page.settings import MapSettings
 from qviz.mapping.strokes import Painting, Stroke
 from qviz.plotting.palette import RED
-from qviz.ui.tabs import descendants
 from tests.data.test_scenes import write
 from tests.ui.rules import assert_export_holds_the_drawing, exported, plots
 from tests.ui.test_hardware import chip, press  # noqa: F401
@@ -27,7 +28,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
 TRUTH = np.repeat([[3, 20, 300]], 20, axis=1).repeat(50, axis=0)
 BANDS = np.random.default_rng(0).normal(size=(50, 60, 3)) + 3.0 * (TRUTH[..., None] == [3, 20, 300])
 BANDS[:5, :5] = np.nan
-QUICK = {"rounds": 1, "num_reads": 16, "subset_size": 12}
+QUICK = {"smooth": 0, "rounds": 1, "num_reads": 16, "subset_size": 12}
 
 
 @pytest.fixture
@@ -54,16 +55,17 @@ def predicted(model):
     return model.predict(np.nan_to_num(BANDS).reshape(-1, 3)).reshape(valid.shape) * valid
 
 
-def download(page, button):
+def download(page, name):
     files = []
     page.panel.download = lambda name, content: files.append(content)
-    next(each for each in descendants(page.view.body) if getattr(each, "description", "") == button).click()
+    page.view.format.value = name
+    page.view.export.click()
     page.wait()
     return files[0]
 
 
 def test_the_page_opens_on_the_estimator_s_own_defaults():
-    ours = fitting.Recipe.of(MapSettings()).build()
+    ours = fitting.Recipe.of(MapSettings(), 3).build()
     assert ours.get_params() == qviz.QMSVM(random_state=0).get_params()
 
 
@@ -81,11 +83,11 @@ def test_the_errors_layer_marks_where_the_map_and_the_reference_differ(page):
     assert np.array_equal(wrong, (labels != TRUTH) & (labels > 0))
 
 
-def test_the_uncertainty_layer_is_brighter_where_the_map_is_wrong(page):
+def test_the_uncertainty_layer_is_darker_where_the_map_is_wrong(page):
     labels = predicted(page.model)
     page.update(layer="uncertainty")
     brightness = picture(page.wait(), "layer")[..., :3].mean(axis=2)
-    assert brightness[(labels != TRUTH) & (labels > 0)].mean() > brightness[labels == TRUTH].mean()
+    assert brightness[(labels != TRUTH) & (labels > 0)].mean() < brightness[labels == TRUTH].mean()
 
 
 def test_the_annealed_pixels_are_painted_and_equally_many_of_each_class(page):
@@ -117,7 +119,7 @@ def test_no_scored_pixel_is_near_the_paint(page, monkeypatch, sampled):
     test = page.wait().view.scores.value.split.test
     near = binary_dilation(page.labels != 0, np.ones((5, 5)))
     assert len(test) > 500 and not near[test.rows, test.columns].any()
-    assert len(page.view.table.rows) == 4
+    assert len(page.view.table.rows) == 6
     assert "<b>" not in go.Figure(page.view.confusion.figure).to_json().replace("\\u003c", "<")
 
 
@@ -156,7 +158,7 @@ def test_the_accuracy_view_exports_the_counts_and_scores_that_it_shows(page):
 def test_random_bits_get_one_row_and_one_score(page):
     page.update(view="accuracy", sampler="random")
     names = [row[0] for row in page.wait().view.table.rows]
-    assert len(set(names)) == len(names) == 3
+    assert len(set(names)) == len(names) == 4
 
 
 def test_with_too_little_paint_the_page_says_what_to_do_next():
@@ -168,7 +170,7 @@ def test_with_too_little_paint_the_page_says_what_to_do_next():
         assert not page.wait().view.advice.text and page.model.classes_.tolist() == [1, 2]
         assert page.view.summary.text.startswith("Too little to score")
         page.add_strokes([Stroke(label=n, radius=4, points=(20 * n - 10, 40)) for n in (1, 2)])
-        assert "held-out strokes" in page.wait().view.summary.text
+        assert "held-out strokes" in page.wait().view.protocol.text
 
 
 def test_only_the_chosen_bands_are_used_and_shown(page):
@@ -184,7 +186,7 @@ def test_only_the_chosen_bands_are_used_and_shown(page):
 
 def test_a_reduced_scene_is_exact_where_it_is_zoomed(monkeypatch):
     monkeypatch.setattr(source, "BLOCK_VALUES", 500)
-    monkeypatch.setattr("qviz.mapping.page.pictures.BLOCK_VALUES", 500)
+    monkeypatch.setattr("qviz.mapping.mapper.TILE_VALUES", 500)
     with closing(qviz.map_page(BANDS, reference=TRUTH, **QUICK)) as page:
         assert picture(page.wait(), "layer").shape[1] < 20
         page.canvas._on_zoom(left=3, top=2, right=45, bottom=99)
@@ -213,12 +215,12 @@ def test_an_uploaded_scene_is_painted_exported_saved_and_opened_whole(shared, tm
     with closing(qviz.map_page(BANDS, **QUICK)) as page, closing(qviz.map_page(BANDS)) as other:
         page.attach("image", [path])
         page.add_strokes([Stroke(label=n, radius=5, points=(60 * n, 300, 60 * n, 350)) for n in (3, 7)])
-        (tmp_path / "map.tif").write_bytes(download(page.wait(), "Export GeoTIFF"))
+        (tmp_path / "map.tif").write_bytes(download(page.wait(), "map.tif"))
         with rasterio.open(tmp_path / "map.tif") as made, rasterio.open(path) as scene:
             assert (made.crs, made.transform) == (scene.crs, scene.transform)
             assert made.colormap(1)[7][:3] == ImageColor.getrgb(page.painting.colours[7])
             assert np.array_equal(made.read(1), drawn_classes(page))
-        with Image.open(io.BytesIO(download(page, "Export PNG"))) as image:
+        with Image.open(io.BytesIO(download(page, "map.png"))) as image:
             assert np.array_equal(image, drawn_classes(page))
 
         page.save(tmp_path / "work.qviz")
@@ -226,7 +228,7 @@ def test_an_uploaded_scene_is_painted_exported_saved_and_opened_whole(shared, tm
         assert other.wait().painting == page.painting
         assert np.array_equal(drawn_classes(other), drawn_classes(page))
 
-        (tmp_path / "labels.tif").write_bytes(download(page, "Export labels"))
+        (tmp_path / "labels.tif").write_bytes(download(page, "labels.tif"))
         other.painting = Painting()
         other.attach("labels", [tmp_path / "labels.tif"])
         assert np.array_equal(other.labels, page.labels)
@@ -239,7 +241,7 @@ def test_ground_control_points_reach_the_exported_map(tmp_path):
     path = write(tmp_path / "radar.tif", BANDS, crs="EPSG:4326", transform=None, gcps=points)
     with closing(qviz.map_page(path, reference=TRUTH, **QUICK)) as page:
         assert "Exports keep its georeferencing" in page.wait()._control("scene")["note"]
-        with rasterio.open(io.BytesIO(download(page, "Export GeoTIFF"))) as made:
+        with rasterio.open(io.BytesIO(download(page, "map.tif"))) as made:
             found, crs = made.gcps
     assert crs == "EPSG:4326"
     assert [(p.row, p.col, p.x, p.y) for p in found] == [(p.row, p.col, p.x, p.y) for p in points]
@@ -250,7 +252,7 @@ def test_a_map_is_not_downloaded_without_its_crs():
     scene = Scene.from_array(BANDS, crs=pole, transform=rasterio.Affine(0.1, 0, 1, 0, -0.1, 1))
     page = qviz.map_page(scene, reference=TRUTH, **QUICK)
     with closing(page), pytest.raises(ValueError, match="cannot hold this scene's CRS"):
-        download(page.wait(), "Export GeoTIFF")
+        download(page.wait(), "map.tif")
 
 
 def test_every_point_of_a_sparse_reference_is_scored_on_a_reduced_scene(monkeypatch):
@@ -259,7 +261,7 @@ def test_every_point_of_a_sparse_reference_is_scored_on_a_reduced_scene(monkeypa
     points[30::5, ::6] = TRUTH[30::5, ::6]
     painted = TRUTH * (np.arange(50) == 10)[:, None]
     with closing(qviz.map_page(BANDS, painted, points, **QUICK)) as page:
-        assert "Scored on 40 reference pixels" in page.wait().view.summary.text
+        assert "Scored on 40 reference pixels" in page.wait().view.protocol.text
 
 
 @pytest.mark.filterwarnings("ignore:Ignoring unknown kwarg")
@@ -267,14 +269,14 @@ def test_every_point_of_a_sparse_reference_is_scored_on_a_reduced_scene(monkeypa
 def test_one_press_of_submit_pays_for_the_map_its_scores_and_its_export(chip, method, reference):  # noqa: F811
     painted = TRUTH * np.isin(np.arange(50), [10, 40])[:, None] * (TRUTH < 300)
     settings = {"method": method, "sampler": "qpu", "rounds": 2, "subset_size": 4, "num_reads": 8}
-    with closing(qviz.map_page(BANDS, painted, reference, **settings)) as page:
+    with closing(qviz.map_page(BANDS, painted, reference, smooth=0, **settings)) as page:
         with pytest.raises(ValueError, match="Submit"):
             page.wait()
         assert not chip.jobs
         assert np.array_equal(drawn_classes(press(page)), predicted(page.model))
         assert page.view.summary.text.startswith("Accuracy")
         paid = len(chip.jobs)
-        with Image.open(io.BytesIO(download(page, "Export PNG"))) as image:
+        with Image.open(io.BytesIO(download(page, "map.png"))) as image:
             assert np.array_equal(image, drawn_classes(page))
         page.update(view="accuracy")
         assert len(page.wait().view.table.rows) > 2
@@ -305,6 +307,28 @@ def test_strokes_are_not_put_on_the_last_scene_when_the_chosen_one_failed_to_loa
     assert page.wait().painting == own
 
 
+def test_no_more_visitors_refine_at_once_than_there_are_cores(monkeypatch, tmp_path):
+    monkeypatch.setattr(turns, "server_folder", lambda: tmp_path)
+    monkeypatch.setattr(turns, "cpu_count", lambda: 2)
+    inside, crowds = set(), []
+
+    def refine(visitor):
+        with turns.turn():
+            inside.add(visitor)
+            time.sleep(0.05)
+            crowds.append(len(inside))
+            inside.remove(visitor)
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(refine, range(6)))
+    assert len(crowds) == 6 and max(crowds) <= 2
+
+
+def test_no_crop_of_indian_pines_is_blue():
+    colours = map(ImageColor.getrgb, source.Source.built_in("indian-pines").reference.colours.values())
+    assert not any(blue > max(red, green) for red, green, blue in colours)
+
+
 def test_bad_files_leave_the_page_as_it_was(page, tmp_path):
     Image.new("RGBA", (9, 9)).save(tmp_path / "clear.png")
     Image.new("L", (60, 50)).save(tmp_path / "blank.png")
@@ -329,7 +353,7 @@ def test_each_scene_keeps_its_own_strokes(page, tmp_path):
     page.update(scene="indian-pines")
     assert page.wait().model.n_features_in_ == 200
     page.update(scene="own")
-    page.choose("QMSVM as published")
+    page.choose("The published rule, without stacking")
     assert page.wait().painting == own and page.model.combine == "softmax"
 
     page.save(tmp_path / "work.qviz")

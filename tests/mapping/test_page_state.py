@@ -109,6 +109,7 @@ class MapRules(FourRules):
         [{"view": view} for view in ("paint", "compare", "accuracy", "reads")]
         + [{"layer": "errors"}, {"left_out": (2,)}, {"first_band": 3, "last_band": 2}, {"buffer": 0}]
         + [{"sampler": "random"}, {"reference_unlabelled": "255"}, {"unlabelled": "255"}]
+        + [{"smooth": 0}, {"smooth": 3}, {"kernel": "angle", "qubits": 2}]
     )
 
     def open_page(self):
@@ -136,6 +137,8 @@ class MapRules(FourRules):
 
     def masked(self, text):
         # The note on an import describes the last action.
+        # So does the offer of the last scene's model.
+        text = text.partition("To map this scene with no training")[0].strip()
         return "" if text.startswith("Classes:") else super().masked(text)
 
     def screen(self, page):
@@ -276,6 +279,13 @@ def test_a_join_holds_each_stroke_once_under_its_own_class_s_name(older, newer):
     assert join(older, both, Painting()) == both
 
 
+def test_a_release_s_starters_give_way_although_their_colours_have_changed():
+    former = source.add_strokes(Painting(), [dot(3)], {})
+    opening = source.add_strokes(Painting(), [dot(3)], {}, {1: "#123456"})
+    own = Painting(classes=opening.classes, strokes=[dot(9)])
+    assert join(former, own, opening) == own
+
+
 def test_uploading_the_scene_that_a_link_asks_for_keeps_the_bands_that_fit(visit, tmp_path, monkeypatch):
     linked = {"scene": "own", "red": "2", "green": "9", "last_band": "2", "left_out": "[1,7]", "seed": "4"}
     monkeypatch.setenv("VOILA_KERNEL_ID", "1")
@@ -292,8 +302,8 @@ def test_beside_an_error_there_is_no_result_and_the_map_is_dimmed_and_not_export
     page.update(first_band=3, last_band=2)
     assert (settle(page).result, page.model) == (None, None)
     assert not {page.canvas, page.view.summary} & set(undimmed(page))
-    assert [button.disabled for button in page.view.map.parts[1:3]] == [True, True]
-    page.view.map.parts[1].click()
+    assert page.view.export.disabled
+    page.view.export.click()
     assert "no result for the present settings" in str(page.status.errors["action"])
 
 
@@ -302,12 +312,12 @@ def test_beside_an_error_there_is_no_result_and_the_map_is_dimmed_and_not_export
 )
 def test_an_ambiguous_file_is_settled_without_uploading_it_again(visit, tmp_path, role, answer):
     page = visit({}, bands(1))
-    assert answer not in page.controls()
+    assert page._control(answer)["hidden"]
     marked = np.where(np.arange(30)[:, None] < 9, TRUTH - 1, 255)
     upload(page, role, saved_as(tmp_path / "marked.png", marked))
     with pytest.raises(ValueError, match="255 covers 70%"):
         page.wait()
-    assert answer in page.controls()
+    assert not page._control(answer)["hidden"]
     page.update(**{answer: "255"})
     assert "Classes: 0, 1. Unlabelled: 255." in page.wait()._control(role)["note"]
     if role == "labels":
@@ -322,9 +332,9 @@ def test_class_0_is_scored_and_exported(visit):
     assert page.wait().view.scores.value.score.classes.tolist() == [0, 1]
     assert "clear" in page.view.confusion.to_csv().decode()
     page.update(view="paint")
-    with rasterio.open(io.BytesIO(download(page.wait(), "Export GeoTIFF"))) as made:
+    with rasterio.open(io.BytesIO(download(page.wait(), "map.tif"))) as made:
         assert np.array_equal(made.read(1, masked=True).filled(7), drawn_classes(page) == 1)
-    with rasterio.open(io.BytesIO(download(page, "Export labels"))) as made:
+    with rasterio.open(io.BytesIO(download(page, "labels.tif"))) as made:
         assert np.array_equal(made.read(1, masked=True).filled(9), marked)
 
 
@@ -345,7 +355,7 @@ def test_a_world_file_uploaded_with_its_image_places_the_map_even_after_saving(v
     page.add_strokes([dot(4), dot(20, label=2)])
     page.save(tmp_path / "work.qviz")
     other.load(tmp_path / "work.qviz")
-    with rasterio.open(io.BytesIO(download(other.wait(), "Export GeoTIFF"))) as made:
+    with rasterio.open(io.BytesIO(download(other.wait(), "map.tif"))) as made:
         assert made.transform == rasterio.Affine(10, 0, 500, 0, -10, 900)
 
 

@@ -20,6 +20,8 @@ def map_page(
     reference: Any = None,
     class_names: Mapping[int, str] | None = None,
     *,
+    field: str | None = None,
+    reference_field: str | None = None,
     unlabelled: Unlabelled = None,
     reference_unlabelled: Unlabelled = None,
     **settings: Any,
@@ -31,11 +33,13 @@ def map_page(
     scene : Scene, path, list of paths, ndarray or str, optional
         A raster, a file for each band, a rows × columns × bands array, or the name of a built-in scene.
     labels : path or array, optional
-        Labels to start painting from.
+        Labels to start painting from: polygons or points, a raster or an array.
     reference : path or array, optional
         Labels to score against. Without `labels`, starter strokes are computed from it.
     class_names : dict, optional
         By the classes' values in those two.
+    field, reference_field : str, optional
+        The class column of polygons or points, and the reference's if it differs.
     unlabelled : int, str or list, optional
         The values or colours in them that are no class, or "none". By default each decides for itself, and
         one that is ambiguous raises an error.
@@ -58,23 +62,24 @@ def map_page(
     >>> page.close()
     """
     if scene is None or (isinstance(scene, str) and scene in SCENES):
-        if class_names or any(
-            each is not None for each in (labels, reference, unlabelled, reference_unlabelled)
-        ):
+        own = labels, reference, class_names, field, reference_field, unlabelled, reference_unlabelled
+        if any(each is not None for each in own):
             raise ValueError(
-                "labels, reference, class_names and unlabelled go with a scene of your own. Give that too."
+                "Labels, a reference and their options go with a scene of your own. Give that too."
             )
         return MapPage(**({"scene": scene} if scene else {}), **settings)
     source = Source.own(as_scene(scene))
-    scene, names, known = source.scene, class_names or {}, None
+    scene, names, known = source.scene, dict(class_names or {}), None
     if labels is not None:
-        opened = Labels.open(labels, scene, unlabelled=unlabelled)
+        opened = Labels.open(labels, scene, field=field, unlabelled=unlabelled)
         imported, known = Imported.of(opened, scene), opened.classes
-        opening = add_strokes(Painting(), imported.strokes, by_id(names), imported.colours)
+        opening = add_strokes(Painting(), imported.strokes, imported.names | by_id(names), imported.colours)
         source = replace(source, opening=opening, given=(labels, names))
     if reference is not None:
-        answer = unlabelled if reference_unlabelled is None else reference_unlabelled
-        truth = Reference.of(Labels.open(reference, scene, unlabelled=answer, known=known), scene, names)
+        reading: dict[str, Any] = {"field": reference_field or field, "known": known}
+        reading["unlabelled"] = unlabelled if reference_unlabelled is None else reference_unlabelled
+        reading["names"] = None if labels is None else opened.names
+        truth = Reference.of(Labels.open(reference, scene, **reading), scene, names)
         source = replace(source, reference=truth)
         if labels is None:
             source = source.with_starters(truth.names)

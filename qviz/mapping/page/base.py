@@ -10,9 +10,11 @@ from qviz.annealing import describe
 from qviz.data.labels import to_ids
 from qviz.mapping.folds import most_fits
 from qviz.mapping.page import fitting
-from qviz.mapping.page.fitting import Mapped, Task
+from qviz.mapping.page.fitting import Kept, Mapped, Task
 from qviz.mapping.page.settings import DISPLAY_BANDS, MapSettings
 from qviz.mapping.page.source import Source
+from qviz.mapping.strokes import Painting
+from qviz.svm.qmsvm import SUBSET_SIZE
 from qviz.ui.hardware import HardwarePanel
 from qviz.ui.results import Result
 from qviz.ui.text import Text, column, reveal
@@ -21,8 +23,8 @@ from qviz.ui.view import View
 if TYPE_CHECKING:
     from qviz.mapping.page.page import MapPage
 
-DATA = ("scene", "reference_unlabelled", "unlabelled")
-MODEL = ("method", "sampler")
+DATA = ("scene", "keep_model", "reference_field", "reference_unlabelled", "field", "unlabelled")
+MODEL = ("method", "sampler", "kernel", "qubits")
 DETAILS = (
     *("rounds", "subset_size", "prune", "bits", "beta", "mu", "gamma"),
     *("num_reads", "chain_strength", "anneal_time"),
@@ -30,6 +32,7 @@ DETAILS = (
 )
 _QMSVM_ONLY = ("rounds", "prune", "beta", "mu")
 _BY_SAMPLER = ("prune", "num_reads", "chain_strength", "anneal_time")
+_OFFER = "To map this scene with no training, tick “Keep the last scene's model”."
 
 
 class MapView(View):
@@ -37,9 +40,11 @@ class MapView(View):
 
     page: MapPage
     controls: ClassVar[Sequence[str]] = (*DATA, *MODEL, *DETAILS)
+    leading: ClassVar[Sequence[str]] = ("scene", "method", "sampler", "kernel")
     main = "map"
     uses_canvas = False
-    submits = True
+    follows_strokes = True
+    """If not, the view trains many models of its own: it takes no paid sampler and no kept model."""
 
     def build(self) -> Any:
         self.hardware, self.advice = HardwarePanel(self), Text(kind="warning")
@@ -62,32 +67,59 @@ class MapView(View):
             return
         self._describe_bands(source)
         self.prepare(s, source)
-        task = Task.of(source, page.canvas.painting, s)
+        carried = page.carried if self.follows_strokes else None
+        fits = carried and carried.band_count == len(source.scene.band_names)
+        page.describe(
+            "keep_model", hidden=not (fits or s.keep_model) or not self.follows_strokes, folded=False
+        )
+        if s.keep_model and self.follows_strokes and not carried:
+            raise ValueError(
+                "There is no model to keep. Untick “Keep the last scene's model”, or first map the scene "
+                "that it is to be trained on."
+            )
+        task = Task.of(source, page.canvas.painting, s, carried if s.keep_model else None)
         self._describe_model(s, task)
-        if describe(s.sampler).paid and not self.submits:
+        if describe(s.sampler).paid and not self.follows_strokes:
             reveal(self.content, False)
             raise ValueError("This view anneals too many problems to pay for. Choose a local sampler.")
         self.map.ask(fitting.fit, task)
         mapped = self.map.value
         if mapped:
-            self.advice.show("" if mapped.fit else self._next_step(mapped))
+            advice = mapped.warning if mapped.fit else self._next_step(mapped)
+            self.advice.show(f"{advice} {_OFFER}".strip() if fits and not s.keep_model else advice)
+            page.describe("qubits", note=getattr(mapped.model, "kernel_note_", ""))
+        if self.map.complete and mapped.fit:
+            count, classes = len(source.scene.band_names), page.canvas.painting.classes
+            page.latest = task.kept or Kept(mapped.fit, classes, source.key, count, task.bands)
         self.present(s, task)
 
     def score(self, result: Result, s: MapSettings, most: int | None = None) -> Any:
         """Ask for the finished map's scores. Returns those so far, a text on why there are none, or None."""
         if self.map.complete and not self.page.reference_pending:
-            result.ask(fitting.compare, self.map.value, self.page.reference, s.buffer, most)
+            result.ask(fitting.compare, self.map.value, self.page.reference, s.buffer, s.smooth, most)
         return result.value
 
     @property
-    def pruning(self) -> str:
-        """A sentence, after a space, on the couplers that were dropped, if any were."""
-        rounds = getattr(self.map.value and self.map.value.model, "rounds_", ())
-        return f" {note}" if rounds and (note := rounds[0].info.get("pruned")) else ""
+    def painting(self) -> Painting:
+        """The painting whose classes the map has: another scene's, without strokes, if its model is kept."""
+        page = self.page
+        return (
+            Painting(classes=page.carried.classes)
+            if page.settings.keep_model and page.carried
+            else page.canvas.painting
+        )
+
+    @property
+    def caveats(self) -> str:
+        """Sentences, each after a space, on any couplers that were dropped and bands that were reduced."""
+        model = self.map.value and self.map.value.model
+        notes = [each.info.get("pruned") for each in getattr(model, "rounds_", ())[:1]]
+        return "".join(f" {note}" for note in (*notes, getattr(model, "kernel_note_", "")) if note)
 
     def _next_step(self, mapped: Mapped) -> str:
+        assert mapped.study
         painted, names = mapped.coverage.counts(), self.page.canvas.painting.names
-        lacking = [label for label in names if label not in map(to_ids, mapped.trained)]
+        lacking = [label for label in names if label not in map(to_ids, mapped.study.training.classes)]
         if not lacking:
             return f"A map needs two classes. Add {'another' if names else 'a'} class, and paint some of it."
         where = " where the scene has data: its strokes lie on none" if lacking[0] in painted else ""
@@ -106,17 +138,19 @@ class MapView(View):
         reference = self.page.reference
         jobs = most_fits(bool(reference)) * (model.members if s.method == "qsvc" else model.rounds + 1)
         study = partial(fitting.fit_and_compare, task, reference, s.buffer)
-        self.hardware.offer([s.sampler], study, jobs=jobs, num_reads=s.num_reads, anneal_time=s.anneal_time)
+        classes = max(2, len({stroke.label for stroke in task.strokes} - {0}))
+        bits = s.bits * (1 if s.method == "qsvc" else classes)
+        price = {"jobs": jobs, "num_reads": s.num_reads, "anneal_time": s.anneal_time}
+        variables = bits * (model.subset_size or SUBSET_SIZE)
+        self.hardware.offer([] if task.kept else [s.sampler], study, variables=variables, **price)
         self.page.samplers[s.sampler] = sampler.label
         self.page.describe("sampler", choices=dict(self.page.samplers))
-        for name in {*_QMSVM_ONLY, *_BY_SAMPLER}:
-            if s.method == "qsvc" and name in _QMSVM_ONLY:
-                self.page.describe(name, note="No effect on a Q-SVM.")
-            else:
-                idle = name in _BY_SAMPLER and name not in sampler.settings
-                self.page.describe(name, note="No effect on this sampler." if idle else "")
-        classes = max(2, len({stroke.label for stroke in task.strokes} - {0}))
-        fits = sampler.largest // (s.bits * (1 if s.method == "qsvc" else classes))
+        idle = {name for name in _BY_SAMPLER if name not in sampler.settings}
+        idle |= {"qubits" if s.kernel == "rbf" else "gamma", *(_QMSVM_ONLY if s.method == "qsvc" else ())}
+        self.page.describe("qubits", folded=False)
+        for name in {*MODEL, *DETAILS} - {"seed"} if task.kept else idle:
+            self.page.describe(name, hidden=True)
+        fits = sampler.largest // bits
         chip = "prune" in sampler.settings
         self.page.describe("subset_size", marks={f"{fits} fit the chip": fits} if chip and fits > 1 else {})
         if chip:

@@ -1,9 +1,8 @@
 """From the page's state to the studies' arguments. Everything here runs on the worker."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -12,14 +11,19 @@ import numpy as np
 
 from qviz.annealing import describe
 from qviz.data.scenes import Scene
+from qviz.mapping import export
 from qviz.mapping.accuracy import MapComparison
+from qviz.mapping.carrying import check_bands, range_warning
 from qviz.mapping.experiments import SizeCurve, size_curve
-from qviz.mapping.fitting import MapFit
+from qviz.mapping.fitting import MapFit, named_kernel
 from qviz.mapping.folds import TooLittleToScore
+from qviz.mapping.mapper import Block, Mapper
 from qviz.mapping.page.settings import MapSettings
 from qviz.mapping.page.source import Reference, Source
-from qviz.mapping.strokes import Coverage, Painting, Stroke
-from qviz.mapping.study import MapStudy
+from qviz.mapping.page.turns import turn
+from qviz.mapping.report import Tally, class_table
+from qviz.mapping.strokes import Coverage, LabelClass, Painting, Stroke
+from qviz.mapping.study import MapStudy, score_carried
 from qviz.runtime import last, track
 from qviz.svm.qmsvm import QMSVM
 from qviz.svm.qsvc import QSVCEnsemble
@@ -32,9 +36,10 @@ class Recipe(NamedTuple):
     parameters: tuple[tuple[str, Any], ...]
 
     @classmethod
-    def of(cls, s: MapSettings) -> "Recipe":
+    def of(cls, s: MapSettings, bands: int) -> "Recipe":
         chip = [name for name in ("chain_strength", "anneal_time") if name in describe(s.sampler).settings]
         chosen = {name: getattr(s, name) for name in ("sampler", "num_reads", "subset_size", "gamma", *chip)}
+        chosen["kernel"] = named_kernel(s.kernel, s.qubits, bands)
         if s.method == "qsvc":
             chosen |= {"K": s.bits}
         else:
@@ -50,6 +55,17 @@ class Recipe(NamedTuple):
         return self.kind(**dict(self.parameters))
 
 
+class Kept(NamedTuple):
+    """A finished model, with what another scene needs to use it."""
+
+    fit: MapFit
+    classes: tuple[LabelClass, ...]
+    key: str
+    """Its own scene's."""
+    band_count: int
+    bands: tuple[int, ...]
+
+
 class Task(NamedTuple):
     """All that a fit depends on. Classes' names and colours are not part of it."""
 
@@ -59,12 +75,16 @@ class Task(NamedTuple):
     recipe: Recipe
     most: int
     seed: int
+    kept: Kept | None = None
+    """A model to apply instead of training one."""
 
     @classmethod
-    def of(cls, source: Source, painting: Painting, s: MapSettings) -> "Task":
-        if not (bands := s.bands_used(len(source.scene.band_names))):
+    def of(cls, source: Source, painting: Painting, s: MapSettings, kept: Kept | None = None) -> "Task":
+        if kept:
+            check_bands(source.scene, kept.band_count)
+        if not (bands := kept.bands if kept else s.bands_used(len(source.scene.band_names))):
             raise ValueError("No band is left to train on. Widen the choice under “Bands used”.")
-        return cls(source, bands, painting.strokes, Recipe.of(s), s.training_pixels, s.seed)
+        return cls(source, bands, painting.strokes, Recipe.of(s, len(bands)), s.training_pixels, s.seed, kept)
 
     @property
     def scene(self) -> Scene:
@@ -77,44 +97,77 @@ class Mapped:
 
     task: Task
     coverage: Coverage
-    study: MapStudy
+    study: MapStudy | None
+    """None for a kept model."""
     fit: MapFit | None
-
-    @property
-    def trained(self) -> tuple[int, ...]:
-        """The classes that have valid pixels."""
-        return tuple(self.study.training.classes)
+    warning: str = ""
 
     @property
     def model(self) -> Any:
         return self.fit and self.fit.model
 
+    def mapper(self, smooth: int, model: Any = None) -> Mapper:
+        """Return the map of its own model, or of another."""
+        task = self.task
+        return Mapper(task.scene, model or self.model, task.source.smoothing(task.bands, smooth))
+
+    def preview(self, smooth: int, model: Any = None) -> Block:
+        """Return that map over the whole scene, which is reduced if it is large."""
+        values, valid = self.task.source.preview(self.task.bands)
+        scale = len(valid) / self.task.source.scene.shape[0]
+        return self.mapper(smooth, model).block(values, valid, scale)
+
 
 def fit(task: Task) -> Iterator[Mapped]:
     coverage = Coverage.of(task.strokes, task.scene.shape)
+    if task.kept:
+        yield Mapped(task, coverage, None, task.kept.fit, range_warning(task.scene, task.kept.fit.model))
+        return
     study = MapStudy.of(task.scene, coverage, task.recipe.build(), most=task.most, seed=task.seed)
-    for stage in study.fit() if len(study.training.classes) > 1 else [None]:
-        yield Mapped(task, coverage, study, stage)
+    stages = study.fit() if len(study.training.classes) > 1 else iter([])
+    draft = Mapped(task, coverage, study, next(stages, None))
+    yield draft
+    if not getattr(draft.model, "finished_", True):
+        with turn():
+            refined = last(stages)
+        yield Mapped(task, coverage, study, refined)
 
 
 def compare(
-    mapped: Mapped, reference: Reference | None, buffer: int | None, most: int | None = None
+    mapped: Mapped, reference: Reference | None, buffer: int | None, smooth: int, most: int | None = None
 ) -> Iterator[MapComparison | str]:
     """Yield the scores of the model and then its rivals, `most` in all, or why there are none."""
     if not mapped.fit:
         yield ""
         return
+    task, truth = mapped.task, reference.pixels if reference else None
+    smoothing = task.source.smoothing(task.bands, smooth)
     try:
-        yield from islice(
-            mapped.study.compare(mapped.fit, reference.pixels if reference else None, buffer), most
-        )
+        if mapped.study:
+            comparisons = islice(mapped.study.compare(mapped.fit, truth, buffer, smoothing), most)
+            with turn():
+                own = next(comparisons)
+            # The rivals take no turn: whoever opens their view is waiting for them.
+            yield from chain([own], comparisons)
+        elif truth:
+            yield score_carried(task.scene, mapped.model, truth, smoothing, task.seed)
+        else:
+            yield "To score the kept model here, upload a reference for this scene."
     except TooLittleToScore as error:
         yield str(error)
 
 
 def fit_and_compare(task: Task, reference: Reference | None, buffer: int | None) -> None:
-    """Anneal all that the page shows for a task."""
-    last(compare(last(fit(task)), reference, buffer))
+    """Anneal all that the page shows for a task. Smoothing changes no problem."""
+    last(compare(last(fit(task)), reference, buffer, smooth=0))
+
+
+def areas(mapped: Mapped, smooth: int) -> Tally:
+    """Measure the map as previewed."""
+    scene = mapped.task.scene
+    tally = Tally(scene, mapped.model.classes_)
+    tally.add(slice(0, scene.shape[0]), mapped.preview(smooth).ids)
+    return tally
 
 
 def grow(
@@ -124,31 +177,54 @@ def grow(
     return size_curve(task.scene, pixels, task.recipe.build(), buffer=buffer, seed=task.seed)
 
 
-def export_map(mapped: Mapped, painting: Painting, name: str, folder: Path) -> bytes:
-    from qviz.mapping.export import write_map
+def export_map(
+    name: str, mapped: Mapped, painting: Painting, s: MapSettings, reference: Reference | None, folder: Path
+) -> bytes:
+    """Return the file `name`: the map, its confidence or its report, at full resolution."""
+    from qviz.data.tables import to_csv
 
     if mapped.model is None:
         raise ValueError("There is no map to export yet. Paint two classes first.")
-    return _written(partial(write_map, mapped.task.scene, mapped.model), painting, name, folder)
+    mapper, (colours, names) = mapped.mapper(s.smooth), painting.legend
+    if name == "report.csv":
+        tally, scores = (
+            export.write_map(mapper, None),
+            last(compare(mapped, reference, s.buffer, s.smooth, 1)),
+        )
+        score = None if isinstance(scores, str) else scores.score
+        return to_csv(class_table(tally.counts, names, tally.counts, tally.hectares, score))
+    with TemporaryDirectory(dir=folder) as scratch:
+        path = Path(scratch, name)
+        if name == "confidence.tif":
+            export.write_map(mapper, None, confidence=path)
+        else:
+            export.write_map(mapper, path, colours, names)
+        return _content(path)
 
 
-def export_labels(scene: Scene, painting: Painting, folder: Path) -> bytes:
-    from qviz.mapping.export import write_blocks
+def export_labels(name: str, scene: Scene, painting: Painting, folder: Path) -> bytes:
+    """Return the strokes as the file `name`: a GeoTIFF, or polygons."""
+    from qviz.data.vectors import write_polygons
 
-    coverage = painting.cover(scene.shape)
+    coverage, (colours, names) = painting.cover(scene.shape), painting.legend
     if not coverage.counts():
         raise ValueError("There are no labels to export yet. Paint some first.")
     windows = track(list(scene.select([0]).windows()), "Writing labels")
-    blocks = ((window, coverage.raster(window[0])) for window in windows)
-    return _written(partial(write_blocks, scene, blocks), painting, "labels.tif", folder)
-
-
-def _written(write: Callable[..., object], painting: Painting, name: str, folder: Path) -> bytes:
     with TemporaryDirectory(dir=folder) as scratch:
-        write(Path(scratch, name), *painting.legend)
-        if Path(scratch, f"{name}.aux.xml").exists():
-            raise ValueError(
-                "A GeoTIFF alone cannot hold this scene's CRS. Call qviz.classify(scene, page.labels, path), "
-                "which writes it beside the map."
-            )
-        return Path(scratch, name).read_bytes()
+        path = Path(scratch, name)
+        if path.suffix in export.GEOTIFF:
+            with export.class_file(path, scene, colours, names) as write:
+                for rows, _ in windows:
+                    write(rows, coverage.raster(rows))
+        else:
+            write_polygons(path, scene, ((window, coverage.raster(window[0])) for window in windows), names)
+        return _content(path)
+
+
+def _content(path: Path) -> bytes:
+    if Path(f"{path}.aux.xml").exists():
+        raise ValueError(
+            "A GeoTIFF alone cannot hold this scene's CRS. Call qviz.classify(scene, page.labels, path), "
+            "which writes it beside the map."
+        )
+    return path.read_bytes()

@@ -1,6 +1,6 @@
 """The map page's state: the open scene, its reference, and its painting on the canvas."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -9,17 +9,15 @@ import numpy as np
 from qviz.data.labels import ZERO, to_values
 from qviz.data.rasters import Window
 from qviz.mapping.canvas import Canvas
+from qviz.mapping.page.fitting import Kept
 from qviz.mapping.page.settings import BAND_FIELDS, SAMPLER_LABELS, SCENE_TITLES, MapSettings, all_bands
 from qviz.mapping.page.source import Imported, Reference, Source, add_strokes
-from qviz.mapping.page.uploads import UPLOADS, LabelFile, read_image
+from qviz.mapping.page.uploads import ANSWERS, UPLOADS, Answers, LabelFile, read_image
 from qviz.mapping.page.work import MapWork
 from qviz.mapping.strokes import Painting, Stroke
 from qviz.ui.archive import SavedPage
 from qviz.ui.page import Page
 from qviz.ui.text import column, reveal
-
-_ANSWERS = {"unlabelled": "labels", "reference_unlabelled": "reference"}
-"""The settings that say what is unlabelled, and the upload that each is about."""
 
 
 class MapPage(Page):
@@ -35,10 +33,11 @@ class MapPage(Page):
         "size": ("Training size", "qviz.mapping.page.scores:SizeView"),
     }
     presets: ClassVar = {
-        "QMSVM as published": {"method": "softmax", "subset_size": 60, "num_reads": 1000},
-        "On the QPU emulator": {"sampler": "emulator", "rounds": 3},
+        "The published rule, without stacking": {"method": "softmax", "subset_size": 60, "num_reads": 1000},
+        "What fits an emulated annealer chip": {"sampler": "emulator", "rounds": 3},
         "Land cover in North Carolina": {"scene": "north-carolina"},
-        "Cloud mask by Q-SVM": {"scene": "38-cloud", "method": "qsvc"},
+        "Clouds, by two-class Q-SVMs": {"scene": "38-cloud", "method": "qsvc"},
+        "A quantum kernel in place of RBF": {"kernel": "angle"},
     }
     uploads: ClassVar = UPLOADS
 
@@ -48,6 +47,10 @@ class MapPage(Page):
         self.reference: Reference | None = None
         self.reference_pending = False
         self.imported: Imported | None = None
+        self.latest: Kept | None = None
+        """The last finished model."""
+        self.carried: Kept | None = None
+        """The one that was on show before the scene changed."""
         self.window: Window | None = None
         self.canvas_user: object = None
         self.samplers = dict(SAMPLER_LABELS)
@@ -83,54 +86,59 @@ class MapPage(Page):
         ids = painting.cover(shape).raster()
         return np.ma.masked_array(to_values(ids), ids == 0) if ZERO in painting.names else ids
 
-    def add_strokes(self, strokes: list[Stroke], colours: Mapping[int, str] | None = None) -> None:
-        """Paint on top. A new class takes the reference's name, and its colour from `colours` or there."""
+    def add_strokes(
+        self,
+        strokes: list[Stroke],
+        colours: Mapping[int, str] | None = None,
+        names: Mapping[int, str] | None = None,
+    ) -> None:
+        """Paint on top. A new class takes its colour and name from these, by id, or from the reference."""
         with self.lock:
-            names, usual = (self.reference.names, self.reference.colours) if self.reference else ({}, {})
-            self.painting = add_strokes(self.painting, strokes, names, {**usual, **(colours or {})})
+            if self.reference:
+                colours = {**self.reference.colours, **(colours or {})}
+                names = {**self.reference.names, **(names or {})}
+            self.painting = add_strokes(self.painting, strokes, names or {}, colours)
 
     def preset(self, name: str) -> dict[str, Any]:
         changes = super().preset(name)
         # A preset for the model is tried on the scene at hand.
         kept = ("scene", *BAND_FIELDS) if changes and "scene" not in changes else ()
-        return {field: getattr(self.settings, field) for field in (*kept, "reference_unlabelled")} | changes
-
-    def controls(self) -> Sequence[str]:
-        idle = {name for name, role in _ANSWERS.items() if not self._label_file(role)}
-        return [name for name in super().controls() if name not in idle]
+        return {field: getattr(self.settings, field) for field in (*kept, *ANSWERS["reference"])} | changes
 
     def read(self, role: str, paths: list[Path], data: dict[str, Any], settings: Any) -> Any:
         if role == "image":
             return read_image(paths)
         if role == "labels":
-            return LabelFile(paths, Imported.of, self._open_source(), settings.unlabelled, self.painting)
+            return LabelFile(
+                paths, Imported.of, self._open_source(), Answers.of(settings, role), self.painting
+            )
         if not (source := data.get("image")):
             raise ValueError("A reference belongs to a scene of your own. Upload that first.")
         # An answer about an earlier file says nothing of this one, but a link's does.
-        answer = "" if "reference" in data else settings.reference_unlabelled
-        return LabelFile(paths, Reference.of, source, answer, self.work.painting(source) or source.opening)
+        answers = Answers() if "reference" in data else Answers.of(settings, role)
+        return LabelFile(paths, Reference.of, source, answers, self.work.painting(source) or source.opening)
 
     def adopt(self, role: str) -> dict[str, Any]:
         upload, s = self.data[role], self.settings
         if role == "reference":
-            return {"scene": "own", "reference_unlabelled": upload.unlabelled}
+            return {"scene": "own", **upload.answers.settings(role)}
         if role == "labels":
             if upload.key != self._open_source().key:
                 raise ValueError("The scene changed while its labels were being read. Import them again.")
             if upload.value:
                 self._import(upload.value)
-            return {"unlabelled": ""}
-        bands = s.bands_within(len(upload.scene.band_names)) if s.scene == "own" else all_bands()
+            return Answers().settings(role)
+        decided = s.bands_within(len(upload.scene.band_names)) if s.scene == "own" else all_bands()
         if "reference" in self.data and not self.data["reference"].key.startswith(upload.scene.digest):
             self._drop("reference")
-            return {"scene": "own", "reference_unlabelled": "", **bands}
-        return {"scene": "own", **bands}
+            decided |= Answers().settings("reference")
+        return {"scene": "own", "keep_model": False, **decided}
 
     def _import(self, imported: Imported) -> None:
-        """Imported labels live on as strokes, so neither their file nor the answer about it is kept."""
+        """Imported labels live on as strokes, so neither their file nor the answers about it are kept."""
         self._drop("labels")
-        self._set(self.settings.replace(unlabelled=""))
-        self.add_strokes(imported.strokes, imported.colours)
+        self._set(self.settings.replace(**Answers().settings("labels")))
+        self.add_strokes(imported.strokes, imported.colours, imported.names)
         self.imported = imported
 
     def _drop(self, role: str) -> None:
@@ -185,7 +193,10 @@ class MapPage(Page):
         s, loading = self.settings, self.shared["scene"]
         own = {"own": "Your scene"} if "image" in self.data or s.scene == "own" else {}
         self.describe("scene", choices=SCENE_TITLES | own)
-        self.describe("reference", disabled=s.scene != "own")
+        self.describe("reference", hidden=s.scene != "own", folded=False)
+        self.describe("labels", folded=s.scene != "own")
+        self._describe_answers()
+        self.canvas.owner = self.storage.owner
         if s.scene not in ("own", *self._built_in):
             loading.ask(Source.built_in, s.scene)
             if loading.complete:
@@ -207,17 +218,27 @@ class MapPage(Page):
         painting, moved = self.painting, not self.source or self.source.key != source.key
         if moved:
             self.window = self.canvas_user = None
+            self.carried = self.latest if self.latest and self.latest.key != source.key else None
         if moved or painting != self.canvas.painting:
             is_news = painting != self._in_browser.get(source.key, source.opening)
             self.canvas.open_scene(source.key, source.scene.shape, painting, is_news)
         self.source, self._shown_work, self._in_browser[source.key] = source, self.work, painting
 
+    def _describe_answers(self) -> None:
+        """Show the controls that settle what an uploaded file of labels leaves unclear."""
+        for role, (field, unlabelled) in ANSWERS.items():
+            file = self._label_file(role)
+            columns = [*file.columns, getattr(self.settings, field)] if file and file.is_vector else []
+            choices = {name: name or "Choose…" for name in ("", *columns)}
+            self.describe(field, hidden=not any(columns), folded=False, choices=choices)
+            self.describe(unlabelled, hidden=not file or file.is_vector, folded=bool(file and file.value))
+
     def _follow_label_files(self, source: Source) -> None:
         painting, read = self.canvas.painting, {}
-        for answer, role in _ANSWERS.items():
+        for role in ANSWERS:
             if file := self._label_file(role):
                 self.shared[role].ask(
-                    file.read, source.scene, getattr(self.settings, answer), file.known(painting)
+                    file.read, Answers.of(self.settings, role), file.deciding(painting.classes)
                 )
                 read[role] = self.shared[role].value
         self.reference = read.get("reference", source.reference)

@@ -2,6 +2,8 @@
 
 from typing import Any, ClassVar
 
+import ipywidgets as widgets
+
 from qviz.data.scenes import shrink
 from qviz.mapping.fitting import fit_stages, method_name
 from qviz.mapping.page import fitting, pictures
@@ -17,7 +19,15 @@ from qviz.svm.one_versus_one import one_versus_one
 from qviz.ui.text import Text, toolbar
 
 _SHOWN = (*DISPLAY_BANDS, "stretch")
-_RIVALS = {"stacked": "stacked", "published": "published rule", "random": "random bits", "classical": "SVC"}
+_EXPORTS = {
+    "Map (GeoTIFF)": "map.tif",
+    "Map (PNG)": "map.png",
+    "Confidence (GeoTIFF)": "confidence.tif",
+    "Areas and accuracy (CSV)": "report.csv",
+    "Strokes as a raster (GeoTIFF)": "labels.tif",
+    "Strokes as polygons (GeoPackage)": "labels.gpkg",
+    "Strokes as polygons (GeoJSON)": "labels.geojson",
+}
 
 
 class CanvasView(MapView):
@@ -25,14 +35,14 @@ class CanvasView(MapView):
     editable = False
 
     def parts(self) -> list[Any]:
-        self.summary, frame = Text(), self.page.frame
+        self.summary, self.protocol, frame = Text(kind="lead"), Text(), self.page.frame
         self.map.parts += (frame,)
         self.pictures = {
             name: self.results.add(name, self._show, *([] if "sharp" in name else [frame]))
             for name in ("image", "overlays", "sharp image", "sharp overlays")
         }
-        self.scores = self.results.add("scores", None, self.summary)
-        return [self.summary]
+        self.scores = self.results.add("scores", None, self.summary, self.protocol)
+        return [self.summary, self.protocol]
 
     def prepare(self, s: MapSettings, source: Source) -> None:
         page, canvas, reference = self.page, self.page.canvas, self.page.reference
@@ -59,24 +69,35 @@ class CanvasView(MapView):
         checks = any(layer in ("reference", "errors") for layer, _ in layers.values())
         if checks and self.page.reference_pending:
             return
-        drawn = mapped, self.page.reference if checks else None, layers, canvas.painting.colours
+        drawn = (
+            mapped,
+            self.page.reference if checks else None,
+            layers,
+            self.painting.colours,
+            self.page.settings.smooth,
+        )
         self.pictures["overlays"].ask(pictures.overlays, *drawn, None)
         if self.map.complete and (window := self._to_sharpen(mapped.task.source, len(mapped.task.bands))):
             self.pictures["sharp overlays"].ask(pictures.overlays, *drawn, window)
 
     def summarise(self, s: MapSettings) -> None:
-        # Without a reference each rival costs several fits, so they are left to the Accuracy view.
-        scores = self.score(self.scores, s, None if self.page.reference else 1)
+        # The rivals would cost every stroke several more fits, so they are left to the Accuracy view.
+        scores = self.score(self.scores, s, 1)
         if isinstance(scores, str):
             self.summary.show(scores)
+            self.protocol.show(self.caveats.strip())
         elif scores:
-            (_, own), *others = scores.entries.items()
-            rivals = [f"{_RIVALS[key]} {entry.score.overall:.1%}" for key, entry in others]
-            if self.page.reference and not self.scores.complete:
-                rivals.append("…")
-            accuracy = f"Accuracy {own.score.overall:.1%}, balanced {own.score.balanced:.1%}"
-            beside = f" ({', '.join(rivals)})" if rivals else ""
-            self.summary.show(f"{accuracy}{beside}. {scores.split.protocol}{self.pruning}")
+            overall, balanced = scores.score.overall, scores.score.balanced
+            self.summary.show(f"Accuracy {overall:.1%}, or {balanced:.1%} with classes counted equally.")
+            rivals = (
+                ""
+                if s.keep_model
+                else " The Accuracy tab shows what random bits and classical methods score."
+            )
+            self.protocol.show(scores.split.protocol + self.caveats + rivals)
+
+    def headline(self) -> str:
+        return self.summary.text if self.scores.complete else ""
 
     def _to_sharpen(self, source: Source, bands: int) -> Any:
         """Return the visible window if the preview shows it coarser than a picture of its own would."""
@@ -94,11 +115,14 @@ class CanvasView(MapView):
 class PaintView(CanvasView):
     editable = True
     controls = (
-        *("scene", "image", "reference", "reference_unlabelled", "labels", "unlabelled"),
-        *("layer", "opacity", *MODEL, *_SHOWN, *DETAILS),
+        *("smooth", "layer", "opacity", "scene", "keep_model", "image"),
+        *("reference", "reference_field", "reference_unlabelled", "labels", "field", "unlabelled"),
+        *(*MODEL, *_SHOWN, *DETAILS),
     )
+    leading = ("smooth", "layer", "scene", "image", "method", "sampler", "kernel")
     hints: ClassVar = {
         "Show where it is unsure, then paint there": {"layer": "uncertainty"},
+        "Map each pixel on its own": {"smooth": 0, "layer": "map"},
         "Swap the annealer for random bits": {"sampler": "random", "layer": "map"},
     }
 
@@ -113,15 +137,11 @@ class PaintView(CanvasView):
         )
         for button in edits:
             button.add_class("qviz-edits-painting")
-        exports = (
-            self.button("Export GeoTIFF", lambda: self._export("map.tif"), "The map at full resolution."),
-            self.button("Export PNG", lambda: self._export("map.png"), "The map at full resolution."),
-        )
-        self.map.parts += exports
-        labels = self.button(
-            "Export labels", self._export_labels, "The strokes as a GeoTIFF, for qviz classify."
-        )
-        return [*super().parts(), toolbar(*edits, *exports, labels)]
+        self.format = widgets.Dropdown(options=_EXPORTS, tooltip="What to export")
+        self.format.observe(self.guard(self._choose_export), "value")
+        self.export = self.button("Export", self._export, "Download it, at the scene's full resolution.")
+        self.map.parts += (self.export,)
+        return [toolbar(*edits, self.format, self.export).add_class("qviz-map-actions"), *super().parts()]
 
     def present(self, s: MapSettings, task: Task) -> None:
         canvas, mapped, referenced = self.page.canvas, self.map.value, bool(self.page.reference)
@@ -130,6 +150,10 @@ class PaintView(CanvasView):
             return
         fit, draft = mapped.fit, "" if self.map.complete else " (draft)"
         title = f"{LAYERS[s.layer]}{draft}: {method_name(fit.model)}" if fit else ""
+        if fit and s.smooth and s.layer != "annealed":
+            title += ", smoothed classically"
+        if task.kept:
+            title += " (the last scene's model)"
         if s.layer in ("reference", "errors") and not referenced:
             title = "This layer needs a reference map"
         elif s.layer == "reference":
@@ -140,10 +164,13 @@ class PaintView(CanvasView):
             "a tie": pictures.UNCERTAINTY[-1],
         }
         keys = {"uncertainty": ends, "errors": pictures.ERRORS}.get(s.layer, {})
+        if task.kept and not keys:
+            keys = {entry.name: entry.colour for entry in task.kept.classes}
+        dotted = fit and s.layer == "annealed" and not task.kept
         with canvas.hold_sync():
             canvas.panels = [{"title": title, "overlay": "layer"}]
             canvas.legend = [{"name": name, "colour": colour} for name, colour in keys.items()]
-            canvas.dots = fit.annealed.positions.tolist() if fit and s.layer == "annealed" else []
+            canvas.dots = fit.annealed.positions.tolist() if dotted else []
         self.overlay(mapped, {"layer": (s.layer, mapped.model)})
         self.summarise(s)
 
@@ -167,19 +194,30 @@ class PaintView(CanvasView):
     def _start_over(self) -> None:
         self.page.painting = self._source.opening
 
-    def _export(self, name: str) -> None:
-        page = self.page
-        page.export(name, fitting.export_map, self.map.finished(), page.painting, name, page.folder)
+    def _choose_export(self, _: Any) -> None:
+        """Only what comes from the model has to wait for it."""
+        others = tuple(part for part in self.map.parts if part is not self.export)
+        self.map.parts = others if self.format.value.startswith("labels") else (*others, self.export)
+        self.export.disabled = False
+        self.results.show_status()
 
-    def _export_labels(self) -> None:
-        page = self.page
-        page.export("labels.tif", fitting.export_labels, self._source.scene, page.painting, page.folder)
+    def _export(self) -> None:
+        page, name = self.page, self.format.value
+        if name.startswith("labels"):
+            return page.export(
+                name, fitting.export_labels, name, self._source.scene, page.painting, page.folder
+            )
+        if name == "report.csv" and page.reference_pending:
+            raise ValueError("The report needs the reference, which has not been read yet.")
+        state = self.map.finished(), self.painting, page.settings, page.reference
+        page.export(name, fitting.export_map, name, *state, page.folder)
 
 
 class CompareView(CanvasView):
-    """The report's Figure 9."""
+    """The RAISE report's Figure 9."""
 
-    controls = (*DATA, "opacity", *MODEL, *_SHOWN, *DETAILS)
+    controls = ("smooth", "opacity", *DATA, *MODEL, *_SHOWN, *DETAILS)
+    leading = ("smooth", "opacity", *MapView.leading)
     hints: ClassVar = {
         "See the published rule's map": {"method": "softmax"},
         "Hide the image": {"opacity": 1},
@@ -196,12 +234,12 @@ class CompareView(CanvasView):
         if self.baseline.complete:
             titles = {"reference": "Reference"} if self.page.reference else {}
             titles |= {
-                "classical": "One-versus-one SVC",
+                "classical": "Classical SVM (one-versus-one SVC)",
                 "model": method_name(mapped.model) if mapped.fit else "",
             }
             with canvas.hold_sync():
                 canvas.panels = [{"title": title, "overlay": name} for name, title in titles.items()]
-                canvas.legend = [entry.model_dump() for entry in canvas.painting.classes]
+                canvas.legend = [entry.model_dump() for entry in self.painting.classes]
             maps = {"classical": ("map", self.baseline.value), "model": ("map", mapped.model)}
             self.overlay(mapped, {"reference": ("reference", None), **maps})
         self.summarise(s)

@@ -1,6 +1,6 @@
 """The map page's settings. Bands are counted from 1 here, as people and GDAL count them."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator
 
@@ -8,6 +8,8 @@ from qviz import limits
 from qviz.annealing import SAMPLERS, sampler_name
 from qviz.data.builtin_scenes import SCENES
 from qviz.data.catalogue import DATASETS
+from qviz.kernels.quantum import MAPS
+from qviz.mapping.smoothing import LARGEST_RADIUS, RADIUS
 from qviz.ui.settings import Settings, knob
 
 SCENE_TITLES = {name: DATASETS[name].title for name in SCENES}
@@ -23,29 +25,48 @@ DISPLAY_BANDS = ("red", "green", "blue")
 BAND_FIELDS = (*DISPLAY_BANDS, "first_band", "last_band", "left_out")
 
 _UNLABELLED = "The values or #rrggbb colours that are no class, or “none”. If empty, the file decides."
-_SHOWN: dict[str, Any] = {"group": "Bands shown", "folded": True}
-_USED: dict[str, Any] = {"group": "Bands used", "folded": True}
-_QUBO: dict[str, Any] = {"group": "QUBO and sampler", "folded": True}
-_SCORING: dict[str, Any] = {"group": "Training and scoring", "folded": True}
+_FIELD = "The column of the polygons or points that says which class each one is."
+_SHOWN: dict[str, Any] = {"group": "Bands shown"}
+_USED: dict[str, Any] = {"group": "Bands used"}
+_QUBO: dict[str, Any] = {"group": "QUBO and sampler"}
+_SCORING: dict[str, Any] = {"group": "Training and scoring"}
 
 
 class MapSettings(Settings):
+    before: ClassVar = {"smooth": 0}
+
+    smooth: int = knob(
+        RADIUS,
+        "Classical smoothing (pixels)",
+        "Each pixel takes advice from similar pixels this near. No annealing is involved, and every compared "
+        "method gets the same. 0 maps each pixel on its own.",
+        group="Map",
+        low=0,
+        high=LARGEST_RADIUS,
+    )
     scene: Literal["indian-pines", "north-carolina", "38-cloud", "own"] = knob(
         "indian-pines", "Scene", group="Data", choices=SCENE_TITLES
     )
+    keep_model: bool = knob(
+        False, "Keep the last scene's model", "Map this scene without training on it.", group="Data"
+    )
+    field: str = knob("", "Class column of the imported labels", _FIELD, group="Data", choices={})
+    reference_field: str = knob("", "Class column of the reference", _FIELD, group="Data", choices={})
     unlabelled: str = knob("", "Unlabelled in the imported labels", _UNLABELLED, group="Data", kind="text")
     reference_unlabelled: str = knob(
         "", "Unlabelled in the reference", _UNLABELLED, group="Data", kind="text"
     )
     layer: Literal["map", "uncertainty", "errors", "annealed", "reference"] = knob(
-        "map", "Layer", group="Overlay", choices=LAYERS
+        "map", "Layer", group="Map", choices=LAYERS
     )
-    opacity: float = knob(0.7, "Opacity", group="Overlay", low=0, high=1, step=0.05)
+    opacity: float = knob(0.7, "Opacity", group="Map", low=0, high=1, step=0.05)
 
     method: Literal["stack", "softmax", "qsvc"] = knob(
         "stack",
         "Method",
-        "Stacking fits the reads' weights classically; the published rule weights reads by their accuracy.",
+        "QMSVM (Delilbasic et al.) is an SVM for many classes, trained as one QUBO. The published rule "
+        "averages its best reads, and stacking fits their weights classically. The Q-SVM ensemble "
+        "(Cavallaro et al.) averages many small two-class SVMs.",
         group="Model",
         choices={
             "stack": "QMSVM with classical stacking",
@@ -56,20 +77,46 @@ class MapSettings(Settings):
     sampler: Annotated[str, BeforeValidator(sampler_name)] = knob(
         "anneal", "Sampler", group="Model", choices=SAMPLER_LABELS
     )
-    rounds: int | None = knob(
-        None, "Most rounds", "Each round anneals a new subset of the pixels.", low=1, high=32, **_QUBO
+    kernel: Literal["rbf", "angle", "zz", "reupload"] = knob(
+        "rbf",
+        "Kernel",
+        "How alike two pixels are. The quantum kernels are simulated on this computer.",
+        group="Model",
+        choices={"rbf": "RBF (classical)", **{name: f"Quantum: {label}" for name, label in MAPS.items()}},
     )
-    subset_size: int | None = knob(None, "Pixels in one anneal M", low=2, high=400, log=True, **_QUBO)
+    qubits: int | None = knob(
+        None,
+        "Qubits",
+        "More bands than qubits are reduced. Automatic keeps all for the angle kernel, and otherwise 4.",
+        group="Model",
+        low=1,
+        high=10,
+    )
+    rounds: int | None = knob(
+        None,
+        "Most rounds of annealing",
+        "Each round anneals a new subset of the pixels.",
+        low=1,
+        high=32,
+        **_QUBO,
+    )
+    subset_size: int | None = knob(None, "Pixels in one QUBO", low=2, high=400, log=True, **_QUBO)
     prune: bool = knob(False, "Prune couplers to fit the chip", "Drops the weakest, and says which.", **_QUBO)
     bits: int = knob(2, "Bits for each coefficient", low=1, high=4, **_QUBO)
     beta: float = knob(1.0, "Reward for a pixel's own class β", low=0, high=5, step=0.05, **_QUBO)
     mu: float = knob(1.0, "Constraint penalty μ", low=0, high=5, step=0.05, **_QUBO)
     gamma: float | None = knob(
-        None, "RBF width γ", "On standardised bands.", low=1e-4, high=10, log=True, **_QUBO
+        None,
+        "RBF width γ",
+        "Larger values make only very similar pixels count as alike.",
+        low=1e-4,
+        high=10,
+        log=True,
+        **_QUBO,
     )
     num_reads: int = knob(96, "Reads", low=1, high=limits.READS, log=True, **_QUBO)
     chain_strength: float | None = knob(
-        None, "Chain strength", "In Ocean's absolute units.", low=0.1, high=1000, log=True, **_QUBO
+        None, "Chain strength", "How firmly a chain's qubits are tied.", low=0.1, high=1000, log=True, **_QUBO
     )
     anneal_time: float | None = knob(None, "Anneal time (µs)", low=0.5, high=2000, log=True, **_QUBO)
 
@@ -77,14 +124,26 @@ class MapSettings(Settings):
     green: int | None = knob(None, "Green", low=1, choices={}, **_SHOWN)
     blue: int | None = knob(None, "Blue", low=1, choices={}, **_SHOWN)
     stretch: float = knob(
-        2.0, "Stretch (% clipped)", "The share made black, and white.", low=0, high=20, step=0.5, **_SHOWN
+        2.0,
+        "Contrast (% clipped)",
+        "The share shown as black, and as white.",
+        low=0,
+        high=20,
+        step=0.5,
+        **_SHOWN,
     )
     first_band: int = knob(1, "First band", low=1, **_USED)
     last_band: int | None = knob(None, "Last band", low=1, **_USED)
     left_out: tuple[int, ...] = knob((), "Leave out", choices={}, **_USED)
 
     training_pixels: int = knob(
-        5000, "Most training pixels", "More paint is sampled.", low=100, high=20_000, log=True, **_SCORING
+        5000,
+        "Most training pixels",
+        "If more are painted, a sample trains.",
+        low=100,
+        high=20_000,
+        log=True,
+        **_SCORING,
     )
     buffer: int | None = knob(
         None,
@@ -99,7 +158,7 @@ class MapSettings(Settings):
     def follow(self, changes: dict[str, Any]) -> dict[str, Any]:
         if changes.get("scene", self.scene) == self.scene:
             return {}
-        return all_bands()
+        return all_bands() | {"keep_model": False}
 
     def bands_used(self, count: int) -> tuple[int, ...]:
         """Return which of a scene's `count` bands to train on, counted from 0."""

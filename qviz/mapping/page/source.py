@@ -15,6 +15,7 @@ from qviz.data.labels import Labels, to_ids, to_values
 from qviz.data.scenes import Scene, shrink
 from qviz.mapping import format_1
 from qviz.mapping.pixels import Pixels
+from qviz.mapping.smoothing import Smoothing
 from qviz.mapping.stroke_sources import import_strokes, starter_strokes
 from qviz.mapping.strokes import LabelClass, Painting, Stroke, first_reason
 from qviz.mapping.study import bands_note
@@ -25,6 +26,11 @@ SCREEN = 1024
 BLOCK_VALUES = 5_000_000
 _STARTERS = {"indian-pines": (11, 2, 14, 8, 6, 5), "north-carolina": (6, 1, 5), "38-cloud": (1, 2)}
 """In the palette's order, so that water is blue and woods are green."""
+_CROP_COLOURS = (
+    *("#AA4499", "#E69F00", "#8C510A", "#FFD8A8", "#D55E00", "#BFD96B", "#999933", "#F0E442"),
+    *("#DDCC77", "#CC6677", "#882255", "#F4C2DB", "#CC79A7", "#009E73", "#555555", "#BBBBBB"),
+)
+"""For Indian Pines' classes 1 to 16. None is blue, which would read as a lake."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,26 +42,25 @@ class Reference:
     """A sample at full resolution, since a reduced grid would miss most points of a field survey."""
     names: Mapping[int, str]
     """The classes, by id."""
+    colours: Mapping[int, str]
     preview: Callable[[tuple[int, int]], np.ndarray]
     """All of the labels on a grid of some shape."""
 
     @classmethod
     def of(cls, labels: Labels, scene: Scene, names: Mapping[int, str] | None = None) -> Self:
-        pixels = Pixels.from_raster(labels, scene.select([0]), most=100_000)
+        pixels = Pixels.from_labels(labels, scene.select([0]), most=100_000)
         if not len(pixels):
             raise ValueError(f"No reference pixel lies on the scene's data. {labels.note}")
-        named = {to_ids(n): (names or {}).get(n, f"class {n}")[:80] for n in pixels.classes}
-        return cls(labels, pixels, named, lru_cache(1)(partial(labels.read, None)))
-
-    @property
-    def colours(self) -> dict[int, str]:
-        return by_id(self.labels.colours)
+        names = {**labels.names, **(names or {})}
+        named = {to_ids(n): names.get(n, f"class {n}")[:80] for n in pixels.classes}
+        return cls(labels, pixels, named, by_id(labels.colours), lru_cache(1)(partial(labels.read, None)))
 
 
 class Imported(NamedTuple):
-    """Labels as strokes, with their file's colours by id and a note on what was read."""
+    """Labels as strokes, with their file's names and colours by id and a note on what was read."""
 
     strokes: list[Stroke]
+    names: dict[int, str]
     colours: dict[int, str]
     note: str
 
@@ -63,14 +68,13 @@ class Imported(NamedTuple):
     def of(cls, labels: Labels, scene: Scene) -> "Imported":
         strokes, share = import_strokes(labels, scene)
         thinned = f" Too detailed to keep whole: a random {share:.1%} of the labels were imported."
-        return cls(strokes, by_id(labels.colours), labels.note + (thinned if share < 1 else ""))
+        note = labels.note + (thinned if share < 1 else "")
+        return cls(strokes, by_id(labels.names), by_id(labels.colours), note)
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
     scene: Scene
-    preview: Callable[[tuple[int, ...]], tuple[np.ndarray, np.ndarray]]
-    """`Scene.read` of some bands over the whole scene, small enough to classify after every stroke."""
     note: str
     rgb: tuple[int, ...]
     reference: Reference | None = None
@@ -86,7 +90,9 @@ class Source:
         known = load_scene(name)
         labels = Labels.open(known.reference, known.scene, unlabelled=0)
         reference = Reference.of(labels, known.scene, known.class_names)
-        source = cls(known.scene, partial(_preview, known.scene), known.credit, known.rgb, reference)
+        if name == "indian-pines":
+            reference = replace(reference, colours=dict(enumerate(_CROP_COLOURS, 1)))
+        source = cls(known.scene, known.credit, known.rgb, reference)
         return source.with_starters(_STARTERS[name])
 
     @classmethod
@@ -98,7 +104,7 @@ class Source:
             "Exports keep its georeferencing." if placed else "It has no georeferencing, nor will exports."
         )
         note = f"{width:,} × {height:,} pixels. {bands_note(scene)} {place}"
-        return cls(scene, lru_cache(2)(partial(_preview, scene)), note, scene.rgb)
+        return cls(scene, note, scene.rgb)
 
     def with_starters(self, classes: Iterable[int]) -> Self:
         assert self.reference
@@ -108,6 +114,18 @@ class Source:
         return replace(
             self, opening=add_strokes(Painting(), strokes, self.reference.names, self.reference.colours)
         )
+
+    @cached_property
+    def preview(self) -> Callable[[tuple[int, ...]], tuple[np.ndarray, np.ndarray]]:
+        """`Scene.read` of some bands over the whole scene, small enough to classify after every stroke."""
+        scene = self.scene
+        return lru_cache(2)(lambda bands: scene.read(None, preview_shape(scene, len(bands)), bands))
+
+    @cached_property
+    def smoothing(self) -> Callable[[tuple[int, ...], int], Smoothing | None]:
+        """`Smoothing.of` some bands and a radius."""
+        scene = self.scene
+        return lru_cache(4)(lambda bands, radius: Smoothing.of(scene.select(bands), radius))
 
     @cached_property
     def key(self) -> str:
@@ -141,10 +159,6 @@ def by_id(by_value: Mapping[int, str]) -> dict[int, str]:
 def preview_shape(scene: Scene, bands: int) -> tuple[int, int]:
     longest = int(max(scene.shape) * (BLOCK_VALUES / bands / prod(scene.shape)) ** 0.5)
     return shrink(scene.shape, min(SCREEN, max(1, longest)))
-
-
-def _preview(scene: Scene, bands: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-    return scene.read(None, preview_shape(scene, len(bands)), bands)
 
 
 def add_strokes(

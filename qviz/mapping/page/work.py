@@ -16,6 +16,7 @@ from pydantic import ValidationError
 from qviz.mapping import format_1
 from qviz.mapping.page.source import Source, checked_painting, free_colour
 from qviz.mapping.strokes import LabelClass, Painting, Stroke
+from qviz.plotting.palette import class_colour
 from qviz.ui.settings import Frozen
 
 _PAINTING, _ADOPTED = "qviz-painting-1:", "qviz-adopted-1:"
@@ -109,8 +110,12 @@ def join(older: Painting, newer: Painting, opening: Painting) -> Painting:
 
     A painting that is still the `opening` one gives way to the other.
     """
-    if opening in (older, newer):
-        return newer if older == opening else older
+    # In format 1, every scene opened in the palette's first colours.
+    former = [entry.model_copy(update={"colour": class_colour(n)}) for n, entry in enumerate(opening.classes)]
+    if older in (opening, Painting(classes=tuple(former), strokes=opening.strokes)):
+        return newer
+    if newer == opening:
+        return older
     classes, ids = _join_classes(older, newer, opening)
     common, starters = Counter(older.strokes), set(opening.strokes)
     below: list[Stroke] = []

@@ -4,7 +4,7 @@ const WAITING = "Waiting for the kernel. Your strokes are kept in this browser, 
 
 function render({ model, el, signal }) {
   const viewer = new Viewer(model, signal);
-  const store = new Store((message) => model.send(message), refresh, signal);
+  const store = new Store(model, refresh, signal);
   const brush = new Brush(viewer, store);
   const toolbar = new Toolbar(viewer, brush, refresh);
   const classes = new ClassList(model, brush, refresh);
@@ -12,6 +12,7 @@ function render({ model, el, signal }) {
   const legend = element("div", { className: "qviz-canvas-legend" });
   const body = element("div", { className: "qviz-canvas-body" }, viewer.stage, notice, classes.panel);
   const root = element("div", { className: "qviz-canvas", tabIndex: 0 }, toolbar.bar, body, legend);
+  toolbar.group(presentButton(root));
   // Otherwise JupyterLab takes the hotkeys, and B inserts a cell.
   root.dataset.lmSuppressShortcuts = "true";
   root.onkeydown = (event) => toolbar.press(event);
@@ -19,6 +20,8 @@ function render({ model, el, signal }) {
   viewer.stage.addEventListener("pointerdown", () => root.focus({ preventScroll: true }));
   viewer.stage.onpointerleave = () => brush.hover(null);
   addEventListener("pagehide", () => brush.finish(), { signal });
+  // A tablet may discard a hidden tab with no further event. An open polygon can wait for its next corner.
+  document.addEventListener("visibilitychange", () => brush.stroke?.kind === "brush" && brush.finish(), { signal });
   // The page's buttons that change the painting hand the keys back, so that Ctrl+Z undoes them.
   const follow = ({ target }) => {
     if (!target.closest?.(".qviz-edits-painting")?.closest(".qviz-page").contains(root)) return;

@@ -1,4 +1,4 @@
-// Turns pointer movements into strokes, and draws strokes. data/strokes.py finds the same shapes' pixels.
+// Turns pointer movements into strokes, and draws strokes. mapping/strokes.py finds the same shapes' pixels.
 
 // Half a pixel's diagonal, rounded up, so that the smallest dot always holds a pixel's centre.
 const SMALLEST_RADIUS = 0.75;

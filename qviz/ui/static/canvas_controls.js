@@ -110,7 +110,7 @@ class ClassList {
   list = element("div", { role: "group", ariaLabel: "Classes" });
   adder = element("select", { ariaLabel: "Add a class", onchange: () => this.add() });
   number = element("input", { type: "text", inputMode: "numeric", onchange: () => this.renumber(this.number.value) });
-  numbering = element("label", {}, "Its value in references and exports", this.number);
+  numbering = element("label", {}, "Number of this class in files", this.number);
   panel = element("div", { className: "qviz-canvas-classes qviz-painting" }, this.list, this.numbering, this.adder);
   rows = new Map();
 

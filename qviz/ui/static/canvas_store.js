@@ -17,8 +17,8 @@ class Store {
   // By key, the paintings that the storage had no room for. What it holds for them is out of date.
   unkept = new Map();
 
-  constructor(send, onChange, signal) {
-    Object.assign(this, { send, onChange });
+  constructor(model, onChange, signal) {
+    Object.assign(this, { model, onChange });
     // Two tabs or cells on one scene share one painting; otherwise each would overwrite the other's.
     const follow = (event) => {
       const theirs = event.key === this.slot && event.sender !== this && this.stored();
@@ -26,6 +26,10 @@ class Store {
     };
     addEventListener("storage", follow, { signal });
     signal.addEventListener("abort", () => clearTimeout(this.timer));
+  }
+
+  send(message) {
+    this.model.send(message);
   }
 
   get slot() {
@@ -83,7 +87,8 @@ class Store {
       localStorage.setItem(this.slot, JSON.stringify(this.painting));
       this.unkept.delete(this.key);
       // The browser tells only other tabs.
-      dispatchEvent(Object.assign(new StorageEvent("storage", { key: this.slot }), { sender: this }));
+      const from = { sender: this, owner: this.model.get("owner") };
+      dispatchEvent(Object.assign(new StorageEvent("storage", { key: this.slot }), from));
     } catch {
       this.unkept.set(this.key, this.painting);
       this.notice = "This browser has no room to keep the strokes. Save your work before you leave.";

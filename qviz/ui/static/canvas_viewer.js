@@ -75,7 +75,8 @@ class Viewer {
   }
 
   locate({ clientX, clientY, target }) {
-    const box = (target.closest?.("canvas") ?? this.canvases[0]).getBoundingClientRect();
+    // In Safari, a coalesced pointer event may have no target.
+    const box = (target?.closest?.("canvas") ?? this.canvases[0]).getBoundingClientRect();
     const [right, down] = [clientX - box.x - box.width / 2, clientY - box.y - box.height / 2];
     return [this.view.x + right / this.scale, this.view.y + down / this.scale];
   }
