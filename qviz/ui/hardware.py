@@ -28,16 +28,23 @@ def _served() -> bool:
     return "VOILA_PREHEAT" in os.environ or os.environ.get("SERVER_SOFTWARE", "").startswith("voila")
 
 
+def server_folder() -> Path | None:
+    """Return a private folder that all of a server's kernels share, or None outside a server."""
+    if not _served():
+        return None
+    from ipykernel import get_connection_file
+
+    # Voila makes this folder for its kernels' connection files at launch, and deletes it as it stops.
+    return Path(get_connection_file()).parent
+
+
 @cache
 def kernel_budget() -> Budget:
     """Return the paid time that this kernel's pages share, and under a server all of its kernels."""
     seconds = float(os.environ.get("QVIZ_QPU_SECONDS", 10))
-    if not _served():
-        return Budget(seconds, _RAISE_IT)
-    from ipykernel import get_connection_file
-
-    # Voila makes a private folder for its kernels' connection files at launch, and deletes it as it stops.
-    return SharedBudget(Path(get_connection_file()).with_name("qviz-budget.sqlite"), seconds, _RAISE_IT)
+    if folder := server_folder():
+        return SharedBudget(folder / "qviz-budget.sqlite", seconds, _RAISE_IT)
+    return Budget(seconds, _RAISE_IT)
 
 
 class HardwarePanel(widgets.Box):
