@@ -52,14 +52,17 @@ ANSWERS = {
         assert list(page.wait().result.failures) == ["emulator"]
     """,
     "4-painting-land-cover": """
-        stacked, published, control, svc = result.comparison.table()["overall accuracy"]
-        assert 0.05 < stacked - published < 0.15
+        stacked, control, published, unguided, svc, _ = result.comparison.table()["overall accuracy"]
+        assert 0.05 < stacked - published < 0.15 and 0.2 < published - unguided < 0.4
         assert abs(stacked - control) < 0.03 and abs(stacked - svc) < 0.03
-        assert near > 0.95 and accuracy > stacked
+        rough = qviz.classify(pines.scene, strokes, reference=pines.reference, smooth=0, buffer=0, rounds=4)
+        assert near > 0.95 and accuracy > rough.comparison.score.overall
+        assert score.users[0] > 0.9 and score.producers[0] < 0.8
+        assert page.settings.buffer is None
         page.update(view="accuracy")
         page.choose("Score only far from them")
-        far = page.wait().view.comparison
-        assert 0.35 < far.score.overall < 0.65 and len(far.split.test) < 1000
+        far = page.wait().view.scores.value
+        assert 0.35 < far.score.overall < 0.5 and len(far.split.test) < 1000
     """,
     "5-early-stopping": """
         assert search.epochs == 20 * 60 + 280 * 12 + 40 * 48
