@@ -53,7 +53,7 @@ app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions
 app.callback(invoke_without_command=True)(serve.serve)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(serve.lab)
 for command in (regression.compare, regression.sweep, regression.tune, classify.classify, reproduce, data):
-    app.command()(command)
+    app.command(cls=classify.Command if command is classify.classify else None)(command)
 
 
 def main() -> None:
