@@ -10,7 +10,7 @@ import pandas as pd
 _NUMBER = r"[-+]?(((\d+|[1-9]\d{0,2}([%s' ]\d{3})+)([%s]\d*)?|[%s]\d+)(e[-+]?\d+)?|inf|infinity)"
 _SPELLINGS = {mark: re.compile(_NUMBER % (groups, mark, mark), re.I) for mark, groups in (".,", ",.")}
 _MISSING = re.compile(r"|[-–—?.]+|-?nan|<?na>?|n/a|n\.a\.|null|none|#.*[!?]|#n/?[av]", re.I)
-_UNIT = re.compile(r" ?(%|(US|R|A|C)?[$€£¥₹₽₩]|\b(USD|EUR|GBP|CHF)\b) ?")
+_UNIT = re.compile(r" ?(%|(US|R|A|C)?[$€£¥₹₽₩]|\b(USD|EUR|GBP|CHF|JPY|INR|SEK|kr|zł|Kč|Rs)\b|[元円]) ?")
 _DIGITS = {mark: str.maketrans({"'": "", " ": "", ".": "", ",": "", mark: "."}) for mark in ".,"}
 
 
@@ -58,7 +58,7 @@ def _ascii(cell: str) -> str:
 
 def _bare(cell: str) -> str:
     """Take off a percent or currency sign too, and turn an accountant's (3) into -3."""
-    cell = _UNIT.sub("", _ascii(cell), count=1).strip()
+    cell = _ascii(_UNIT.sub("", _ascii(cell), count=1).strip())
     return f"-{cell[1:-1]}" if cell.startswith("(") and cell.endswith(")") else cell
 
 

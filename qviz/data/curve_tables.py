@@ -90,7 +90,7 @@ def _row_a_run(frame: pd.DataFrame) -> Logs:
     families: dict[tuple[str, str], dict[int, str]] = {}
     for name in frame:
         parts = re.fullmatch(r"(?i)(.*(?:epoch|step))[\s_.=-]*(\d+)(.*)", name)
-        if parts := parts or re.fullmatch(r"(.*?)[\s_.-]*(\d+)()", name):
+        if parts := parts or re.fullmatch(r"(.*?)[\s_.-]*(\d+)(?:[\s_]*epochs?)?()", name):
             families.setdefault((parts[1], parts[3]), {})[int(parts[2])] = name
     curves = {
         (before, after): dict(sorted(columns.items()))
@@ -105,9 +105,11 @@ def _row_a_run(frame: pd.DataFrame) -> Logs:
         candidates = [*_named(others, _RUN_COLUMN), *text, *_named(others, _ROW_NUMBER)]
         roles = dict.fromkeys(others, "hyperparameter") | dict.fromkeys(columns.values(), "score")
         for name in candidates:
-            if others[name].is_unique and others[name].notna().all():
-                scores.index, roles[name] = _run_names(others[name]), "run's name"
-                return Log(scores, others.drop(columns=name), unit, roles)
+            # A row with neither a name nor a score holds units or a note.
+            runs = others[others[name].notna() | scores.notna().any(axis=1)]
+            if runs[name].is_unique and runs[name].notna().all():
+                named = scores.loc[runs.index].set_axis(_run_names(runs[name]))
+                return Log(named, runs.drop(columns=name), unit, roles | {name: "run's name"})
         return Log(scores.set_axis(row_names(len(scores))), others, unit, roles)
 
     logs: Logs = {}
@@ -166,7 +168,8 @@ def _row_a_measurement(frame: pd.DataFrame, clocks: list[str]) -> Logs:
     tags = _named(frame, _TAG_COLUMN)
     rest = frame.drop(columns=tags + clocks + _named(frame, _BOOKKEEPING))
     keys = (
-        _named(rest, _RUN_COLUMN) or [name for name in rest.dropna(axis=1) if not is_numeric(rest[name])][:1]
+        _named(rest, _RUN_COLUMN)
+        or [name for name in rest.dropna(axis=1, how="all") if not is_numeric(rest[name])][:1]
     )
     keys = [name for name in keys + _named(frame, _REPEAT) if 1 < frame[name].nunique() <= len(frame) / 2]
     if not keys:

@@ -24,6 +24,7 @@ from qviz.data.cells import AmbiguousTable
 SMALLER = "Keep only the rows and columns that you need."
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "gb18030", "cp949", "big5"),
+    "koi8-r",
     *(f"cp{page}" for page in range(1250, 1258)),
 )
 """Those that spreadsheets save in. Offered every encoding, chardet reads "°C" as Urdu."""

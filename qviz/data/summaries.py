@@ -21,9 +21,9 @@ _LABELS = {
     "min": r"min|minimum",
     "max": r"max|maximum",
     "count": r"^n$|count",
-    "other": r"c\.?v|range|^(25|50|75)(?=%$)|(lower|upper) quartile",
+    "other": r"c\.?v|range|iqr|q[13]|^(25|50|75)(?=%$)|(lower|upper) quartile",
 }
-"""The words for each of pandas' statistics. The others are known only by standing beside a mean."""
+"""The words for each of pandas' statistics. The others are known only by standing beside one of those."""
 _LABEL = re.compile("|".join(rf"\b(?P<{name}>{words})\b" for name, words in _LABELS.items()), re.I)
 _ZEROS = str.maketrans("123456789", "0" * 9)
 _LONGEST_LABEL = 40
@@ -60,9 +60,11 @@ def other_rows(frame: pd.DataFrame, numbers: pd.DataFrame) -> OtherRows:
         if len(rows) == 1 and not re.search(r"\w", _LABEL.sub("", label)):
             lone[rows[0]] = label, statistic
     # A block of statistics round a mean is one, even if rows have since been added or deleted.
-    for mean in (row for row in lone if lone[row][1] == "mean"):
-        if len(block := _run_at(pd.Index(sorted(lone)), mean)) > 1:
-            summaries |= {row: lone[row][0] for row in block}
+    for row, (_, statistic) in lone.items():
+        block = _run_at(pd.Index(sorted(lone)), row)
+        beside_mean = len(block) > 1 and any(lone[other][1] == "mean" for other in block)
+        if beside_mean or (statistic == "other" and block.isin(list(summaries)).any()):
+            summaries[row] = lone[row][0]
     summaries |= dict.fromkeys(_unlabelled(numbers.drop(list(summaries))), "")
     doubtful = {row: label for row, (label, statistic) in lone.items() if statistic in ("sum", "mean")}
     return OtherRows(notes, summaries, {row: doubtful[row] for row in doubtful if row not in summaries})

@@ -11,6 +11,8 @@ from qviz.data.kinds import CATEGORY, DATES, EMPTY, NUMBER, ODD, TEXT
 LABELS, COPY = "row numbers or ids", "the target in another form"
 CONSTANT, NOT_NUMERIC = "one value throughout", "not numeric"
 ID_NAME = re.compile(r"(?i:index|row|column 1|unnamed.*|(.*[\W_])?id)|.*[a-z]I[Dd]")
+_DATE_NAME = re.compile(r"(?i)(.*[\W_])?(date|timestamp)")
+"""A spreadsheet may save dates as counts of days."""
 _SERIAL = re.compile(r"(?i)#|№|(.*[\W_])?(no|nr)\.?|obs|case|record|serial|[fo]id|objectid|row.?num(ber)?")
 
 
@@ -32,6 +34,8 @@ def unfit_columns(
             reasons[name] = f"numbers mixed with {kinds.odd_cell(kinds.words_in(values))!r}"
         elif kind in (DATES, TEXT, EMPTY):
             reasons[name] = kind
+        elif _DATE_NAME.fullmatch(str(name)):
+            reasons[name] = DATES
         elif 2 * len(values) < len(cases):
             reasons[name] = EMPTY
         elif _is_id(str(name), values):

@@ -16,22 +16,20 @@ if TYPE_CHECKING:
     from qviz.search.replay import Search
     from qviz.search.workflow import SearchComparison
 
-__all__ = ["curves_figure", "prediction_figure", "progress_figure", "regret_figure"]
+__all__ = ["curves_figure", "prediction_figure", "regret_figure"]
 
 METHODS = {
     "qsvr": ("Q-SVR", style.BLUE),
     "ensemble": ("Q-SVR ensemble", style.SKY),
-    "svr": ("SVR", style.colour("classical")),
+    "svr": ("Classical SVR", style.colour("classical")),
     "least-squares": ("Least squares", style.PALETTE[9]),
     "own": ("Your predictor", style.BLUE),
-    "random-bits": ("Random bits", style.colour("random")),
+    "random-bits": ("Q-SVR on random bits", style.colour("random")),
     "last-value": ("Last value seen", style.RED),
     "halving": ("Successive halving", style.ORANGE),
     "random-search": ("Random search", style.PINK),
 }
-_RIVAL_DASHES = {"last-value": "dash", "halving": "dashdot", "random-search": "dot"}
-_WIDTHS = {"qsvr": 6, "ensemble": 4, "random-bits": 1}
-"""The predictors often coincide, so those drawn first are wider."""
+_RIVALS = ("last-value", "halving", "random-search")
 _MEASURES = {
     "median_regret": "ends {0:.3g} short of the best score, and {2} {1:.3g}",
     "mean_regret": "ends {0:.3g} short of the best score on average, and {2} {1:.3g}",
@@ -154,8 +152,8 @@ def prediction_figure(search: Search) -> Figure:
     if judged.any() and ranks.std(axis=1).all():
         _, ours, plain = np.corrcoef(ranks)[0]
         caption = (
-            f"Only the order matters. Rank correlation with the truth is {ours:.3f} for the predictor, "
-            f"and {plain:.3f} for simply the last value seen."
+            f"Only the order of the runs matters. Its rank correlation with the truth (1 is perfect) is "
+            f"{ours:.3f} for the predictor, and {plain:.3f} for simply the last value seen."
         )
     return style.figure(
         traces,
@@ -164,56 +162,6 @@ def prediction_figure(search: Search) -> Figure:
         table=lambda: search.runs[judged],
         xaxis=_score_axis(curves, "True final", curves.losses[:, -1], 0.97),
         yaxis=_score_axis(curves, "Predicted final", curves.losses[:, -1], 0.97),
-    )
-
-
-def _steps(method: str, x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
-    look = _RIVAL_DASHES.get(method, "solid"), _WIDTHS.get(method, 2)
-    trace = style.line(x, np.where(np.isfinite(y), y, np.nan), *METHODS[method], *look)
-    trace["line"]["shape"] = "hv"
-    return trace
-
-
-def _lines_table(lines: dict[str, Any], x_name: str, y_name: str) -> pd.DataFrame:
-    """Return a row for each point of each method's line. The value is empty until it has finished a run."""
-    import pandas as pd
-
-    parts = [pd.DataFrame({"method": label(name), x_name: x, y_name: y}) for name, (x, y) in lines.items()]
-    table = pd.concat(parts, ignore_index=True)
-    return table.replace([np.inf, -np.inf], np.nan)
-
-
-def progress_figure(comparison: SearchComparison) -> Figure:
-    """Draw the best final score found as the epochs are spent, for the first seed.
-
-    Parameters
-    ----------
-    comparison : SearchComparison
-        From `compare_searches`.
-
-    Returns
-    -------
-    dict
-        A Plotly figure, which `qviz.Plot` shows.
-
-    Examples
-    --------
-    >>> import qviz
-    >>> result = qviz.compare_searches(qviz.data.load_curves("curves"), seeds=1, predictor="svr")
-    >>> qviz.search.figures.progress_figure(result)["layout"]["meta"]["title"]
-    'Epochs spent against the best result'
-    """
-    first = {method: searches[0] for method, searches in comparison.searches.items()}
-    lines = {name: tuple(np.vstack([one.trace, [one.epochs, one.score]]).T) for name, one in first.items()}
-    curves, epochs = comparison.first.curves, np.linspace(0, comparison.first.epochs, 100)
-    drawn = np.ravel([one.regret_at(epochs) for one in first.values()]) + curves.losses[:, -1].min()
-    return style.figure(
-        [_steps(method, *line) for method, line in lines.items()],
-        f"{curves.unit.capitalize()}s spent against the best result",
-        f"With this seed: {verdict(comparison)}",
-        table=lambda: _lines_table(lines, f"{curves.unit}s spent", f"best final {curves.score_name}"),
-        xaxis=axis(f"{curves.unit.capitalize()}s spent, over all runs", rangemode="tozero"),
-        yaxis=_score_axis(curves, "Best final", drawn, 0.95),
     )
 
 
@@ -235,31 +183,50 @@ def regret_figure(comparison: SearchComparison) -> Figure:
     >>> import qviz
     >>> result = qviz.compare_searches(qviz.data.load_curves("curves"), seeds=1, predictor="svr")
     >>> qviz.search.figures.regret_figure(result)["layout"]["meta"]["title"]
-    'Median regret against epochs'
+    'How far each method is from the best run'
     """
-    searches = next(iter(comparison.searches.values()))
+    import pandas as pd
+
+    seeds, curves = len(next(iter(comparison.searches.values()))), comparison.first.curves
     epochs = np.linspace(0, comparison.frame.epochs.max(), 400)
-    regrets = comparison.median_regret(epochs)
-    lines, curves = {method: (epochs, regret) for method, regret in regrets.items()}, searches[0].curves
-    late = np.array([regret[len(epochs) // 20 :] for regret in regrets.values()])
-    top = late[np.isfinite(late)].max(initial=0)
+    regrets = pd.DataFrame(comparison.median_regret(epochs), epochs).replace(np.inf, np.nan)
+    regrets = regrets.rename_axis(f"{curves.unit}s spent").rename_axis(columns="method")
+    top = np.nan_to_num(regrets.iloc[len(epochs) // 20 :].max().max()) or 1
+    # Most methods end alike, so each has a strip of its own, on one scale.
+    traces, strips, names, rows = [], {}, [], regrets.shape[1]
+    for row, (method, regret) in enumerate(regrets.items()):
+        suffix, floor = row + 1 if row else "", 1 - (row + 1) / rows
+        look = {"yaxis": f"y{suffix}", "fill": "tozeroy", "showlegend": False}
+        traces.append(style.line(epochs, regret.to_numpy(), *METHODS[method], **look))
+        strips[f"yaxis{suffix}"] = {
+            "domain": [floor, floor + 0.8 / rows],
+            "range": [-0.08 * top, 1.08 * top],
+            "tickvals": [0] if row else [0, top],
+            "tickformat": ".2~r",
+            "fixedrange": True,
+        }
+        place = {"xref": "paper", "x": 1, "yref": f"y{suffix}", "y": 0, "yanchor": "bottom"}
+        names.append({"text": label(method), "showarrow": False, **place})
+    which = f"Over {seeds} repeats" if seeds > 1 else "In this search"
+    column = f"{'median ' if seeds > 1 else ''}gap in {curves.score_name}"
     return style.figure(
-        [_steps(method, *line) for method, line in lines.items()],
-        f"Median regret against {curves.unit}s",
-        f"Over {len(searches)} {'seeds' if len(searches) > 1 else 'seed'}: {verdict(comparison)}",
-        table=lambda: _lines_table(lines, f"{curves.unit}s spent", f"median regret in {curves.score_name}"),
-        xaxis=axis(f"{curves.unit.capitalize()}s spent, over all runs"),
-        yaxis=axis(
-            f"Regret in {style.plain(curves.score_name)}",
-            **({"range": [-0.04 * top, 1.1 * top]} if top else {}),
+        traces,
+        "How far each method is from the best run",
+        f"{which}, {verdict(comparison)} A strip shows the {column}. It is blank until its method has "
+        "finished a run, and 0 once it has found the best.",
+        table=lambda: regrets.rename(columns=label).unstack().reset_index(name=column),
+        xaxis=axis(
+            f"{curves.unit.capitalize()}s spent, over all runs", anchor=f"y{rows}", rangemode="tozero"
         ),
+        annotations=names,
+        **strips,
     )
 
 
 def verdict(comparison: SearchComparison) -> str:
     """Return a sentence that sets the best predictor against the best rival."""
     table, unit = comparison.standings, comparison.first.curves.unit
-    is_rival = table.index.isin(_RIVAL_DASHES)
+    is_rival = table.index.isin(_RIVALS)
     predictors = table[~is_rival]
     ours = (predictors.drop("random-bits", errors="ignore") if len(predictors) > 1 else predictors).iloc[0]
     rival = table[is_rival].iloc[0]

@@ -36,10 +36,10 @@ class Workflow:
         train = min(max(runs // 10, FEWEST_EXAMPLES), 20) if self.train is None else self.train
         if not isinstance(train, Integral) or not FEWEST_EXAMPLES <= train < runs:
             span = f"from {FEWEST_EXAMPLES} to {runs - 1}"
-            raise ValueError(f"The runs finished first (train) must number {span}, not {train!r}.")
+            raise ValueError(f"The runs finished as examples (train) must number {span}, not {train!r}.")
         finish = max(runs // 5 - train, runs // 10, 1) if self.finish is None else self.finish
         if not isinstance(finish, Integral) or finish < 1:
-            raise ValueError(f"The runs finished at the end (finish) must number 1 or more, not {finish!r}.")
+            raise ValueError(f"The promising runs finished (finish) must number 1 or more, not {finish!r}.")
         seen = curves.epochs[curves.column(self.fraction * curves.epochs[-1] * (1 + 1e-12))]
         return int(seen), train, finish
 
@@ -224,7 +224,7 @@ def comparison_study(
                 found[name] = replace(workflow, predictor=predictor).run(curves, seed)
             except TooLarge as error:
                 why = f"The sampler takes {error.largest:,} variables, too few for this many examples."
-                skipped = skipped | {name: f"{why} Finish fewer runs first, or choose another sampler."}
+                skipped = skipped | {name: f"{why} Finish fewer runs as examples, or choose another sampler."}
         if not found:
             raise ValueError(skipped[name])
         found |= rivals(max(found.values(), key=lambda search: search.epochs), seed)

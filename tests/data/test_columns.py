@@ -56,6 +56,11 @@ SAME_CASES = {
         "3 (North total, South total, Total)",
     ),
     "extremes": (with_rows(CLEAN, 0, summary("min", "min", CLEAN), summary("max", "max", CLEAN)), "2 (min"),
+    "range and CV": (
+        with_rows(CLEAN, 40, SD, ["CV (%)", 20.1, 19.5, 13.7], ["Range", 8.1, 4.4, 11.2]),
+        "3 (SD, CV (%), Range)",
+    ),
+    "dates as numbers": (CLEAN.assign(date=range(45_000, 45_360, 9)), "as dates: date"),
     "units": (with_rows(CLEAN, 0, [None, "m2", "kg/m3", "t"]), "no numbers: 1"),
     "names again": (with_rows(CLEAN, 20, list(CLEAN)), "no numbers: 1"),
     "sentinel": (with_rows(CLEAN, 40, ["s40", 9.5, -9999, 20.5]), "value: 1."),

@@ -76,6 +76,8 @@ FORMS = [
     lambda epochs: row_a_run(epochs, "{}").assign(epochs=max(epochs), model="net").set_index("run"),
     lambda epochs: row_a_run(epochs, "val/loss (step {})").assign(units_1=3, units_2=2, units_3=1),
     lambda epochs: row_a_run(epochs).assign(iteration=range(30)),
+    lambda epochs: row_a_run(epochs, "loss_{}_epochs"),
+    lambda epochs: pd.concat([pd.DataFrame({f"loss_{epochs[0]}": ["nats"]}), row_a_run(epochs)]),
     column_a_run,
     lambda epochs: column_a_run(epochs).assign(mean=1.0, lr=0.1),
     lambda epochs: column_a_run(epochs, "val_loss/{}").set_index("epoch")[::-1],

@@ -1,4 +1,5 @@
 from contextlib import closing
+from itertools import pairwise
 from urllib.parse import urlencode
 
 import numpy as np
@@ -29,14 +30,21 @@ def test_the_page_shows_what_one_call_computes(open_page):
     page = open_page(fraction=0.1, train=12, finish=5, seed=3)
     search = qviz.replay_search(load_curves("curves"), random_state=3, fraction=0.1, train=12, finish=5)
     np.testing.assert_array_equal(page.result.first.predicted, search.predicted)
-    for plot in (page.view.curves, page.view.prediction, page.view.progress):
+    for plot in (page.view.curves, page.view.prediction):
         assert go.Figure(plot.figure).layout.yaxis.title.text
 
 
-def test_the_progress_axis_holds_the_predictors_line_while_it_waits(open_page):
-    figure = open_page(LOSSES, train=2, seed=3).view.progress.figure
-    ours, (low, high) = figure["data"][0], figure["layout"]["yaxis"]["range"]
-    assert low < ours["y"][np.diff(ours["x"]).argmax()] < high
+def test_each_method_has_a_strip_of_its_own_on_one_scale(open_page):
+    figure = go.Figure(open_page(view="methods", seeds=2).view.regret.figure)
+    axes = [figure.layout[trace.yaxis.replace("y", "yaxis")] for trace in figure.data]
+    assert [note.text for note in figure.layout.annotations] == [trace.name for trace in figure.data]
+    assert (len(axes), len({axis.range for axis in axes})) == (8, 1)
+    assert all(upper.domain[0] > lower.domain[1] for upper, lower in pairwise(axes))
+
+
+def test_controls_without_effect_are_hidden(visitor):
+    assert visitor.open("search", predictor="svr").control("sampler").count() == 0
+    assert visitor.open("search", predictor="qsvr").control("sampler").count() == 1
 
 
 def test_every_preset_and_hint_gives_a_result(open_page, shared):
@@ -147,7 +155,7 @@ def test_every_preset_saves_epochs_on_twelve_uploaded_runs(open_page, tmp_path):
     TABLE[:12].to_csv(tmp_path / "runs.csv", index=False)
     page = open_page()
     upload(page, "table", tmp_path / "runs.csv")
-    for name in ("The report's workflow", "Thrifty", "Reset"):
+    for name in (*list(page.presets)[:2], "Reset"):
         page.choose(name)
         search = page.wait().result.first
         assert len(search.paid) == 12 and search.saved > 0.5
@@ -232,7 +240,7 @@ def test_in_a_browser_the_cut_follows_the_slider_and_an_upload_replaces_the_curv
     seen = int(visitor.value("fraction") * 60 + 1e-9)
     stopped = next(trace for trace in visitor.traces("Learning curves") if trace["name"] == "Stopped")
     assert max(filter(None, stopped["x"])) == seen > 25
-    assert visitor.traces("Epochs spent")[0]["x"][-1] == 300 * seen + 60 * (60 - seen)
+    assert visitor.traces("How far")[0]["x"][-1] == 300 * seen + 60 * (60 - seen)
 
     TABLE.to_csv(tmp_path / "runs.csv", sep=";", decimal=",", index=False)
     visitor.upload("table", tmp_path / "runs.csv")

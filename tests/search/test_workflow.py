@@ -173,7 +173,6 @@ def test_any_damaged_curves_give_a_finished_run_within_the_budget(seed, runs, ep
     for dots in figures.prediction_figure(search)["data"][1:]:
         rows = [search.curves.names.index(name) for name in dots["text"]]
         assert dots["y"] == pytest.approx(search.predicted[rows], rel=1e-6)
-    assert figures.progress_figure(comparison)["data"][0]["y"][-1] == pytest.approx(search.score, rel=1e-6)
     assert figures.regret_figure(comparison)["data"][0]["y"][-1] == pytest.approx(search.regret, rel=1e-6)
 
 

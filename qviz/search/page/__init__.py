@@ -27,13 +27,18 @@ class SearchPage(TablePage):
     own: ClassVar = {"dataset": "own"}
     views: ClassVar = {
         "replay": ("One search", "qviz.search.page.views:ReplayView"),
-        "methods": ("Against its rivals", "qviz.search.page.views:MethodsView"),
-        "report": ("The report's test", "qviz.search.page.report:ReportView"),
+        "methods": ("Against simple rivals", "qviz.search.page.views:MethodsView"),
+        "report": ("The RAISE report's test", "qviz.search.page.report:ReportView"),
     }
     presets: ClassVar = {
-        "The report's workflow": {"fraction": 0.25, "train": 20, "finish": 10, "use_hyperparameters": True},
-        "Thrifty": {"fraction": 0.05, "train": 10, "finish": 20},
-        "MLPF, 85% saved": {"dataset": "mlpf", "fraction": 0.05, "train": 10, "finish": 20},
+        "Judge after a quarter, as the RAISE report does": {
+            "fraction": 0.25,
+            "train": 20,
+            "finish": 10,
+            "use_hyperparameters": True,
+        },
+        "Judge early and save most epochs": {"fraction": 0.05, "train": 10, "finish": 20},
+        "Save 85% on CERN's networks": {"dataset": "mlpf", "fraction": 0.05, "train": 10, "finish": 20},
     }
     uploads: ClassVar = {
         "table": FileControl(

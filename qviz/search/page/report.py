@@ -9,8 +9,14 @@ from qviz.regression.protocols import FIGURE_4_REMARK
 from qviz.search.page.settings import SearchSettings
 from qviz.search.published import extrapolation_study
 from qviz.ui.plot import Plot
-from qviz.ui.text import Table, column, row
+from qviz.ui.text import Table, Text, column, row
 from qviz.ui.view import View
+
+
+_INTRODUCTION = (
+    "CoE RAISE's report on quantum annealing (Figures 3 and 4) predicts a run's final accuracy from its "
+    "first quarter. Its pQSVR recombines an annealer's reads; the hybrid solver searches piece by piece."
+)
 
 
 def tested(splits: int, sampler: str, num_reads: int, seed: int) -> Iterator[Comparison]:
@@ -20,12 +26,13 @@ def tested(splits: int, sampler: str, num_reads: int, seed: int) -> Iterator[Com
 class ReportView(View):
     main = "comparison"
     controls = ("sampler", "num_reads", "splits", "seed")
-    hints: ClassVar = {"Emulate the report's QPU": {"sampler": "emulator", "splits": 10}}
+    leading = ("splits", "sampler", "num_reads")
+    hints: ClassVar = {"Emulate the report's quantum annealer": {"sampler": "emulator", "splits": 10}}
 
     def build(self) -> Any:
         self.split, self.splits, self.table = Plot(height=260), Plot(height=260), Table()
         self.results.add("comparison", self.draw, self.split, self.splits, self.table)
-        return column(row(self.split, self.splits), self.table)
+        return column(Text(_INTRODUCTION, kind="lead"), row(self.split, self.splits), self.table)
 
     def update(self, settings: SearchSettings) -> None:
         chosen = settings.splits, settings.sampler, settings.num_reads, settings.seed

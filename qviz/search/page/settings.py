@@ -7,7 +7,11 @@ from qviz.search.figures import METHODS
 from qviz.ui.settings import knob
 from qviz.ui.tables import TableSettings
 
-_DATASETS = {"curves": "300 small networks (built in)", "mlpf": "MLPF (download)", "own": "Your curves"}
+_DATASETS = {
+    "curves": "300 small networks on digits",
+    "mlpf": "CERN's MLPF networks (download)",
+    "own": "Your curves",
+}
 _DIRECTIONS = {"auto": "As the curves move", "lower": "Lower", "higher": "Higher"}
 _PREDICTORS = ("qsvr", "ensemble", "svr", "least-squares", "random-bits")
 # A replay anneals hundreds of times, so it never goes to a paid sampler.
@@ -27,20 +31,45 @@ class SearchSettings(TableSettings):
         False, "Short runs are complete", "Otherwise a run whose scores stop has failed.", group="Data"
     )
     fraction: float = knob(
-        0.2, "Fraction seen", "Every run is trained this far.", group="Search", low=0.01, high=0.9, step=0.01
+        0.2,
+        "Share of training seen",
+        "Every run is trained this far before it is judged.",
+        group="Search",
+        low=0.01,
+        high=0.9,
+        step=0.01,
     )
     train: int = knob(
-        20, "Runs finished first", "Random examples for the predictor.", group="Search", low=2, high=80
+        20,
+        "Runs finished as examples",
+        "Chosen at random. The predictor learns from how they end.",
+        group="Search",
+        low=2,
+        high=80,
     )
     finish: int = knob(
-        40, "Runs finished at the end", "Those predicted best.", group="Search", low=1, high=MOST_FINISHED
+        40,
+        "Promising runs finished",
+        "Those that the predictor expects to end best.",
+        group="Search",
+        low=1,
+        high=MOST_FINISHED,
     )
-    use_hyperparameters: bool = knob(False, "Hyperparameters are features too", group="Predictor")
+    use_hyperparameters: bool = knob(False, "Predict from hyperparameters too", group="Predictor")
     predictor: Literal[_PREDICTORS] = knob(  # type: ignore[valid-type]
         "qsvr", "Predictor", group="Predictor", choices={name: METHODS[name][0] for name in _PREDICTORS}
     )
     sampler: Literal[tuple(_SAMPLERS)] = knob("anneal", "Sampler", group="Predictor", choices=_SAMPLERS)  # type: ignore[valid-type]
     num_reads: int = knob(64, "Reads", "For each anneal.", group="Predictor", low=2, high=1000, log=True)
-    seeds: int = knob(20, "Seeds", "Each tries the runs in another order.", group="Repeats", low=1, high=200)
-    splits: int = knob(40, "Splits", "The report uses 40.", group="Repeats", low=1, high=100)
+    seeds: int = knob(
+        20, "Repeats", "Each tries the runs in another order.", group="Repeats", low=1, high=200
+    )
+    splits: int = knob(
+        40,
+        "Splits",
+        "Each trains and tests on other runs. The RAISE report uses 40.",
+        group="Repeats",
+        low=1,
+        high=100,
+    )
     seed: int = knob(0, "Seed", group="Repeats", low=0, high=999_999, slider=False)

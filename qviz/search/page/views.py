@@ -15,6 +15,11 @@ from qviz.ui.plot import Plot
 from qviz.ui.text import Table, Text, column, row
 from qviz.ui.view import View
 
+_EXPLAINED = (
+    "The gap (or regret) is how far the chosen run ends from the best of all. The simple rivals predict "
+    "nothing. Last value seen finishes the runs that lead early, successive halving keeps the best third "
+    "again and again, and random search finishes runs in any order."
+)
 _built_in = lru_cache(load_curves)
 
 
@@ -36,17 +41,15 @@ class SearchView(View):
     def compare(self, seeds: int, predictors: tuple[str, ...]) -> None:
         """Ask for `predictors` against the rivals, for a number of seeds."""
         settings = self.page.settings
-        if not {"qsvr", "ensemble"} & set(predictors):
-            self.page.describe("sampler", note="No effect on this predictor.")
+        self.page.describe("sampler", hidden=not {"qsvr", "ensemble"} & set(predictors))
+        self.page.describe("num_reads", hidden=not {"qsvr", "ensemble", "random-bits"} & set(predictors))
         if (curves := self._curves(settings)) is None:
             return
         self._describe(curves)
         plan = settings.model_dump(include=set(Workflow.__dataclass_fields__) - {"predictor"})
-        if settings.use_hyperparameters:
-            names = curves.hyperparameters.select_dtypes(["number", "bool"]).columns
-            note = ", ".join(map(str, names[:12])) or "No effect: these curves have none that are numbers."
-            self.page.describe("use_hyperparameters", note=note)
-            plan["use_hyperparameters"] = not names.empty
+        names = curves.hyperparameters.select_dtypes(["number", "bool"]).columns
+        self.page.describe("use_hyperparameters", note=", ".join(map(str, names[:12])), hidden=names.empty)
+        plan["use_hyperparameters"] &= not names.empty
         each = range(settings.seed, settings.seed + seeds)
         self.results["comparison"].ask(comparison_study, curves, Workflow(**plan), each, predictors)
 
@@ -56,7 +59,12 @@ class SearchView(View):
         if (table := self.page.table) is None:
             curves.ask(_built_in, settings.dataset)
         else:
-            self.page.describe("score", choices={name: name for name in self.page.contents(table).scores})
+            scores = self.page.contents(table).scores
+            only = settings.score in ("", *scores) and len(scores) == 1
+            self.page.describe("score", choices={name: name for name in scores}, hidden=only, folded=False)
+            # An error may send the user to these two.
+            self.page.describe("better", folded=False)
+            self.page.describe("ended_early", folded=False)
             minimize = None if settings.better == "auto" else settings.better == "lower"
             curves.ask(as_curves, table, minimize, **self.page.columns())
         return curves.value
@@ -76,6 +84,7 @@ class SearchView(View):
 
 class ReplayView(SearchView):
     search_controls = ("predictor", "sampler", "use_hyperparameters", "num_reads", "seed")
+    leading = ("fraction", "train", "finish", "predictor", "dataset", "table")
     hints: ClassVar = {
         "Judge after one epoch": {"fraction": 0.01},
         "Trust the predictor's first choice": {"finish": 1},
@@ -83,7 +92,7 @@ class ReplayView(SearchView):
     }
 
     def build(self) -> Any:
-        self.curves, self.prediction, self.progress = Plot(height=290), Plot(height=290), Plot(height=220)
+        self.curves, self.prediction, self.progress = Plot(height=290), Plot(height=290), Plot(height=230)
         self.chosen = Text(kind="lead")
         self.declare(self.draw, self.chosen, self.curves, self.prediction, self.progress)
         return column(self.chosen, row(self.curves, self.prediction), self.progress)
@@ -95,18 +104,24 @@ class ReplayView(SearchView):
         self.chosen.show(comparison.first.summary)
         self.curves.show(figures.curves_figure(comparison.first))
         self.prediction.show(figures.prediction_figure(comparison.first))
-        self.progress.show(figures.progress_figure(comparison))
+        self.progress.show(figures.regret_figure(comparison))
 
 
 class MethodsView(SearchView):
     search_controls = ("sampler", "use_hyperparameters", "num_reads", "seeds", "seed")
+    leading = ("fraction", "train", "finish", "seeds", "dataset", "table")
     hints: ClassVar = {
-        "Give everyone few epochs": {"fraction": 0.02, "train": 4, "finish": 3},
-        "See the last value win on MLPF": {"dataset": "mlpf", "fraction": 0.01, "train": 5, "finish": 2},
+        "Give every method few epochs": {"fraction": 0.02, "train": 4, "finish": 3},
+        "See a simple rival win on CERN's networks": {
+            "dataset": "mlpf",
+            "fraction": 0.01,
+            "train": 5,
+            "finish": 2,
+        },
     }
 
     def build(self) -> Any:
-        self.regret, self.table = Plot(height=310), Table()
+        self.regret, self.table = Plot(height=390), Table()
         self.declare(self.draw, self.regret, self.table)
         return column(self.regret, self.table)
 
@@ -117,10 +132,10 @@ class MethodsView(SearchView):
         self.regret.show(figures.regret_figure(comparison))
         standings, unit = comparison.standings, comparison.first.curves.unit
         forms = {
-            "median_regret": ("Median regret", ".3g"),
-            "mean_regret": ("Mean regret", ".3g"),
-            "top_three": ("Among the best three", ".0%"),
-            "found_at": ("Found after", ",.0f"),
+            "median_regret": ("Median gap", ".3g"),
+            "mean_regret": ("Mean gap", ".3g"),
+            "top_three": ("Chose a top-three run", ".0%"),
+            "found_at": (f"Found after ({unit}s)", ",.0f"),
             "epochs": (f"{unit.capitalize()}s spent", ",.0f"),
         }
         rows = [
@@ -130,8 +145,7 @@ class MethodsView(SearchView):
         self.table.show(
             ["Method", *(heading for heading, _ in forms.values())],
             [*rows, *([figures.label(name), why] for name, why in comparison.skipped.items())],
-            title=f"At equal {unit}s, from the best",
-            caption=f"Regret is how far the chosen run ends from the best of all. Every {unit} counts, "
-            "and a line starts when its method first finishes a run.",
+            title=f"Every method with the same {unit}s to spend, best first",
+            caption=_EXPLAINED,
             colours=[figures.METHODS[name][1] for name in (*standings.index, *comparison.skipped)],
         )
