@@ -183,7 +183,9 @@ class Labels:
 
     @property
     def in_colour(self) -> bool:
-        return len(self.source.bands) == 3 if isinstance(self.source, Raster) else np.ndim(self.source) == 3
+        if isinstance(self.source, Raster):
+            return len(self.source.bands) == 3
+        return isinstance(self.source, np.ndarray) and self.source.ndim == 3
 
     def _codes(self, grid: Grid, window: Window, out_shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
         """Return each pixel's code, and where the source does not mark it as empty."""

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import ExifTags, Image, JpegImagePlugin, PngImagePlugin, TiffImagePlugin, WebPImagePlugin
 
 # Unlike `Image.open`, these read a header of any size of picture without complaint.
-_READERS = {
+_READERS: dict[str, Any] = {
     "JPEG": JpegImagePlugin.JpegImageFile,
     "PNG": PngImagePlugin.PngImageFile,
     "GTiff": TiffImagePlugin.TiffImageFile,

@@ -51,7 +51,8 @@ def other_rows(frame: pd.DataFrame, numbers: pd.DataFrame) -> OtherRows:
     numbers = numbers.where(np.isfinite(numbers)).drop(notes)
     labelled = _labelled(words.drop(notes), numbers)
     named = pd.Index(sorted({row for rows in labelled.values() for row in rows}), int)
-    summaries, lone = {}, {}
+    summaries: dict[int, str] = {}
+    lone = {}
     for (column, label, statistic), rows in labelled.items():
         fits = [_summarises(row, statistic, numbers, named) for row in rows[:_MOST_CHECKED]]
         # Among years or row numbers, such a word can be no case's name.

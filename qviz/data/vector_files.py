@@ -22,6 +22,7 @@ import pandas as pd
 import shapely
 
 from qviz import limits
+from qviz.data.formats import check_size
 
 ASSUMED_CRS = "OGC:CRS84"
 """Longitude and latitude, for GeoJSON that names no CRS."""
@@ -58,7 +59,8 @@ def read_layers(paths: Sequence[Path], untrusted: bool) -> list[Layer]:
 
 def _gathered(paths: Sequence[Path], folder: Path, untrusted: bool) -> list[tuple[Path, str]]:
     """Return each main file with its name. Uploads and zipped files are copied to `folder` under numbers."""
-    files, stems = [], {}
+    files = []
+    stems: dict[str, int] = {}
 
     def place(name: str, content: bytes) -> None:
         path = PurePosixPath(name)
@@ -143,7 +145,7 @@ def _geojson(file: Path, name: str) -> Layer:
         whole = json.loads(file.read_bytes())
         features = [whole] if whole["type"] == "Feature" else whole["features"]
         shapes = [each["geometry"] and json.dumps(each["geometry"]) for each in features]
-        table = pd.DataFrame([each.get("properties") or {} for each in features], dtype=object)
+        properties = [{**(each.get("properties") or {})} for each in features]
         geometries = shapely.force_2d(shapely.from_geojson(np.array(shapes, object)))
         declared = whole["crs"]["properties"].get("name", "") if whole.get("crs") else "CRS84"
         code = re.search(r"(EPSG|ESRI)\b.*\b(\d+)$|CRS:?84$", declared, re.I)
@@ -156,6 +158,8 @@ def _geojson(file: Path, name: str) -> Layer:
         shapely.GEOSException,
     ) as error:
         raise ValueError(f"{name} is not GeoJSON features, or is damaged. Export it again.") from error
+    check_size(len(properties), len(set().union(*properties)))
+    table = pd.DataFrame(properties, dtype=object)
     if not code:
         raise ValueError(f"{name} names no EPSG code as its CRS. Export it in longitude and latitude.")
     crs: str | None = f"{code[1].upper()}:{code[2]}" if code[1] else "EPSG:4326"

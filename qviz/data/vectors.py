@@ -150,7 +150,7 @@ def _in_pixels(layer: Layer, grid: Grid, name: str) -> np.ndarray:
             west, south, east, north = transform_bounds(grid.crs, layer.crs, *shapely.bounds(around))
             left, bottom, right, top = shapely.bounds(shapes).T
             far = (bottom > north) | (top < south) | ((west < east) & ((left > east) | (right < west)))
-            shapes = _converted(np.where(far, None, shapes), layer.crs, grid.crs)
+            shapes = _converted(np.where(far, np.array(None), shapes), layer.crs, grid.crs)
         except Exception as error:  # rasterio has no public class for GDAL's errors.
             raise ValueError(f"{name} cannot be converted to the scene's CRS. Check both.") from error
     return _moved(shapes, ~grid.transform)
@@ -223,8 +223,8 @@ def write_polygons(
     crs = scene.crs and CRS.from_user_input(scene.crs).to_wkt()
     if crs and path.suffix.lower() == ".geojson":
         shapes, crs = _converted(shapes, crs, "EPSG:4326"), "EPSG:4326"
-    columns = [values, np.array([names.get(value) for value in values], object)]
+    fields = [values, np.array([names.get(value) for value in values.tolist()], object)]
     with drafting(path) as draft, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")
         wkb = shapely.to_wkb(shapes)
-        pyogrio.raw.write(str(draft), wkb, columns, [_CLASS, _CLASS_NAME], geometry_type="Polygon", crs=crs)
+        pyogrio.raw.write(str(draft), wkb, fields, [_CLASS, _CLASS_NAME], geometry_type="Polygon", crs=crs)

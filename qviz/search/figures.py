@@ -193,10 +193,12 @@ def regret_figure(comparison: SearchComparison) -> Figure:
     regrets = regrets.rename_axis(f"{curves.unit}s spent").rename_axis(columns="method")
     top = np.nan_to_num(regrets.iloc[len(epochs) // 20 :].max().max()) or 1
     # Most methods end alike, so each has a strip of its own, on one scale.
-    traces, strips, names, rows = [], {}, [], regrets.shape[1]
+    rows = regrets.shape[1]
+    traces, names = [], []
+    strips: dict[str, Any] = {}
     for row, (method, regret) in enumerate(regrets.items()):
         suffix, floor = row + 1 if row else "", 1 - (row + 1) / rows
-        look = {"yaxis": f"y{suffix}", "fill": "tozeroy", "showlegend": False}
+        look: dict[str, Any] = {"yaxis": f"y{suffix}", "fill": "tozeroy", "showlegend": False}
         traces.append(style.line(epochs, regret.to_numpy(), *METHODS[method], **look))
         strips[f"yaxis{suffix}"] = {
             "domain": [floor, floor + 0.8 / rows],
@@ -205,7 +207,7 @@ def regret_figure(comparison: SearchComparison) -> Figure:
             "tickformat": ".2~r",
             "fixedrange": True,
         }
-        place = {"xref": "paper", "x": 1, "yref": f"y{suffix}", "y": 0, "yanchor": "bottom"}
+        place = {"xref": "paper", "x": 1, "yref": f"y{suffix}", "y": top, "yanchor": "middle"}
         names.append({"text": label(method), "showarrow": False, **place})
     which = f"Over {seeds} repeats" if seeds > 1 else "In this search"
     column = f"{'median ' if seeds > 1 else ''}gap in {curves.score_name}"

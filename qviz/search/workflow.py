@@ -223,8 +223,7 @@ def comparison_study(
             try:
                 found[name] = replace(workflow, predictor=predictor).run(curves, seed)
             except TooLarge as error:
-                why = f"The sampler takes {error.largest:,} variables, too few for this many examples."
-                skipped = skipped | {name: f"{why} Finish fewer runs as examples, or choose another sampler."}
+                skipped = skipped | {name: f"{error} Here, finish fewer runs as examples."}
         if not found:
             raise ValueError(skipped[name])
         found |= rivals(max(found.values(), key=lambda search: search.epochs), seed)

@@ -27,8 +27,8 @@ class SearchPage(TablePage):
     own: ClassVar = {"dataset": "own"}
     views: ClassVar = {
         "replay": ("One search", "qviz.search.page.views:ReplayView"),
-        "methods": ("Against simple rivals", "qviz.search.page.views:MethodsView"),
-        "report": ("The RAISE report's test", "qviz.search.page.report:ReportView"),
+        "methods": ("Against its rivals", "qviz.search.page.views:MethodsView"),
+        "report": ("RAISE's test", "qviz.search.page.report:ReportView"),
     }
     presets: ClassVar = {
         "Judge after a quarter, as the RAISE report does": {

@@ -12,7 +12,6 @@ from qviz.ui.plot import Plot
 from qviz.ui.text import Table, Text, column, row
 from qviz.ui.view import View
 
-
 _INTRODUCTION = (
     "CoE RAISE's report on quantum annealing (Figures 3 and 4) predicts a run's final accuracy from its "
     "first quarter. Its pQSVR recombines an annealer's reads; the hybrid solver searches piece by piece."
