@@ -52,6 +52,7 @@ def data(
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.callback(invoke_without_command=True)(serve.serve)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(serve.lab)
+app.command()(serve.tour)
 for command in (regression.compare, regression.sweep, regression.tune, classify.classify, reproduce, data):
     app.command(cls=classify.Command if command is classify.classify else None)(command)
 

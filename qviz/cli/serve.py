@@ -1,11 +1,11 @@
 """`qviz` and `qviz lab`."""
 
-import os
-import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Context, Option
+from typer import Argument, Context, Option
+
+from qviz.outputs import check_output
 
 
 def serve(
@@ -21,17 +21,36 @@ def serve(
     base_url: Annotated[str, Option(help="A URL prefix, for use behind a proxy.")] = "/",
     max_sessions: Annotated[int, Option(min=1, help="The most tabs open at once.")] = 40,
     allow_qpu: Annotated[bool, Option("--allow-qpu", help="Let visitors spend your D-Wave time.")] = False,
+    tour: Annotated[
+        Path | None, Option(metavar="FILE", help="Serve this tour. `qviz tour FILE` gives you one to edit.")
+    ] = None,
 ) -> None:
     """Dashboards for quantum kernel methods. With no command, serve the explorer."""
     if context.invoked_subcommand:
         return
-    from qviz.serving import server
+    from qviz.serving import launch
     from qviz.serving.address import choose_address
     from qviz.serving.bundled import bundled
 
     address = choose_address(ip, port, token, base_url)
+    if tour:
+        from qviz.dashboard.steps import read_tour
+
+        read_tour(tour)
     app = bundled("apps") / "explorer.ipynb"
-    server.serve(app, address, max_sessions=max_sessions, allow_qpu=allow_qpu, open_browser=browser)
+    launch.serve(
+        app, address, max_sessions=max_sessions, allow_qpu=allow_qpu, open_browser=browser, tour=tour
+    )
+
+
+def tour(file: Annotated[Path, Argument(help="The file to write, such as tour.toml.")]) -> None:
+    """Copy the built-in tour to a file, for you to edit and serve with --tour."""
+    from qviz.dashboard.steps import BUILT_IN
+
+    if check_output(file).exists():
+        raise OSError(f"{file} exists already. Choose another name.")
+    file.write_bytes(BUILT_IN.read_bytes())
+    print(f"Wrote {file}. Edit it, and serve it with: qviz --tour {file}")
 
 
 def lab(
@@ -42,6 +61,7 @@ def lab(
 ) -> None:
     """Open the lessons and the workbench in JupyterLab. Further options go to JupyterLab."""
     from qviz.serving.bundled import copy_lessons
+    from qviz.serving.launch import open_lab
 
     first = [] if folder.exists() else ["--LabApp.default_url=/lab/tree/1-kernels-and-alignment.ipynb"]
     if outdated := copy_lessons(folder):
@@ -50,7 +70,4 @@ def lab(
             "To get the new version, rename your copy and run `qviz lab` again.",
             flush=True,
         )
-    os.execv(
-        sys.executable,
-        [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={folder}", *first, *context.args],
-    )
+    open_lab([f"--ServerApp.root_dir={folder}", *first, *context.args])

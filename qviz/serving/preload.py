@@ -1,8 +1,10 @@
 """The process that does once, for a whole server, what every visitor's kernel would do at its start.
 
-It compiles the annealers. On Linux it then loads the libraries, says "ready", and forks a kernel for each
-line of JSON on its input, answering with the kernel's process id. Forking is unsafe beside threads, so it
-starts none, and it imports no widget, since those attach to a kernel as they load.
+It compiles the annealers. On Linux it then loads the libraries, computes the results that each page opens
+on, says "ready", and forks a kernel for each line of JSON on its input, answering with the kernel's process
+id. Forking is unsafe beside threads, so none is left by then.
+
+With `--spare` it only loads the first page's libraries, and then becomes a kernel itself, on any system.
 """
 
 import gc
@@ -12,54 +14,77 @@ import runpy
 import signal
 import sys
 import tempfile
+import threading
 from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
 
-import numpy as np
-
 import qviz
 
-_LIBRARIES = ("ipykernel.kernelapp", "pydantic.main", "neal", "scipy.cluster.vq", "scipy.ndimage")
-_FOLDERS = ("alignment", "regression", "mapping", "search", "svm", "kernels", "data", "plotting")
-_LEFT_OUT = {"page", "canvas", "pruner", "__init__"}
-"""Pages and the canvas import widgets, and the pruner needs Optuna, which is optional."""
+_FIRST_PAGE = ("qviz.dashboard.explorer", "qviz.alignment.page", "qviz.alignment.page.toy")
+_LIBRARIES = ("neal", "scipy.cluster.vq", "scipy.ndimage")
+"""What some control imports only when it is first used."""
+_TOPICS = ("alignment", "regression", "mapping", "search")
 
 
 def compile_annealers() -> None:
     """Call every compiled function that a page can reach, on a tiny input."""
-    X = np.random.default_rng(0).normal(size=(6, 2))
+    X = [[0.1, 1.2], [-0.7, 0.4], [1.3, -0.9], [0.6, 0.2], [-1.1, -0.5], [0.3, 0.8]]
     for sampler in ("anneal", "structured", "emulator"):
-        qviz.QSVR(sampler=sampler, num_reads=2).fit(X, X[:, 0]).predict(X)
+        qviz.QSVR(sampler=sampler, num_reads=2).fit(X, range(6)).predict(X)
     qviz.QMSVM(num_reads=2).fit(X, [0, 1, 2] * 2).predict(X)
 
 
-def import_libraries() -> None:
-    """Import the topics' computing modules, and the libraries that they import only on first use."""
-    package = Path(qviz.__file__).parent
-    files = [file for folder in _FOLDERS for file in sorted((package / folder).rglob("*.py"))]
-    names = [file.relative_to(package.parent).with_suffix("").parts for file in files]
-    for name in [*_LIBRARIES, *(".".join(parts) for parts in names if _LEFT_OUT.isdisjoint(parts))]:
+def import_first_page() -> None:
+    import_module("ipykernel.kernelapp")
+    # ipywidgets does this by itself only if a kernel is running when it loads.
+    import_module("ipywidgets").register_comm_target()
+    for name in _FIRST_PAGE:
         import_module(name)
+
+
+def import_topics() -> None:
+    """Import every module of the topics but the pruner, which needs an optional library."""
+    package = Path(qviz.__file__).parent
+    files = [file for topic in _TOPICS for file in sorted((package / topic).rglob("[!_]*.py"))]
+    modules = [".".join(file.relative_to(package.parent).with_suffix("").parts) for file in files]
+    for name in [*_LIBRARIES, *modules]:
+        if name != "qviz.search.pruner":
+            import_module(name)
+
+
+def prepare_opening_results() -> None:
+    """Open each page, so that kernels inherit its data and the results that most visitors ask for first."""
+    from ipywidgets import Widget
+
+    for name in qviz.__all__:
+        if name.endswith("_page"):
+            page = getattr(qviz, name)().wait()
+            for result in page.results.values():
+                result.share()
+            page.close()
+    Widget.close_all()
+    for thread in threading.enumerate():
+        if thread is not threading.current_thread():
+            thread.join()
 
 
 def fork_kernels() -> None:
     """Serve requests until the input ends. In each child, run the kernel instead."""
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     # A collection would write to every object, and so make each kernel copy the memory that they share.
+    gc.collect()
     gc.freeze()
     print("ready", flush=True)
     for line in sys.stdin:
         if pid := os.fork():
             print(pid, flush=True)
-        else:
-            return _become_kernel(**json.loads(line))
+            continue
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        return become_kernel(**json.loads(line))
 
 
-def _become_kernel(arguments: list[str], env: dict[str, str], cwd: str) -> None:
-    # Every message passes through the server, which must not wait its turn among thirty busy kernels.
-    os.nice(10)
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+def become_kernel(arguments: list[str], env: dict[str, str], cwd: str) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     os.chdir(cwd)
@@ -69,13 +94,26 @@ def _become_kernel(arguments: list[str], env: dict[str, str], cwd: str) -> None:
     runpy.run_module("ipykernel_launcher", run_name="__main__")
 
 
-if __name__ == "__main__":
+def main() -> None:
+    # Windows sends Ctrl-C to every process of the console. The server ends this one.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if "--spare" in sys.argv:
+        import_first_page()
+        if line := sys.stdin.readline():
+            become_kernel(**json.loads(line))
+        return
     # ipykernel reads the second as it loads, and ends a kernel whose parent has gone.
     os.environ |= {"QVIZ_THREADS": "1", "JPY_PARENT_PID": str(os.getpid())}
     with redirect_stdout(sys.stderr):
         compile_annealers()
         Path(os.environ["QVIZ_COMPILING"]).unlink()
         if sys.platform != "linux":
-            sys.exit()
-        import_libraries()
+            return
+        import_first_page()
+        import_topics()
+        prepare_opening_results()
     fork_kernels()
+
+
+if __name__ == "__main__":
+    main()

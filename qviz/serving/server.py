@@ -1,38 +1,35 @@
 """Standalone Voila, set up for a class.
 
 Only the standalone server refuses to execute a browser's code, so the JupyterLab extension is never used.
-Everything that it may serve is first copied to an empty temporary folder.
 """
 
 import asyncio
-import errno
-import json
 import logging
-import os
-import shutil
+import re
 import signal
-import sys
-import tempfile
+import socket
+import subprocess
+import threading
 import webbrowser
-from dataclasses import replace
 from html import escape
 from pathlib import Path
 from typing import Any
 
-from jupyter_server.auth.decorator import allow_unauthenticated
+from jupyter_server.auth.decorator import allow_unauthenticated, ws_authenticated
+from jupyter_server.base.handlers import JupyterHandler
+from jupyter_server.base.websocket import WebSocketMixin
 from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
-from plotly.offline import get_plotlyjs
 from tornado.httpserver import HTTPServer
-from tornado.netutil import bind_sockets
-from tornado.web import HTTPError, RequestHandler
+from tornado.web import HTTPError, RedirectHandler, authenticated
+from tornado.websocket import WebSocketHandler
 from traitlets.config import Config
 from voila.app import Voila
 from voila.handler import BaseVoilaHandler
+from voila.tornado.handler import TornadoVoilaHandler
 
 from qviz.serving.address import Address
-from qviz.serving.kernels import Kernels, Preloader
+from qviz.serving.kernels import Kernels, Preloader, admitted
 
-_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _SECONDS_TO_RECONNECT = 180
 
 
@@ -44,105 +41,112 @@ class _NoToken(BaseVoilaHandler):
         raise HTTPError(403)
 
 
+class _Page(TornadoVoilaHandler):
+    """Renders the notebook for a visitor who gets a place, and frees the place if they leave meanwhile."""
+
+    kernel_manager: Kernels
+    _kernel_id = ""
+    _left = False
+
+    @authenticated
+    async def get(self) -> None:
+        # Jupyter gives each browser a random name, and keeps it in a cookie.
+        kernel_id = await self.kernel_manager.admit(self.current_user.username, lambda: self._left)
+        if kernel_id is None:
+            raise HTTPError(503)
+        self._kernel_id = kernel_id
+        admitted.set(kernel_id)
+        place = self.kernel_manager.places[kernel_id]
+        try:
+            await super().get()
+        except Exception:
+            self.kernel_manager.abandon(kernel_id)
+            raise
+        finally:
+            place.rendered.set()
+
+    def on_connection_close(self) -> None:
+        self._left = True
+        self.kernel_manager.abandon(self._kernel_id)
+
+
+class _Loading(WebSocketMixin, WebSocketHandler, JupyterHandler):  # type: ignore[misc]
+    """A socket that a tab opens first of all, and whose closing tells of a tab closed while it loads."""
+
+    kernel_manager: Kernels
+
+    @ws_authenticated
+    async def get(self, kernel_id: str) -> None:
+        self._kernel_id = kernel_id
+        await super().get()
+
+    def on_close(self) -> None:
+        self.kernel_manager.abandon(self._kernel_id)
+
+
 class _KernelSocket(KernelWebsocketHandler):
     """Replaces Voila's subclass, which misreads binary messages if a proxy drops the subprotocol."""
+
+    kernel_manager: Kernels
 
     async def open(self, kernel_id: str) -> None:
         # Otherwise each reply after a request's first waits 40 ms for the browser's acknowledgement.
         self.set_nodelay(True)
+        if place := self.kernel_manager.places.get(kernel_id):
+            place.connected = True
         await super().open(kernel_id)
 
 
 class _Server(Voila):
     def listen(self) -> None:
-        """Leave listening to `serve`: Voila would move to another port, and break prepared links."""
+        """Leave listening to `run`: Voila would move to another port, and break prepared links."""
 
     def init_handlers(self) -> list[Any]:
-        login = (f"{self.base_url}login", _NoToken, {"voila_configuration": self.voila_configuration})
-        socket = (f"{self.base_url}api/kernels/(?P<kernel_id>[\\w-]+)/channels", _KernelSocket)
-        return [login, socket, *super().init_handlers()]
+        voilas, prefix = super().init_handlers(), re.escape(self.base_url)
+        page = next(options[0] for _, handler, *options in voilas if handler is TornadoVoilaHandler)
+        return [
+            (prefix, _Page, page),
+            (prefix.removesuffix("/"), RedirectHandler, {"url": self.base_url, "permanent": False}),
+            (f"{prefix}login", _NoToken, {"voila_configuration": self.voila_configuration}),
+            (f"{prefix}loading/(?P<kernel_id>[\\w-]+)", _Loading),
+            (f"{prefix}api/kernels/(?P<kernel_id>[\\w-]+)/channels", _KernelSocket),
+            *voilas,
+        ]
 
 
-def serve(app: Path, address: Address, *, max_sessions: int, allow_qpu: bool, open_browser: bool) -> None:
-    """Serve a notebook until Ctrl-C. Port 0 takes any free port, for this launch only."""
-    try:
-        sockets = bind_sockets(address.port, address.ip)
-    except OSError as error:
-        if error.errno != errno.EADDRINUSE:
-            raise
-        raise OSError(
-            f"Port {address.port} is in use, perhaps by another qviz. Stop that, or pass --port."
-        ) from None
-    if address.port:
-        address.remember()
-    address = replace(address, port=sockets[0].getsockname()[1])
-
-    async def run(folder: Path) -> None:
-        server = _Server(config=_configuration(folder, address, max_sessions))
-        server.initialize([str(shutil.copy(app, folder / "app"))])
-        server.start()
-        HTTPServer(server.app).add_sockets(sockets)
-        stopped, loop = asyncio.Event(), asyncio.get_running_loop()
-        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-            if hasattr(signal, name):
-                signal.signal(getattr(signal, name), lambda *_: loop.call_soon_threadsafe(stopped.set))
-        preloader = server.kernel_manager.preloader = Preloader(folder / "compiling")
-        print(f"qviz is at {address.link}\nPress Ctrl-C to stop.", flush=True)
-        if open_browser:
-            # A file, because other users of this machine can read a browser's command line.
-            (folder / "open.html").write_text(
-                f'<meta http-equiv="refresh" content="0;url={escape(address.link)}">'
-            )
-            loop.run_in_executor(None, webbrowser.open, (folder / "open.html").as_uri())
-        await stopped.wait()
-        server.app.settings["closing"] = True
-        await server.kernel_manager.shutdown_all(now=True)
-        await preloader.close()
-
-    with tempfile.TemporaryDirectory(prefix="qviz-") as name:
-        _lay_out(Path(name), allow_qpu)
-        asyncio.run(run(Path(name)))
+async def run(
+    folder: Path,
+    address: Address,
+    sockets: list[socket.socket],
+    places: int,
+    spare: subprocess.Popen[bytes],
+    redirect: Path | None,
+) -> None:
+    """Serve what `launch` laid out in `folder`. `redirect` is a file through which to open a browser."""
+    server = _Server(config=_configuration(folder, address, places))
+    server.initialize([str(folder / "app/explorer.ipynb")])
+    server.start()
+    # The headers tell of a proxy's HTTPS. Windows watches at most 512 sockets, so idle ones are closed.
+    HTTPServer(server.app, xheaders=True, idle_connection_timeout=30).add_sockets(sockets)
+    stopped = threading.Event()
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda *_: stopped.set())
+    kernels = server.kernel_manager
+    kernels.preloader = Preloader(folder / "compiling", spare)
+    address.announce()
+    if redirect:
+        redirect.write_text(f'<meta http-equiv="refresh" content="0;url={escape(address.links()[0])}">')
+        threading.Thread(target=webbrowser.open, args=[redirect.as_uri()], daemon=True).start()
+    # On Windows a signal does not wake a sleeping loop.
+    while not stopped.is_set():
+        await asyncio.sleep(0.1)
+    kernels.capacity = 0
+    await kernels.shutdown_all(now=True)
+    await kernels.preloader.close()
 
 
-def _lay_out(folder: Path, allow_qpu: bool) -> None:
-    """Write the template and the kernel's definition, and set the environment that kernels inherit."""
-    template = folder / "jupyter/voila/templates/qviz"
-    shutil.copytree(Path(__file__).with_name("template"), template)
-    (template / "conf.json").write_text(json.dumps({"base_template": "lab"}))
-    (template / "static/plotly.js").write_text(get_plotlyjs(), "utf-8")
-    kernel = folder / "jupyter/kernels/python3"
-    for empty in (kernel, folder / "app", folder / "kernels"):
-        empty.mkdir(parents=True)
-    command = [
-        sys.executable,
-        "-m",
-        "ipykernel_launcher",
-        "-f",
-        "{connection_file}",
-        "--HistoryManager.enabled=False",
-    ]
-    about = {"display_name": "qviz", "language": "python", "metadata": {"supported_encryption": ["curve"]}}
-    (kernel / "kernel.json").write_text(json.dumps({"argv": command, **about}))
-    (folder / "compiling").touch()
-    if os.environ.get("QVIZ_DATA"):
-        os.environ["QVIZ_DATA"] = str(Path(os.environ["QVIZ_DATA"]).expanduser().resolve())
-    os.environ |= dict.fromkeys(_ONE_THREAD, "1") | {
-        "JUPYTER_PATH": str(folder / "jupyter"),
-        # Without these, glibc keeps the memory of large temporary arrays, in a pool for each thread.
-        "MALLOC_ARENA_MAX": "2",
-        "MALLOC_TRIM_THRESHOLD_": str(2**23),
-        "MALLOC_MMAP_THRESHOLD_": str(2**22),
-        "IPYTHONDIR": str(folder / "kernels"),
-        "QVIZ_COMPILING": str(folder / "compiling"),
-        "QVIZ_ALLOW_QPU": str(int(allow_qpu)),
-    }
-
-
-def _configuration(folder: Path, address: Address, max_sessions: int) -> Config:
-    def admit(request: RequestHandler, **_: Any) -> None:
-        if len(request.settings["kernel_manager"].places) >= max_sessions or request.settings.get("closing"):
-            raise HTTPError(503)
-
+def _configuration(folder: Path, address: Address, places: int) -> Config:
     # Tornado warns of each refused request, and takes Jupyter's ping times in milliseconds for seconds.
     logging.getLogger("tornado.general").setLevel(logging.ERROR)
     config = Config()
@@ -170,10 +174,11 @@ def _configuration(folder: Path, address: Address, max_sessions: int) -> Config:
             "anywidget",
         ],
         multi_kernel_manager_class=Kernels,
-        prelaunch_hook=admit,
+        page_config_hook=lambda page_config, **_: page_config | {"kernelId": admitted.get()},
     )
     config.Kernels.update(
         scratch=str(folder / "kernels"),
+        capacity=places,
         cull_idle_timeout=_SECONDS_TO_RECONNECT,
         cull_interval=20,
         cull_busy=True,

@@ -197,7 +197,7 @@ def _config() -> dict[str, Any]:
 
 @contextmanager
 def _tokenless_logs() -> Iterator[None]:
-    """Drop Ocean's log records that mention a token: they hold its configuration and its requests' headers."""
+    """Drop Ocean's log records that mention a token: they hold its configuration and request headers."""
 
     # Each call has a filter of its own, so that one job's end leaves another's in place.
     def is_tokenless(record: logging.LogRecord) -> bool:

@@ -1,12 +1,6 @@
 // Runs in the served page's head, before Voila's own scripts.
 {
-  const { src, dataset } = document.currentScript;
-
-  // Voila ends a closed tab's kernel with a request that the server accepts only with this cookie.
-  if (!/\b_xsrf=/.test(document.cookie)) {
-    const secret = Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0"));
-    document.cookie = `_xsrf=${secret.join("")}; path=${dataset.baseUrl}; SameSite=Strict`;
-  }
+  const { src } = document.currentScript;
 
   window.qvizPlotly = new Promise((resolve) => {
     const onload = () => resolve(window.Plotly);
