@@ -1,18 +1,28 @@
-"""Thirty visitors on one server, and one visitor's memory over a long sitting. Takes a few minutes."""
+"""Thirty visitors on one server, beside the first release, and one visitor's memory over a long sitting.
 
+Takes about ten minutes. `QVIZ_VISITORS=4` tries a smaller class.
+"""
+
+import os
 import random
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
 
 from benchmarks.harness import Row
+from benchmarks.release import release
 from tests.driving import Visitor, chromium, kernels, serving
 from tests.remote import Remote
 
-VISITORS, BROWSERS = 30, 2
-ARRIVAL_SECONDS, THINKING_SECONDS = 60, (3, 12)
+VISITORS = int(os.environ.get("QVIZ_VISITORS", 30))
+BROWSERS = min(2, VISITORS // 4)
+ARRIVAL_SECONDS = 2 * VISITORS
+THINKING_SECONDS = (3, 12)
+AIMS = [("Map", 50, 0.6), ("Regression", 95, 0.3), ("Open a page", 95, 2), ("Open the explorer", 95, 2)]
+"""What is timed, a percentile, and the most seconds that it may take."""
 MOVES = {
     "Alignment": [("n", 40), ("gamma", 12.5), ("n", 3000), ("gamma", 999.0)],
     "Regression": [("K", 2), ("B", 0.8), ("xi", 0.3)],
@@ -151,8 +161,9 @@ def browser_visit(link):
         visitor.close()
 
 
-def whole_class(server, alone):
-    times = {name: [] for name in alone}
+def whole_class(server):
+    """Return the remote visitors' times by kind, and each kernel's private memory at the end."""
+    times = defaultdict(list)
     with ThreadPoolExecutor(VISITORS) as pool:
         visits = [pool.submit(browser_visit, server.link) for _ in range(BROWSERS)]
         visits += [pool.submit(remote_visit, server.link, seed, times) for seed in range(VISITORS - BROWSERS)]
@@ -162,19 +173,20 @@ def whole_class(server, alone):
         student.close()
     psutil.wait_procs(kernels(server), 30)
     assert kernels(server) == []
+    return times, memory
+
+
+def beside_the_release(alone, times, released):
     for name, taken in times.items():
-        note = f"median; 95th percentile {np.percentile(taken, 95):.3g} s"
         what = name if name.startswith("Open") else f"{name}: control to first result"
+        for percentile, called in ((50, "median"), (95, "95th percentile")):
+            ours, theirs = np.percentile(taken, percentile), np.percentile(released[name], percentile)
+            note = f"one visitor: {np.percentile(alone[name], percentile):.2g} s"
+            yield Row(f"{what}, {VISITORS} visitors, {called}", ours, "the release", theirs, note=note)
+    for name, percentile, most in AIMS:
         yield Row(
-            f"{what}, {VISITORS} visitors",
-            np.median(taken),
-            "one visitor",
-            np.median(alone[name]),
-            None,
-            note=note,
+            f"{name}, percentile {percentile}", np.percentile(times[name], percentile), "the aim", most, 1
         )
-    note = "no error, no lost update, and no kernel left afterwards"
-    yield Row("Largest private memory, all pages", max(memory), "the limit", 350, 1, "MiB", note)
 
 
 def long_sitting(server):
@@ -201,7 +213,12 @@ def long_sitting(server):
 
 def run():
     with serving(ready=True) as server:
-        yield from long_sitting(server)
-        alone = {name: [] for name in ("Open the explorer", "Open a page", *MOVES)}
+        alone = defaultdict(list)
         remote_visit(server.link, 0, alone, arrival=0, thinking=(2, 2)).close()
-        yield from whole_class(server, alone)
+        times, memory = whole_class(server)
+        with release() as options, serving(ready=True, **options) as old:
+            released, _ = whole_class(old)
+        yield from beside_the_release(alone, times, released)
+        note = "no error, no lost update, and no kernel left afterwards"
+        yield Row("Largest private memory, all pages", max(memory), "the limit", 350, 1, "MiB", note)
+        yield from long_sitting(server)
