@@ -8,7 +8,9 @@ from qviz.outputs import check_output, drafting
 
 
 def lock(monkeypatch, method, path):
-    def refuse(*paths, usual=getattr(Path, method), **options):
+    usual = getattr(Path, method)
+
+    def refuse(*paths, **options):
         if path in paths:
             raise PermissionError(13, "The file is being used by another process")
         return usual(*paths, **options)
