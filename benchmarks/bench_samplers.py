@@ -3,7 +3,13 @@
 A peer's reads are independent and cost the same each, so a slow peer runs a stated share of them.
 """
 
+import os
+import pickle
+import platform
+import subprocess
+import sys
 import tracemalloc
+from pathlib import Path
 
 import dimod
 import neal
@@ -31,6 +37,11 @@ UNTUNED = [
     (5000, 3, 16, 1000, 16),
     (5000, 20, 200, 1000, 8),
     (5000, None, 16, 50, 16),
+]
+NARROWER = [
+    # what, Numba's processor and its features, the target
+    ("AVX2", "haswell", "+avx2,+fma", 35),
+    ("128-bit vectors", "nehalem", "+sse4.2", 18),
 ]
 
 
@@ -88,6 +99,18 @@ def race(what, bqm, reads, sweeps, peer_reads, target, peer=dwave_neal):
     return Row(f"{what}, {reads:,} reads", ours, name, theirs * reads / peer_reads, target, note=note)
 
 
+def narrower_row(what, processor, features, target):
+    """Race in a process where Numba compiles for another x86 processor. dwave-neal's build is unchanged."""
+    script = (
+        "from benchmarks.bench_samplers import *\n"
+        f"row = race('Q-SVR QUBO, built for {what}', regression_problem().bqm, 1000, 1000, 1000, {target})\n"
+        "pickle.dump(row, sys.stdout.buffer)"
+    )
+    settings = os.environ | {"NUMBA_CPU_NAME": processor, "NUMBA_CPU_FEATURES": features}
+    root = Path(__file__).parents[1]
+    return pickle.loads(subprocess.check_output([sys.executable, "-c", script], env=settings, cwd=root))
+
+
 def emulator_row(problem):
     ours, found = best_time(lambda: QPUEmulator().sample(problem.bqm, num_reads=1000, seed=1))
     embedding = embed(problem.ising, pegasus())
@@ -130,6 +153,8 @@ def run():
     VectorAnnealingSampler().sample(dimod.generators.ran_r(1, 4))
     regression, multiclass = regression_problem(), multiclass_problem()
     yield race("Q-SVR QUBO, 120 variables", regression.bqm, 1000, 1000, 1000, 30)
+    if platform.machine() in ("x86_64", "AMD64"):
+        yield from (narrower_row(*build) for build in NARROWER)
     yield race("Q-SVR QUBO, 120 variables", regression.bqm, 1000, 1000, 500, 15, open_jij)
     yield race("QMSVM QUBO, 360 variables", multiclass.bqm, 1000, 1000, 1000, 10)
     yield emulator_row(regression)

@@ -8,8 +8,8 @@ SSE or NEON. Numba's cache does not see this file: after editing it, touch loops
 import operator
 from typing import Any
 
-from llvmlite import ir
-from numba import extending, types
+from llvmlite import binding, ir
+from numba import config, extending, types
 from numba.core import cgutils
 
 intrinsic: Any = extending.intrinsic
@@ -18,6 +18,10 @@ intrinsic: Any = extending.intrinsic
 WIDTH = 32
 LARGEST_DRAW = 21.5
 """No value of `exponential` exceeds this, which is ln 2³¹ rounded up."""
+
+_FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
+NARROW = "+avx512f" not in _FEATURES
+"""Whether the processor that Numba compiles for needs more than two registers for the lanes."""
 
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTS = ir.VectorType(ir.IntType(32), WIDTH)

@@ -9,6 +9,8 @@ from numba import njit
 
 from qviz.annealing.samplers.lanes import (
     LARGEST_DRAW,
+    NARROW,
+    WIDTH,
     Lanes,
     any_less,
     exponential,
@@ -21,6 +23,9 @@ from qviz.compiling import compiler
 
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
 """A symmetric sparse matrix: where each row starts, its columns and its values."""
+
+GROUP = 4
+"""The spins whose patterns share a table of pulls."""
 
 kernel = compiler()
 inline = njit(inline="always")
@@ -49,26 +54,56 @@ def coupling_energies(rows: np.ndarray, cols: np.ndarray, J: np.ndarray, spins: 
 @inline
 def _pull(couplers: Rows, spins: np.ndarray, i: int) -> Lanes:
     starts, cols, J = couplers
-    # Four sums, because each multiply-add must wait for the one before it in its own.
+    # Four sums, because each multiply-add must wait for the one before it in its own. Narrow registers
+    # cannot hold four, so there the products are added up before they join one.
     a = b = c = d = splat(0)
     k, end = np.uint64(starts[i]), np.uint64(starts[i + 1])
     one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
     while k + four <= end:
-        a = a + splat(J[k]) * load(spins, cols[k])
-        b = b + splat(J[k + one]) * load(spins, cols[k + one])
-        c = c + splat(J[k + two]) * load(spins, cols[k + two])
-        d = d + splat(J[k + three]) * load(spins, cols[k + three])
+        first = splat(J[k]) * load(spins, cols[k])
+        second = splat(J[k + one]) * load(spins, cols[k + one])
+        third = splat(J[k + two]) * load(spins, cols[k + two])
+        fourth = splat(J[k + three]) * load(spins, cols[k + three])
+        if NARROW:
+            a = a + (first + second + third + fourth)
+        else:
+            a, b, c, d = a + first, b + second, c + third, d + fourth
         k += four
     while k < end:
         a = a + splat(J[k]) * load(spins, cols[k])
         k += one
-    return a + b + (c + d)
+    return a if NARROW else a + b + (c + d)
+
+
+@kernel
+def _look_up(table: np.ndarray, spins: np.ndarray, scratch: np.ndarray, fields: np.ndarray) -> None:
+    """Fill `fields` with the pulls on a panel of spins, from its table of groups × patterns × spins.
+
+    Here the lanes are the panel's spins, so one addition stands for `GROUP` multiply-adds.
+    """
+    sums, patterns = scratch[:WIDTH], scratch[WIDTH:]
+    for group in range(len(table)):
+        # The number whose bits are the group's spins, counted from the table's start.
+        pattern = splat(group * 2**GROUP + (2**GROUP - 1) / 2)
+        for k in range(GROUP):
+            pattern = pattern + splat(2**k / 2) * load(spins, min(group * GROUP + k, len(spins) - 1))
+        store(patterns, group, pattern)
+    for read in range(WIDTH):
+        total = splat(0)
+        for group in range(len(table)):
+            total = total + load(table, np.int64(patterns[group, read]))
+        store(sums, read, total)
+    for i in range(len(fields)):
+        for read in range(WIDTH):
+            fields[i, read] = sums[read, i]
 
 
 @kernel
 def sweep_spins(
     h: np.ndarray,
     couplers: Rows,
+    tables: np.ndarray,
+    near: Rows,
     own: np.ndarray,
     weights: np.ndarray,
     state: np.ndarray,
@@ -85,22 +120,37 @@ def sweep_spins(
     While many variables move, summing a field when it is needed is cheapest. Once few do, the fields are
     stored and a move updates its neighbours'. `age` counts the moves since they were last summed, which
     bounds rounding error, or is −1 while they are not stored; the new age is returned.
+
+    `tables` and `near` are empty, or hold the couplers in the form of `metropolis.pull_tables`.
     """
     starts, cols, J = couplers
     n, width = len(h), len(weights)
-    spins, values, fields = state, state[n * width :], state[n * width + n :]
+    spins, values, fields = state, state[n * width : n * width + n], state[n * width + n :]
     zero = splat(0)
+    dense = NARROW and len(tables) > 0
+    scratch = np.empty((WIDTH + tables.shape[1], WIDTH), np.float32)
+    frozen = np.float32(0)
     for heat in heats:
-        moves = 0
+        first, step = step, step + n * width
+        # A sweep in which no flip had any chance would be the same at every lower heat.
+        if heat <= frozen:
+            continue
+        moves, thawed = 0, False
         for i in range(n):
-            field = splat(h[i]) + _pull(couplers, values, i) if age < 0 else load(fields, i)
+            if dense and age < 0:
+                if i % WIDTH == 0:
+                    _look_up(tables[i // WIDTH], values, scratch, fields[i : i + WIDTH])
+                field = splat(h[i]) + load(fields, i) + _pull(near, values, i)
+            else:
+                field = splat(h[i]) + _pull(couplers, values, i) if age < 0 else load(fields, i)
             value, moved = zero, False
             for k in range(width):
                 row, weight = i * width + k, splat(weights[k])
                 spin = load(spins, row)
                 cost = splat(own[i] * weights[k] * weights[k]) - weight * spin * field
                 if any_less(cost, splat(heat * np.float32(LARGEST_DRAW))):
-                    allowed = splat(heat) * exponential(keys, 0, step + row)
+                    thawed = True
+                    allowed = splat(heat) * exponential(keys, 0, first + row)
                     change = if_less(cost, allowed, splat(-2) * spin, zero)
                     moved |= any_less(cost, allowed)
                     field = field + splat(own[i] * weights[k]) * change
@@ -114,11 +164,12 @@ def sweep_spins(
                 if age >= 0:
                     for k in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
                         store(fields, cols[k], load(fields, cols[k]) + splat(J[k]) * change)
-        step += n * width
-        if 2 * moves > n:
+        frozen = np.float32(0)
+        if moves > n / (4 if dense else 2):
             age = -1
         elif 0 <= age < 16 * n:
             age += moves
+            frozen = frozen if thawed else heat
         else:
             for i in range(n):
                 store(fields, i, splat(h[i]) + _pull(couplers, values, i))

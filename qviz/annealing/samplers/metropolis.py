@@ -11,9 +11,11 @@ from qviz.annealing.ising import Ising, strips
 from qviz.annealing.problem import Problem
 from qviz.annealing.reads import RawReads
 from qviz.annealing.samplers import loops
-from qviz.annealing.samplers.lanes import WIDTH
+from qviz.annealing.samplers.lanes import NARROW, WIDTH
 
 _ONE_SPIN = np.ones(1)
+_MOST_TABULATED = 200
+"""Spins. Their tables take 16 bytes for each pair, and larger ones would not stay in a cache."""
 _CALL_WORK = 10_000_000
 """Couplers visited in one call of a kernel: some tens of milliseconds between checks for a cancel."""
 
@@ -55,6 +57,7 @@ def anneal(
     unit = max(np.abs(model.h).max(initial=0) * most, strongest * most**2) or 1.0
     heats = schedule(beta_range, num_sweeps, unit)
     n, couplers = len(model.h), sparse_rows(model, unit / most**2)
+    tables = pull_tables(couplers, are_spins=len(weights) == 1 and weights[0] != 0)
     own = model.keeping(model.rows == model.cols)
     h, own_J, shares = (
         part.astype(np.float32)
@@ -63,9 +66,10 @@ def anneal(
 
     def sweep(spins: np.ndarray, keys: np.ndarray, parts: Iterator[tuple[np.ndarray, int]]) -> np.ndarray:
         values = np.einsum("k,ikr->ir", shares, spins.reshape(n, len(shares), WIDTH))
-        state, age = _aligned(np.concatenate([spins, values, values])), -1
+        state = _aligned(np.concatenate([spins, values, values]))
+        age = -1
         for part, step in parts:
-            age = loops.sweep_spins(h, couplers, own_J, shares, state, keys, part, step, age)
+            age = loops.sweep_spins(h, couplers, *tables, own_J, shares, state, keys, part, step, age)
         return state[: len(spins)]
 
     spins = run_reads(sweep, n * len(weights), len(model.J), heats, num_reads, seed)
@@ -93,6 +97,25 @@ def sparse_rows(model: Ising, unit: float = 1.0) -> loops.Rows:
         J[np.abs(J) < 1e-30] = 0
         loops.fill_rows(part.rows.astype(np.int32), part.cols.astype(np.int32), J, out, ends)
     return out
+
+
+def pull_tables(couplers: loops.Rows, are_spins: bool) -> tuple[np.ndarray, loops.Rows]:
+    """Return each group of spins' pull on each panel of `WIDTH` spins, for every pattern of the group.
+
+    A sweep looks a panel up as it enters it. So the tables leave out the couplers to a panel's earlier spins,
+    which are returned as sparse rows. Both are empty unless registers are narrow and the model is dense.
+    """
+    starts, cols, J = couplers
+    n, size = len(starts) - 1, loops.GROUP
+    if not (NARROW and are_spins and n <= _MOST_TABULATED and len(J) > n * (n / size + WIDTH)):
+        return np.empty((0, 0, 2**size, WIDTH), np.float32), (starts[:0], cols[:0], J[:0])
+    rows = np.repeat(np.arange(n), np.diff(starts))
+    near = (cols < rows) & (cols // WIDTH == rows // WIDTH)
+    far = np.zeros((ceil(n / WIDTH), ceil(n / size) * size, WIDTH))
+    np.add.at(far, (rows // WIDTH, cols, rows % WIDTH), np.where(near, 0.0, J))
+    patterns = 2.0 * (np.arange(2**size)[:, None] >> np.arange(size) & 1) - 1
+    tables = _aligned(patterns @ far.reshape(len(far), -1, size, WIDTH))
+    return tables, (np.searchsorted(rows[near], np.arange(n + 1)), cols[near], J[near])
 
 
 def run_reads(
