@@ -46,7 +46,7 @@ def mean_score(model, X, y, rows, repeats):
     for seed in range(repeats):
         train, test = np.split(np.random.default_rng(seed).permutation(len(y)), [rows])
         scores.append(model.fit(X[train], y[train]).score(X[test], y[test]))
-    return np.mean(scores)
+    return float(np.mean(scores))
 
 
 def angle_row(kind, tables, allowed):
@@ -60,7 +60,7 @@ def angle_row(kind, tables, allowed):
     note = "angle minus RBF: " + ", ".join(
         f"{name} {gap:+.3f}" for name, gap in zip(tables, gaps, strict=True)
     )
-    ours, theirs = 1 - scores[gaps.argmin()]
+    ours, theirs = (1 - scores[gaps.argmin()]).tolist()
     what = f"{kind.__name__} with the angle kernel: 1 − score on its worst table"
     return Row(what, ours, f"RBF, less {allowed}", theirs + allowed, 1, "", note)
 
@@ -84,7 +84,7 @@ def prediction_rows():
 def large_c_row():
     X, y = datasets.load_diabetes(return_X_y=True)
     plain, chosen = (qviz.QSVR(random_state=0, **way).fit(X[:100], y[:100]) for way in ({"P": 4}, {"C": 28}))
-    ours, theirs = (model.reads_.energies.min() - chosen.relaxed()[1] for model in (chosen, plain))
+    ours, theirs = (float(model.reads_.energies.min()) - chosen.relaxed()[1] for model in (chosen, plain))
     scores = [model.score(X[100:], y[100:]) for model in (chosen, matching_svr(chosen).fit(X[:100], y[:100]))]
     note = f"bound {chosen.relaxed()[1]:.0f}; R² {scores[0]:.3f}, and the SVR's {scores[1]:.3f}"
     return Row("Lowest energy above the bound, C=28 on 100 rows", ours, "P=4", theirs, 2, "", note)

@@ -11,7 +11,7 @@ from scipy.stats import ks_2samp
 
 SCRIPT = """
 import sys, dimod, numpy, qviz
-bqm = dimod.generators.gnp_random_bqm(70, 1, "SPIN", 0, numpy.random.default_rng(0).standard_normal)
+bqm = dimod.generators.uniform(70, "SPIN", low=-1, high=1, seed=0)
 sampler = qviz.VectorAnnealingSampler()
 reads = sampler.sample(bqm, num_reads=2000, num_sweeps=30, beta_range=(0.02, 0.2), seed=0)
 numpy.save(sys.argv[1], reads.record.energy)
@@ -21,7 +21,7 @@ numpy.save(sys.argv[1], reads.record.energy)
 def test_a_dense_model_anneals_on_128_bit_vectors_as_it_does_in_dwave_neal(tmp_path):
     settings = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     subprocess.run([sys.executable, "-c", SCRIPT, tmp_path / "ours.npy"], env=settings, check=True)
-    bqm = dimod.generators.gnp_random_bqm(70, 1, "SPIN", 0, np.random.default_rng(0).standard_normal)
+    bqm = dimod.generators.uniform(70, "SPIN", low=-1, high=1, seed=0)
     schedule = {"num_reads": 2000, "num_sweeps": 30, "beta_range": (0.02, 0.2), "seed": 1}
     theirs = neal.SimulatedAnnealingSampler().sample(bqm, **schedule).record.energy
     assert ks_2samp(np.load(tmp_path / "ours.npy"), theirs).pvalue > 0.001
