@@ -76,3 +76,13 @@ def test_an_uploaded_table_is_classified_and_its_class_names_stay_text(visitor, 
     assert visitor.control("label").locator("select").input_value() == "kind"
     assert visitor.control("first_class").locator("option").all_inner_texts() == ["<i>ice</i>", "rock"]
     assert visitor.traces("Four kernels")[1]["x"] == [100]
+
+
+def test_dragging_the_marker_moves_gamma_and_does_not_zoom(visitor):
+    mouse = visitor.open("alignment").page.mouse
+    visitor.plot("The landscape").locator(".scatterlayer .point").hover(force=True)
+    mouse.down()
+    mouse.move(*point(visitor, "The landscape", 0.8), steps=4)
+    mouse.up()
+    assert visitor.settle().value("gamma") == pytest.approx(0.8 * period(10), rel=0.01)
+    assert drawn(visitor, 10)[0][[0, -1]] == pytest.approx([0, period(10)])

@@ -70,6 +70,17 @@ ANSWERS = {
         assert overtaking.standings.index[-1] == "last-value"
         assert overtaking.standings.mean_regret["qsvr"] < overtaking.standings.mean_regret["random-search"]
     """,
+    "6-quantum-kernels": """
+        wide = alignment.boundary(points, qviz.QuantumKernel("zz", layers=2, gamma=3))
+        assert result.test_accuracy > 0.95 and wide.test_accuracy < 0.65 < wide.training_accuracy
+        before = page.result
+        page.view.train.click()
+        assert page.wait().result.alignment > before.alignment
+        assert page.result.test_accuracy < before.test_accuracy
+        assert sweep.accuracy[-1, 0] + 0.05 < min(sweep.accuracy[0, 0], *sweep.accuracy[-1, 1:])
+        angles = np.abs(model.kernel_.gamma)
+        assert angles[5:].mean() < angles[:5].mean() / 2 and max(scores, key=scores.get) == "trained angle"
+    """,
     "workbench": """
         assert r2["anneal"].mean() > r2["its defaults"].mean()
         assert abs(page.result.summary().r2[0] - r2["anneal"].mean()) < 1e-9
