@@ -71,7 +71,7 @@ def scores(X, y, solver, seed):
 def run():
     for name, X, y, solver in tables():
         results = np.array([scores(X, y, solver, seed) for seed in range(SPLITS)])
-        angle, rbf, trained, best_rbf = results.mean(axis=0)
+        angle, rbf, trained, best_rbf = results.mean(axis=0).tolist()
         what, allowance = ("R²", 0.03) if solver is SVR else ("Accuracy", 0.02)
         note = f"{what} {angle:.3f} against {rbf:.3f}"
         peer = f"RBF's error + {allowance}"

@@ -175,7 +175,7 @@ class Samples:
 
 def equal_classes(y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
     """Return up to `size` random rows, from the classes ±1 in turn, until the smaller class runs out."""
-    return balanced_draw(y, 2 * min(size // 2, np.sum(y < 0), np.sum(y > 0)), rng)
+    return balanced_draw(y, 2 * min(size // 2, int(np.sum(y < 0)), int(np.sum(y > 0))), rng)
 
 
 def class_column(frame: Any) -> str:

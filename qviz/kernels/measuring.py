@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from qviz.kernels.expansion import gram
+
 
 def finite(values: Any, name: str) -> np.ndarray:
     array = np.asarray(values, dtype=float)
@@ -25,8 +27,6 @@ def fidelities(states: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 def projected_gram(bloch: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Return exp(−mean over the qubits of ‖r − r′‖²), for Bloch vectors indexed [point, qubit, Pauli]."""
-    from qviz.kernels.expansion import gram
-
     return gram(bloch.reshape(len(bloch), -1), others.reshape(len(others), -1), 1 / bloch.shape[1])
 
 

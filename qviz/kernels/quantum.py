@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
-from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -103,7 +102,7 @@ class QuantumKernel:
             )
         for name, least in {"layers": 1, "qubits": 1, "shots": 1, "random_state": 0}.items():
             value = getattr(self, name)
-            if not ((value is None and least) or (isinstance(value, Integral) and value >= least)):
+            if not ((value is None and least) or (isinstance(value, int | np.integer) and value >= least)):
                 raise ValueError(f"{name} must be a whole number, at least {least}, not {value!r:.60}.")
         limits.check(self.layer_count, LAYERS, "layers")
         limits.check(self.qubits or 0, limits.TABLE_COLUMNS if self._is_angle else simulator.QUBITS, "qubits")

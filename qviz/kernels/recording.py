@@ -92,7 +92,7 @@ def _gates(operation: Any, wires: tuple[Any, ...]) -> Iterator[Gate]:
         yield Gate(name, (), -np.ones((1, 1)), operation.data[0])
     elif is_narrow and name in ROTATIONS:
         word = operation.hyperparameters.get("pauli_word", "")
-        yield Gate(name, qubits, _generator(type(operation), len(qubits), word), operation.data[0])
+        yield Gate(name, qubits, _generator(operation.__class__, len(qubits), word), operation.data[0])
     elif is_narrow and not operation.data and operation.has_matrix:
         yield Gate(name, qubits, _unitary(operation))
     elif operation.has_decomposition:
@@ -116,7 +116,7 @@ def _unitary(operation: Any) -> np.ndarray:
 
 
 @cache
-def _generator(kind: type, qubits: int, word: str) -> np.ndarray:
+def _generator(kind: Any, qubits: int, word: str) -> np.ndarray:
     with qml.QueuingManager.stop_recording():
         operation = kind(0.0, *([word] if word else []), wires=range(qubits))
         return qml.matrix(qml.generator(operation, format="observable"), wire_order=range(qubits))
@@ -129,7 +129,7 @@ def differentiable(
 
     The angles are in the order of `simulator.slopes`.
     """
-    recorded = []
+    recorded: list[Circuit] = []
 
     def angles(at: Any) -> Any:
         recorded[:] = circuits_at(at)

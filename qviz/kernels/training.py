@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -124,7 +125,8 @@ def _by_projections(states: np.ndarray, ideal: np.ndarray) -> tuple[float, np.nd
     weights = 4 * by_kernel * matrix / bloch.shape[1]
     by_bloch = np.tensordot(weights - np.diag(weights.sum(axis=1)), bloch, 1)
     observables = np.tensordot(by_bloch, simulator.PAULIS, 1).swapaxes(0, 1)
-    return value, sum(simulator.apply(each, (qubit,), states) for qubit, each in enumerate(observables))
+    parts = (simulator.apply(each, (qubit,), states) for qubit, each in enumerate(observables))
+    return value, reduce(np.add, parts)
 
 
 def climbing(

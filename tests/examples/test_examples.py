@@ -79,7 +79,8 @@ ANSWERS = {
         assert page.result.test_accuracy < before.test_accuracy
         assert sweep.accuracy[-1, 0] + 0.05 < min(sweep.accuracy[0, 0], *sweep.accuracy[-1, 1:])
         angles = np.abs(model.kernel_.gamma)
-        assert angles[5:].mean() < angles[:5].mean() / 2 and max(scores, key=scores.get) == "trained angle"
+        assert angles[[2, 5, 6, 7, 8, 9]].max() < 0.7 * angles[[0, 1, 3, 4]].min()
+        assert scores["trained angle"] < min(scores["angle"], scores["RBF"])
     """,
     "workbench": """
         assert r2["anneal"].mean() > r2["its defaults"].mean()

@@ -55,11 +55,11 @@ def boundary_figure(result: Boundary) -> Figure:
     """
     points, reach = result.plane, result.plane.reach
     ticks, places = (np.linspace(-reach, reach, count) for count in (len(result.decision), _CLICKS))
-    shading = {"type": "contour", "name": "SVM output", "x": ticks, "y": ticks, "z": result.decision}
+    shading: dict = {"type": "contour", "name": "SVM output", "x": ticks, "y": ticks, "z": result.decision}
     shading |= {"zmin": -1.5, "zmax": 1.5, "colorscale": _SIDES, "showscale": False, "hoverinfo": "skip"}
     shading |= {"contours": {"start": 0, "end": 0, "size": 1, "coloring": "heatmap"}, "line": {"color": INK}}
     # Plotly reports clicks only on a trace, so an invisible one covers the picture.
-    clicks = {
+    clicks: dict = {
         "type": "heatmap",
         "name": "Clicks",
         "x": places,
