@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from qviz.kernels.expansion import gram
-
 
 def finite(values: Any, name: str) -> np.ndarray:
     array = np.asarray(values, dtype=float)
@@ -27,7 +25,9 @@ def fidelities(states: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 def projected_gram(bloch: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Return exp(−mean over the qubits of ‖r − r′‖²), for Bloch vectors indexed [point, qubit, Pauli]."""
-    return gram(bloch.reshape(len(bloch), -1), others.reshape(len(others), -1), 1 / bloch.shape[1])
+    left, right = bloch.reshape(len(bloch), -1), others.reshape(len(others), -1)
+    distances = np.add.outer(np.vecdot(left, left), np.vecdot(right, right)) - 2 * left @ right.T
+    return np.exp(-distances.clip(0) / bloch.shape[1])
 
 
 def with_shots(kernel: np.ndarray, shots: int, random_state: Any = None) -> np.ndarray:
