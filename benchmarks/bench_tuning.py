@@ -1,6 +1,6 @@
 """Tuned Q-SVR beside a grid-searched SVR, on tables that played no part in designing the search.
 
-Five of the tables are the CSV files that plotnine ships. `python -m benchmarks.bench_tuning 400 3000` runs
+Most of the tables are the CSV files that plotnine ships. `python -m benchmarks.bench_tuning 400 3000` runs
 the larger sizes, which take a quarter of an hour.
 """
 
@@ -22,6 +22,7 @@ from qviz.regression.tuning import search_of, tunings
 from qviz.svm.baselines import Standardised
 
 REPEATS = {30: 5, 100: 2}
+FOR_MANY_ROWS = ("economics", "seals", "faithfuld")
 WIDTHS = np.array([3, 1, 0.3, 0.1, 0.03])
 
 
@@ -43,6 +44,9 @@ def tables():
         "midwest": (counties[0].filter(regex="^perc|state|inmetro"), counties[1]),
         "txhousing": read("txhousing", "median", "volume", "date"),
         "diamonds": read("diamonds", "price"),
+        "economics": read("economics", "unemploy", "date"),
+        "seals": read("seals", "delta_lat", "delta_long"),
+        "faithfuld": read("faithfuld", "density"),
         "wine": bundled(load_wine, "proline"),
         "cancer": bundled(load_breast_cancer, "mean texture"),
     }
@@ -66,7 +70,7 @@ def searched_svr(X, y):
 def accuracy(rows):
     leads = {}
     for name, (X, y) in tables().items():
-        if len(y) >= 1.3 * rows:
+        if len(y) >= 1.3 * rows and (rows > 100 or name not in FOR_MANY_ROWS):
             parts = [divided(X, y, rows, seed) for seed in range(REPEATS.get(rows, 1))]
             leads[name] = np.mean(
                 [qviz.tune(*fit).model.score(*test) - searched_svr(*fit).score(*test) for fit, test in parts]

@@ -172,15 +172,17 @@ class Comparison:
 
     def warnings(self) -> list[str]:
         """Say which samplers' reads are worse than no bits, and whether features were reduced."""
+        worse = [
+            f"{self.experiment.label(method)} {shown(energy, '{:+.1f}')}"
+            for method in self.experiment.samplers
+            if method != CONTROL and (energy := self.mean(method, "energy")) > 0
+        ]
         sentences = []
-        for method in self.experiment.samplers:
-            energies = np.fromiter(self.values(method, "energy").values(), float)
-            if method != CONTROL and len(energies) and energies.mean() > 0:
-                sentences.append(
-                    f"{self.experiment.label(method)}: the reads are worse than no bits at all. The best has "
-                    f"energy {shown(energies.mean(), '{:+.2f}')} on average, and all bits off have 0. "
-                    "Lower C, add bits, or tune."
-                )
+        if worse:
+            sentences.append(
+                f"Some reads are worse than no bits at all, whose energy is 0: {', '.join(worse)} at best. "
+                "A smaller C or more bits would help."
+            )
         fitted = (fit.model for method, fit in self.first.items() if method in self.experiment.samplers)
         note = next((model.kernel_note_ for model in fitted), "")
         return [*sentences, note] if note else sentences

@@ -23,6 +23,7 @@ from qviz.regression.splits import Splits
 from qviz.runtime import run_blocks, track
 from qviz.svm.kernel import Scaling, rbf_width
 from qviz.svm.qsvr import QSVR, XI, AnnealedRegressor
+from qviz.svm.qsvr_ensemble import members_of
 
 C_VALUES = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 WIDTHS = (3.0, 1.0, 0.3, 0.1, 0.03)
@@ -43,6 +44,8 @@ Pairs = Sequence[tuple[np.ndarray, np.ndarray]]
 class Trial(NamedTuple):
     settings: Settings
     r2: float
+    energy: float = np.nan
+    """Of the lowest read, as a mean over the folds."""
 
 
 class Fold(NamedTuple):
@@ -78,7 +81,8 @@ def stand_in(sampler: Any) -> Any:
 
 
 def best_of(trials: Sequence[Trial]) -> Trial:
-    return max(trials, key=lambda trial: np.nan_to_num(trial.r2, nan=-np.inf))
+    """Return the highest score, if possible among the trials whose reads beat all bits off."""
+    return max(trials, key=lambda trial: (trial.energy < 0, np.nan_to_num(trial.r2, nan=-np.inf)))
 
 
 class Search:
@@ -121,7 +125,7 @@ class Search:
         stages = (self._guesses, self._like_the_svr, self._encodings, self._blocks, self._penalties)
         for stage in track(stages, "Tuning"):
             for settings in track(self._untried(stage()), "Tuning"):
-                self.trials.append(Trial(settings, self._annealed_score(settings)))
+                self.trials.append(self._annealed(settings))
                 yield
 
     def search_svr(self) -> Trial:
@@ -149,7 +153,7 @@ class Search:
         return [first, self._encoded(closer)]
 
     def _like_the_svr(self) -> list[Settings]:
-        """The SVR's best cells, and its best at each smaller C, since noise in the reads grows with C."""
+        """The SVR's best cells, and its best at each smaller C, since annealing gets harder with C."""
         self.search_svr()
         cells = self._ranked_cells()
         smaller = {cell["C"]: cell for cell in reversed(cells) if (cell["C"] or 0) < (cells[0]["C"] or 0)}
@@ -170,7 +174,7 @@ class Search:
         changes: list[Settings] = [
             {"xi": 0.01},
             {"xi": 0.5},
-            {"beta": _rounded(min((best["C"] or 3) / 30, 1))},
+            {"beta": 0.0 if best["beta"] else 0.3},
             {"percentage_used": 0.25},
         ]
         if "chain_strength" in describe(self.sampler).settings:
@@ -181,11 +185,15 @@ class Search:
         """Return a cell of the SVR's grid with bits that anneal well.
 
         The smallest is worth about ¼, and all reads are averaged, as each freezes with its own error.
+        At a large C, β keeps α and α̂ from both freezing on.
         """
-        bits = min(max(math.ceil(math.log2(4 * (cell["C"] or 1) + 1)), 3), 6)
-        if self.capacity < limits.QUBO_VARIABLES:  # On a chip, rows are worth more than fine bits.
-            bits = min(bits, max(self.capacity // (2 * self.rows), 3), self.capacity // 4)
-        return cell | {"K": bits, "B": 2.0, "xi": XI, "beta": 0.0, "percentage_used": 1.0}
+        C = cell["C"] or 1
+        bits = min(max(math.ceil(math.log2(4 * C + 1)), 3), 7)
+        fitting = self.capacity // (2 * self.rows)
+        # One QUBO is worth more than the finest bits, and on a chip so are larger blocks.
+        if fitting >= 5 or self.capacity < limits.QUBO_VARIABLES:
+            bits = min(bits, max(fitting, 3), self.capacity // 4)
+        return cell | {"K": bits, "B": 2.0, "xi": XI, "beta": 1.0 if C >= 30 else 0.0, "percentage_used": 1.0}
 
     def _untried(self, candidates: list[Settings]) -> list[Settings]:
         """Return the new candidates, each an ensemble if the sampler cannot hold it as one QUBO."""
@@ -213,22 +221,26 @@ class Search:
                 errors = [_errors(bounded_svr(replace(model, **fold.changes)), fold) for fold in self.folds]
                 self.svr_trials.append(Trial(cell, self._r2(errors)))
 
-    def _annealed_score(self, settings: Settings) -> float:
+    def _annealed(self, settings: Settings) -> Trial:
         model = self.estimator(settings)
         model.sampler = self.sampler
         model.sampler_options = {"num_sweeps": TRIAL_SWEEPS} | (model.sampler_options or {})
 
-        def errors(fold: Fold) -> np.ndarray:
-            return _errors(replace(model, **fold.changes), fold)
+        def score(fold: Fold) -> tuple[np.ndarray, Any]:
+            fitted = replace(model, **fold.changes)
+            errors = _errors(fitted, fold)
+            return errors, np.mean([member.reads_.energies.min() for member in members_of(fitted)])
 
+        # A sampler of the user's own may not be safe on several threads.
+        threaded = self.sampler in ("anneal", "emulator")
         try:
-            # A sampler of the user's own may not be safe on several threads.
-            threaded = self.sampler in ("anneal", "emulator")
-            return self._r2(run_blocks(errors, self.folds) if threaded else list(map(errors, self.folds)))
+            scored = run_blocks(score, self.folds) if threaded else list(map(score, self.folds))
         except (NoReads, TooLarge):
-            return np.nan
+            return Trial(settings, np.nan)
+        errors, energies = zip(*scored, strict=True)
+        return Trial(settings, self._r2(errors), float(np.mean(energies)))
 
-    def _r2(self, errors: list[np.ndarray]) -> float:
+    def _r2(self, errors: Sequence[np.ndarray]) -> float:
         return float(1 - np.mean(np.concatenate(errors) ** 2) / self.variance)
 
     def _fold(self, table: Splits, train: np.ndarray, held: np.ndarray) -> Fold:

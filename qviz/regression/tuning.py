@@ -30,7 +30,8 @@ class Tuning:
     score : float
         Its R² on the held-out folds. The best of many trials is flattered, so test on other rows.
     trials : DataFrame
-        A row for each trial: its `method` ("qsvr" or "svr"), its settings and its `r2`.
+        A row for each trial: its `method` ("qsvr" or "svr"), its settings, its `r2` and its lowest
+        `energy`. The winner has the best `r2` of those whose reads beat all bits off, which have energy 0.
     svr : scikit-learn regressor
         The classical SVR that won on the same folds, not yet fitted.
     svr_score : float
@@ -45,7 +46,7 @@ class Tuning:
     >>> import numpy as np, qviz
     >>> x = np.linspace(0, 6, 20)[:, None]
     >>> tuned = qviz.tune(x, np.sin(x[:, 0]))
-    >>> bool(tuned.score == tuned.trials.query("method == 'qsvr'").r2.max())
+    >>> bool(tuned.score == tuned.trials.query("energy < 0").r2.max())
     True
     """
 
@@ -67,7 +68,7 @@ def tunings(search: Search) -> Iterator[Tuning]:
         best = best_of(search.trials)
         svr = best_of(search.svr_trials or [Trial(best.settings, np.nan)])
         rows = [
-            {"method": method, **trial.settings, "r2": trial.r2}
+            {"method": method, **trial.settings, "r2": trial.r2, "energy": trial.energy}
             for method, trials in (("qsvr", search.trials), ("svr", search.svr_trials))
             for trial in trials
         ]

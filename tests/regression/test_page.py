@@ -265,6 +265,7 @@ def test_tune_moves_the_sliders_to_the_winner_which_every_chosen_sampler_holds(o
         (found.settings["C"], found.settings["gamma"]), 1e-5
     )
     assert not page.result.failures
+    assert page.result.mean("anneal", "energy") < 0
     assert f"{found.score:.3f}" in tuner.note.text
 
 
@@ -280,14 +281,14 @@ def test_a_cancelled_tuning_moves_no_slider(opened):
 def test_the_page_says_when_reads_are_worse_than_no_bits(opened):
     page = opened(splits=1, train_size=60, B=0.5, P=7)
     assert page.model.reads_.energies.min() > 0
-    assert "worse than no bits" in page.view.remark.text
+    assert "worse than no bits" in page.view.warning.text
     page.update(P=0)
-    assert not page.wait().view.remark.text
+    assert not page.wait().view.warning.text
 
 
 def test_a_quantum_kernel_names_its_reduction_and_its_code_reproduces_it(opened):
     page = opened(kernel="angle", qubits=3)
-    assert "16 features were reduced to 3" in page.view.remark.text
+    assert "16 features were reduced to 3" in page.view.warning.text
     pd.testing.assert_frame_equal(run(page.view.copy.code), page.result.frame.drop(columns="seconds"))
 
 

@@ -258,7 +258,7 @@ def _verdict(result: Comparison) -> str:
     clauses = [f"{label(method)} averages R² {shown_r2(result.mean(method))}"]
     for other in result.experiment.references:
         gap = result.difference(method, other)
-        if gap.low > 0 or gap.high < 0:
+        if gap.low > 0 or gap.high < 0 or abs(gap.mean) > 1:
             size = "far" if abs(gap.mean) > 1 else f"{abs(gap.mean):.3f}"
             clauses.append(f"{size} {'above' if gap.mean > 0 else 'below'} {label(other)}")
         elif gap.splits > 1 and other != method:

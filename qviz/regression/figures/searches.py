@@ -1,6 +1,7 @@
 """Figures of the searches for settings: sweeps and tuning."""
 
 from itertools import product
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -126,10 +127,14 @@ def gaps(results: pd.DataFrame | Sweep, labels: dict[str, str] | None = None) ->
     layout: dict[str, Any] = {"yaxis": up}
     for place, (method, lead) in enumerate(leads.items()):
         name, number = plain(experiment.label(method)), str(place + 1) if place else ""
+        wrapped = "<br>".join(map(plain, wrap(experiment.label(method), 12)))
         domain = [(place + 0.03) / len(leads), (place + 0.97) / len(leads)]
-        layout[f"xaxis{number}"] = across | axis(f"{across['title']['text']}<br><b>{name}</b>", domain=domain)
+        layout[f"xaxis{number}"] = across | axis(
+            f"{across['title']['text']}<br><b>{wrapped}</b>", domain=domain
+        )
         text = [
-            ["" if np.isnan(gap) else "≪ 0" if gap < -1 else f"{gap:+.2f}" for gap in row] for row in lead.T
+            ["" if np.isnan(gap) else "&lt; −1" if gap < -1 else f"{gap:+z.2f}" for gap in row]
+            for row in lead.T
         ]
         traces.append(
             {"type": "heatmap", "name": name, "xaxis": f"x{number}", "z": lead.T, "hoverongaps": False}
@@ -142,8 +147,8 @@ def gaps(results: pd.DataFrame | Sweep, labels: dict[str, str] | None = None) ->
         for method, lead in leads.items()
     ]
     caption = (
-        f"Mean R² on validation rows minus that of {experiment.label(rival)}. Red cells trail it, and ≪ 0 is "
-        f"by more than 1. Cells within 0.05 of it or ahead: {'; '.join(counts)}."
+        f"Mean R² on validation rows minus that of {experiment.label(rival)}. Red cells trail it. "
+        f"Cells within 0.05 of it or ahead: {'; '.join(counts)}."
     )
     return figure(
         traces,
@@ -181,11 +186,14 @@ def trials(tuned: Tuning) -> Figure:
     """
     annealed = tuned.trials[tuned.trials.method == "qsvr"].drop(columns="method")
     numbers, scores = np.arange(1, len(annealed) + 1), annealed.r2.to_numpy()
-    best, rival = np.fmax.accumulate(scores), np.full(len(scores), tuned.svr_score)
-    settings = annealed.drop(columns="r2").to_dict("records")
+    sound = (annealed.energy < 0).to_numpy()
+    best = np.fmax.accumulate(np.where(sound | ~sound.any(), scores, np.nan))
+    rival = np.full(len(scores), tuned.svr_score)
+    symbols: Any = np.where(sound, "circle-open", "x-thin-open").tolist()
+    settings = annealed.drop(columns=["r2", "energy"]).to_dict("records")
     hover = {"hovertext": [plain(in_words(each)) for each in settings]}
     traces = [
-        dots(numbers, scores, "Trial", method_colour("anneal"), 8, "circle-open", **hover),
+        dots(numbers, scores, "Trial", method_colour("anneal"), 8, symbols, **hover),
         line(numbers, best, "Best so far", method_colour("anneal")),
         line(numbers, rival, "SVR, tuned", method_colour("tuned-svr"), "dash"),
     ]
@@ -193,6 +201,7 @@ def trials(tuned: Tuning) -> Figure:
     caption += f", with {in_words(tuned.settings)}."
     if np.isfinite(tuned.svr_score):
         caption += f" The classical SVR reaches {tuned.svr_score:.3f} on the same rows."
+    caption += "" if sound.all() else " A cross marks reads that are worse than no bits."
     top = np.nanmax([tuned.score, tuned.svr_score])
     span = {"range": [top - 0.5, top + 0.05]} if (scores < top - 0.5).any() else {}
     return figure(
@@ -227,7 +236,7 @@ def _unfinished(result: Sweep) -> str:
 
 def _blanks(result: Sweep) -> str:
     notes = [run.note for runs in result.cells.values() for run in runs if run.note]
-    return f" Why some are blank: {notes[0]}" if notes else ""
+    return f" Why some are blank: {notes[0].partition('. ')[0].rstrip('.')}." if notes else ""
 
 
 def _short(value: Any) -> str:

@@ -48,18 +48,29 @@ class Comparing(LabView):
     plots: Sequence[Plot] = ()
     leading: ClassVar = ("K", "B", "xi", "chain", "kernel", "data", "table")
 
-    def around(self, *middle: widgets.Widget, first: Sequence[widgets.Widget] = ()) -> widgets.Widget:
+    def around(
+        self, top: widgets.Widget, *rest: widgets.Widget, first: Sequence[widgets.Widget] = ()
+    ) -> widgets.Widget:
         """Return the view's own widgets between those that all comparisons share."""
         self.line, self.remark, self.about = Text(kind="lead"), Text(kind="warning"), Text()
         self.pinned, self.copy, self.hardware = Text(), CopyButton(), HardwarePanel(self)
+        self.warning = Text(kind="warning")
         self.introduced: Experiment | None = None
         pin = self.button("Pin this run", self.pin, "Keep these numbers under History.")
         scores = self.button("Scores as CSV", self.download, "A row for each split and method.")
         bar = self.line, self.pinned, pin, scores, self.copy
         self.comparison = self.results.add(
-            "comparison", self.draw, *bar, self.remark, self.table, *self.plots, self.about
+            "comparison", self.draw, *bar, self.remark, self.warning, self.table, *self.plots, self.about
         )
-        return column(toolbar(*bar[:2], *first, *bar[2:]), self.hardware, self.remark, *middle, self.about)
+        return column(
+            toolbar(*bar[:2], *first, *bar[2:]),
+            self.hardware,
+            self.remark,
+            top,
+            self.warning,
+            *rest,
+            self.about,
+        )
 
     def update(self, settings: RegressionSettings) -> None:
         self.annotate(settings.samplers)
@@ -68,7 +79,7 @@ class Comparing(LabView):
         if settings.tuning is True:  # The price is for the smallest blocks and the most bits that it tries.
             jobs, variables = (
                 math.ceil(settings.train_size / 10),
-                min(14 * settings.train_size, QUBO_VARIABLES),
+                min(16 * settings.train_size, QUBO_VARIABLES),
             )
         else:
             jobs = math.ceil(settings.train_size / block) * (TUNING_CANDIDATES if settings.tune else 1)
@@ -90,7 +101,7 @@ class Comparing(LabView):
             self.introduced = result.experiment
             self.introduce(result, self.page.settings.without_unused())
         self.show_pinned()
-        self.remark.show(" ".join([*self.remarks, *result.warnings()]))
+        self.warning.show(" ".join(result.warnings()))
         text, methods = result.readable(), result.experiment.methods
         rows = [
             [cells[0], result.failures[method]] if method in result.failures else cells
@@ -121,7 +132,7 @@ class Comparing(LabView):
             remarks.append(f"Not run: {', '.join(missing)}. A sampler given from Python must be given again.")
         if settings.tuning == "report":
             remarks.append("This tuning favours the tuned SVR: it alone may choose its C.")
-        self.remarks = remarks
+        self.remark.show(" ".join(remarks))
 
     def as_pin(self, result: Comparison) -> Pin:
         page, summary = self.page, result.summary().replace([math.inf, -math.inf], math.nan)
@@ -169,8 +180,8 @@ class SamplersView(Comparing):
     def build(self) -> widgets.Widget:
         self.table, self.plots = Table(), [Plot(height=215) for _ in range(3)]
         self.tuner = Tuner(self)
-        middle = row(*self.plots[:2]), self.table, self.tuner.plot, self.plots[2]
-        return self.around(self.tuner.note, *middle, first=[self.tuner.button])
+        top = column(self.tuner.note, row(*self.plots[:2]))
+        return self.around(top, self.table, self.tuner.plot, self.plots[2], first=[self.tuner.button])
 
     def update(self, settings: RegressionSettings) -> None:
         super().update(settings)

@@ -78,7 +78,9 @@ class Tuner:
                 self.view.page.update(**as_settings(plain | chains | found.settings))
 
     def _progress(self, found: Tuning) -> str:
-        scores = f"R² on validation rows went from {found.trials.r2[0]:.3f} to {found.score:.3f}"
+        scores = (
+            f"R² on validation rows went from the defaults' {found.trials.r2[0]:.3f} to {found.score:.3f}"
+        )
         if np.isfinite(found.svr_score):
             scores += f"; a tuned SVR reaches {found.svr_score:.3f}"
         return (
