@@ -30,6 +30,8 @@ _ENCODINGS = (
 """Those that spreadsheets save in. Offered every encoding, chardet reads "°C" as Urdu."""
 _WEIGHTS = {"cp1252": 2, "gb18030": 2, "cp1257": 0.7}
 """How common an encoding is counts too, since a table has few letters."""
+_UNIT = re.compile("[A-Za-z_]*[°µ][A-Za-z]+|[a-z]*m[²³]".encode("cp1252"))
+"""These are in no language, and chardet takes them for Korean."""
 _CLEAR_LEAD = 1.5
 """The best encoding must score this many times more than any that gives other letters."""
 _STRAY_SPACE = re.compile(rb' (?:[,"\r\n]|(?<=[,"\r\n] ))')
@@ -52,7 +54,10 @@ def _find_encoding(data: bytes) -> str:
     if b"\0" not in data:
         # Figures and repeats would drown the few letters that tell, so chardet sees each word once.
         start = max((np.frombuffer(data, np.uint8) > 127).tobytes().find(1) - 200, 0)
-        data = b" ".join(dict.fromkeys(re.findall(rb"[@-\xff]+", data[start : start + 20_000])))
+        words = dict.fromkeys(re.findall(rb"[@-\xff]+", data[start : start + 20_000]))
+        data = b" ".join(word for word in words if not _UNIT.fullmatch(word))
+        if data.isascii() and not b"".join(words).isascii():
+            return "cp1252"
     found = chardet.detect_all(data, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False)
     if not found[0]["encoding"]:
         raise ValueError(f"This is {found[0]['mime_type']}, not a table. Save it as CSV, TSV or xlsx.")

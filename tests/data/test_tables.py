@@ -318,6 +318,8 @@ def test_names_may_stand_in_a_comment_as_numpy_writes_them(read):
     ("names", "encoding"),
     [
         ("site,café,y", "cp1252"),
+        ("Größe,°C,µg", "cp1252"),
+        ("°C,°F,µg/m³", "cp1252"),
         ("site,Łódź,Kraków", "cp1250"),
         ("teplota,výška,úroda", "cp1250"),
         ("θερμοκρασία,υγρασία,απόδοση", "cp1253"),
