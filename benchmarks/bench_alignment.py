@@ -2,11 +2,14 @@
 
 import subprocess
 import sys
+from contextlib import closing
 from statistics import median
 
 import numpy as np
 import pennylane as qml
 
+import qviz
+from benchmarks.bench_controls import view_times
 from benchmarks.bench_pages import step_time
 from benchmarks.harness import Row, best_time
 from qviz.alignment import circuit_landscape, landscape
@@ -99,8 +102,18 @@ def dragging():
     yield Row("N slider to pixels near N = 10,000", large, "the same at N = 10", small, 0.5)
 
 
+def detection():
+    with closing(qviz.alignment_page(view="detection")) as page:
+        times = [seconds for seconds, _ in view_times(page)]
+    note = "Median over the controls, to the first of four folds"
+    yield Row(
+        "Cloud detection: a control to a new result", median(times), "the allowance", 0.15, 1, note=note
+    )
+
+
 def run():
     rng = np.random.default_rng(0)
     yield from landscapes(rng)
     yield from circuits(rng)
+    yield from detection()
     yield from dragging()

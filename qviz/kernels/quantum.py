@@ -71,9 +71,9 @@ class QuantumKernel:
     Examples
     --------
     >>> import qviz
-    >>> from sklearn.datasets import make_moons
+    >>> from sklearn.datasets import make_circles
     >>> from sklearn.svm import SVC
-    >>> X, y = make_moons(60, noise=0.1, random_state=0)
+    >>> X, y = make_circles(60, noise=0.1, factor=0.4, random_state=0)
     >>> kernel = qviz.QuantumKernel("angle", gamma=1.0)
     >>> kernel(X[:2], X).shape
     (2, 60)

@@ -66,7 +66,7 @@ def boundary_figure(result: Boundary) -> Figure:
         "y": places,
         "z": np.zeros((_CLICKS,) * 2, "u1"),
     }
-    traces = [shading, clicks | {"opacity": 0, "showscale": False, "hoverinfo": "none"}]
+    traces = [shading, clicks | {"opacity": 0, "zsmooth": "fast", "showscale": False, "hoverinfo": "none"}]
     roles = np.repeat(
         ["training", "added", "test"], [len(points.y) - points.added, points.added, len(points.test_y)]
     )
@@ -127,6 +127,8 @@ def gram_figure(result: Boundary) -> Figure:
     (100, 100)
     """
     points = result.plane
+    if not points.has_both_classes:
+        return figure([], "Gram matrix", "It will show how alike each pair of points is.")
     order = np.lexsort((points.X @ points.axes[0], points.y))
     matrix, first = result.gram[np.ix_(order, order)], np.sum(points.y == 0)
     middles = [(first - 1) / 2, (first + len(order) - 1) / 2]

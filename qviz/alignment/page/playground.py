@@ -106,18 +106,16 @@ class PlaygroundView(KernelView):
         kernel = self.kernel("feature_map", **options)
         is_ready = points.has_both_classes
         self.page.describe("shots", note="" if settings.shots else "None set: values are exact.")
-        for part in (self.rbf, self.gram, self.details):
-            reveal(part, is_ready)
+        reveal(self.details, is_ready)
         reveal(self.train, is_ready and not settings.steps)
         reveal(self.untrain, is_ready and settings.steps)
         self.results["quantum"].ask(_paced, points, kernel, settings.steps, settings.C)
-        if is_ready:
-            self.results["rbf"].ask(boundaries, points, "rbf", 0, settings.C)
+        self.results["rbf"].ask(boundaries, points, "rbf", 0, settings.C)
         if result := self.results["quantum"].value:
             self.quantum.show(figures.boundary_figure(result))
             self.note.show(f"{points.note} {result.kernel.note}".strip())
+            self.gram.show(figures.gram_figure(result))
             if is_ready:
-                self.gram.show(figures.gram_figure(result))
                 self.training.show(figures.training_figure(result, max(settings.steps, STEPS)))
                 self.results["circuit"].ask(_diagram, result.kernel, points)
 
