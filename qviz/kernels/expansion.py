@@ -14,7 +14,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from qviz.kernels.quantum import QuantumKernel
-from qviz.runtime import run_blocks
+from qviz.runtime import checkpoint, run_blocks
 
 Kernel = Callable[[np.ndarray, np.ndarray], np.ndarray]
 Shift = float | np.ndarray
@@ -71,8 +71,7 @@ class KernelExpansion:
     def decision(self, X: np.ndarray) -> np.ndarray:
         """Return f at each row of `X`, in float64."""
         cross = against(self.kernel, self.points)
-        step = ceil(BLOCK_ENTRIES / len(self.points))
-        blocks = [X[start : start + step] for start in range(0, len(X), step)]
+        blocks = _blocks(X, ceil(BLOCK_ENTRIES / len(self.points)))
         parts = run_blocks(lambda block: cross(block) @ self.coefficients + self.bias, blocks, "Predicting")
         return np.concatenate(parts)
 
@@ -134,17 +133,21 @@ class KernelExpansion:
             outputs = cross((block - mean) / spread) @ coefficients + bias
             return np.ascontiguousarray(outputs.T), np.full(len(block), -1.0)
 
-        def work(start: int) -> np.ndarray:
-            block = np.require(X[start : start + step], np.float64, ["C", "W"])
-            outputs, error = (rough or exact)(block)
+        def classified(block: np.ndarray, evaluate: fused.Outputs) -> tuple[np.ndarray, np.ndarray]:
+            checkpoint()
+            outputs, error = evaluate(np.require(block, np.float64, ["C", "W"]))
             winners = self._rank(outputs, error)
-            close = np.flatnonzero(winners == UNSURE)
-            if len(close):
-                again, error = exact(block[close])
-                outputs[:, close] = again
-                winners[close] = self._rank(again, error)
-            return finish(self._scores(outputs), winners)
+            return finish(self._scores(outputs), winners), winners == UNSURE
 
-        rows = FUSED_OPERATIONS // self.points.size if rough else BLOCK_ENTRIES // len(self.points)
-        step = fused.TILE * int(np.clip(min(rows, BLOCK_ENTRIES // len(bias)) // fused.TILE, 1, 64))
-        return np.concatenate(run_blocks(work, range(0, len(X), step), "Classifying"))
+        exact_step = ceil(BLOCK_ENTRIES / max(coefficients.shape))
+        tiles = min(FUSED_OPERATIONS // self.points.size, BLOCK_ENTRIES // len(bias)) // fused.TILE
+        step = fused.TILE * int(np.clip(tiles, 1, 64)) if rough else exact_step
+        parts = run_blocks(lambda block: classified(block, rough or exact), _blocks(X, step), "Classifying")
+        results, unsure = (np.concatenate(each) for each in zip(*parts, strict=True))
+        for rows in _blocks(np.flatnonzero(unsure), exact_step):
+            results[rows] = classified(X[rows], exact)[0]
+        return results
+
+
+def _blocks(rows: np.ndarray, step: int) -> list[np.ndarray]:
+    return [rows[start : start + step] for start in range(0, len(rows), step)]

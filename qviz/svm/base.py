@@ -121,7 +121,7 @@ class AnnealedEstimator(TakesKernel, BaseEstimator):
         self, problem: "annealing.Problem", rng: np.random.Generator, **options: Any
     ) -> "annealing.Reads":
         """Sample `problem`. `options` add to the estimator's own, or replace them."""
-        own = {
+        own: dict[str, Any] = {
             "num_reads": self.num_reads,
             "seed": int(rng.integers(2**31)),
             "chain_strength": self.chain_strength,

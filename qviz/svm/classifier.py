@@ -24,7 +24,7 @@ class KernelClassifier(ClassifierMixin, TakesKernel):
     def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Learn the scaling, the kernel and `classes_`. Return the scaled rows and their classes' indices."""
         # A refit that fails must not mix the old model with the new.
-        vars(self).pop("expansion_", None)
+        self.__dict__.pop("expansion_", None)
         features, target = validate_data(self, X, y, dtype=float)
         limits.check(len(target), limits.TABLE_ROWS, "training rows", "Train on a random sample of them.")
         check_classification_targets(target)
@@ -58,7 +58,7 @@ class KernelClassifier(ClassifierMixin, TakesKernel):
         """Return a copy that only predicts: without a sampler or reads, it is cheap to send to a worker."""
         bare = copy(self)
         for name in ("sampler", "rounds_", "problem_", "reads_"):
-            vars(bare).pop(name, None)
+            bare.__dict__.pop(name, None)
         return bare
 
 

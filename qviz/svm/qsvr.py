@@ -43,8 +43,8 @@ class AnnealedRegressor(TakesTables, RegressorMixin, AnnealedEstimator):
     B, P : float
         Bit k is worth B^(k − P), and their sum is C.
     xi : float or None
-        The penalty on (Σd)², where d = α − α̂. It stands in for the SVR's constraint Σd = 0. None is 0.1,
-        and on fewer than 40 rows also moves what is left of Σd into the bias, which is classical work.
+        The penalty on (Σd)², where d = α − α̂. It stands in for the SVR's constraint Σd = 0. None is 0.1.
+        A lone QSVR on fewer than 40 rows then also moves what is left of Σd into the bias, classically.
     beta : float or None
         The penalty on Σ α α̂, which keeps a row from having both on. None is 0, or with `C`, C/30 up to 1.
     epsilon : float
@@ -132,7 +132,7 @@ class AnnealedRegressor(TakesTables, RegressorMixin, AnnealedEstimator):
         """Validate everything, learn the scaling and the kernel, and return the scaled rows."""
         self.check_parameters()
         # A refit that fails must not mix the old model with the new.
-        vars(self).pop("expansion_", None)
+        self.__dict__.pop("expansion_", None)
         features, target = self.learn_rows(X, y)
         self._fit_kernel(features, target, numeric=True)
         self.C_ = float(self.C or self.encoding().high)

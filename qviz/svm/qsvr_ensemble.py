@@ -60,7 +60,6 @@ class QSVREnsemble(AnnealedRegressor):
 
     P: float = 2.0
     """Makes C = 7. Averaging tames overfitting, so members may fit more closely than a lone Q-SVR."""
-    xi: float | None = XI
     block_size: int = 20
     shuffle: bool = True
 
@@ -79,6 +78,7 @@ class QSVREnsemble(AnnealedRegressor):
         pool = rng.permutation(count)[: JUDGING_ROWS + self.block_size]
         shared: dict[str, Any] = {name: getattr(self, name) for name in QSVR().get_params()}
         shared |= {"scale": False, "gamma": self.gamma_}
+        shared["xi"] = XI if self.xi is None else self.xi
         if isinstance(self.kernel_, QuantumKernel):
             shared["kernel"] = self.kernel_
 

@@ -19,7 +19,8 @@ WIDTH = 32
 LARGEST_DRAW = 21.5
 """No value of `exponential` exceeds this, which is ln 2³¹ rounded up."""
 
-_FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_CHOSEN = config.CPU_FEATURES  # type: ignore[attr-defined]
+_FEATURES = binding.get_host_cpu_features().flatten() if _CHOSEN is None else _CHOSEN
 NARROW = "+avx512f" not in _FEATURES
 """Whether the processor that Numba compiles for needs more than two registers for the lanes."""
 
