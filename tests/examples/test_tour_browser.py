@@ -90,7 +90,7 @@ def test_each_number_that_the_tour_states_is_on_the_page(visitor):
         for text, value in zip(stated, shown, strict=True):
             if as_number(text) != pytest.approx(value, abs=0.51 * 10 ** -len(text.partition(".")[2])):
                 wrong.append((step.title, text, value))
-    assert wrong == []
+    assert not wrong, str(wrong)
 
 
 def test_a_teachers_tour_is_served_as_text_and_outlasts_a_reload(browser, tmp_path):
