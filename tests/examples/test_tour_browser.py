@@ -55,7 +55,7 @@ def map_accuracies(visitor, before):
 
 
 def search_successes(visitor, _):
-    return [cell(visitor, row, "Among the best three") for row in ("Last value seen", "Q-SVR")]
+    return [cell(visitor, row, "Chose a top-three run") for row in ("Last value seen", "Q-SVR")]
 
 
 # For each step, where the page shows the numbers of its `result`, in their order.
