@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from contextlib import closing
 from statistics import median
 
@@ -9,7 +10,6 @@ import numpy as np
 import pennylane as qml
 
 import qviz
-from benchmarks.bench_controls import view_times
 from benchmarks.bench_pages import step_time
 from benchmarks.harness import Row, best_time
 from qviz.alignment import circuit_landscape, landscape
@@ -103,12 +103,27 @@ def dragging():
 
 
 def detection():
+    def latency(**change):
+        """Return the seconds until the accuracy is redrawn, and until every plot is complete."""
+        result = page.wait().results["tradeoff" if "scale" in change else "detection"]
+        start = time.perf_counter()
+        page.update(**change)
+        while result.value is None and result.error is None:
+            time.sleep(0.002)
+        first = time.perf_counter() - start
+        page.wait()
+        whole = time.perf_counter() - start
+        page.settings = opening
+        return first, whole
+
     with closing(qviz.alignment_page(view="detection")) as page:
-        times = [seconds for seconds, _ in view_times(page)]
-    note = "Median over the controls, to the first of four folds"
-    yield Row(
-        "Cloud detection: a control to a new result", median(times), "the allowance", 0.15, 1, note=note
-    )
+        opening = page.wait().settings
+        changes = {"scale": 1.3, "pixels": 650, "steps": 195, "seed": 1, "first_class": opening.second_class}
+        first, whole = np.median(
+            [latency(**{name: value}) for name, value in changes.items()], axis=0
+        ).tolist()
+    note = f"Median of five controls, to the first of four folds; all is complete at {whole:.2f} s"
+    yield Row("Cloud detection: a control to a new result", first, "the allowance", 0.15, 1, note=note)
 
 
 def run():
