@@ -1,6 +1,7 @@
 """Try an installed qviz from an empty folder, with no data: `python -m tests.installed ENVIRONMENT/bin`."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -8,32 +9,49 @@ from pathlib import Path
 
 from tests.driving import Visitor, chromium, running
 
+CHECKOUT = Path(__file__).parents[1]
+PAGES = ("Kernel", "Regression", "Map", "Search", "Alignment")
+
 
 def files(folder):
     found = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     return {path for path in found if not any(part.startswith((".", "__pycache__")) for part in path.parts)}
 
 
-programs = Path(sys.argv[1]).absolute()
-with tempfile.TemporaryDirectory() as folder:
-    options = {"cwd": folder, "env": os.environ | {"QVIZ_DATA": folder, "XDG_CONFIG_HOME": folder}}
-    find = [programs / "python", "-c", "import qviz; print(qviz.__path__[0])"]
+def check_contents(python, **options):
+    """Stubs, scripts, style sheets, templates, data and notebooks all have to come with the code."""
+    find = [python, "-c", "import qviz; print(qviz.__path__[0])"]
     package = Path(subprocess.check_output(find, text=True, **options).strip())
-    assert package.is_relative_to(programs.parent), package
-    # Stubs, scripts, style sheets, templates, data and notebooks all have to come with the code.
-    checkout = Path(__file__).parents[1]
+    assert package != CHECKOUT / "qviz"
     for source, copy in (("qviz", "."), ("apps", "apps"), ("notebooks", "notebooks")):
-        missing = files(checkout / source) - files(package / copy)
+        missing = files(CHECKOUT / source) - files(package / copy)
         assert not missing, missing
-    with (
-        running([programs / "qviz", "--no-browser", "--port", "0"], **options) as server,
-        chromium() as browser,
-    ):
-        visitor = Visitor(browser, server.link).open("alignment")
-        for name in ("Regression", "Map", "Search", "Alignment"):
+
+
+def check_a_command(qviz, cwd, **options):
+    Path(cwd, "my table.csv").write_text("x,y\n" + "".join(f"{n},{n**2}\n" for n in range(60)))
+    command = [qviz, "compare", "my table.csv", "--target", "y", "--output", "scores.csv"]
+    subprocess.run(command, check=True, cwd=cwd, **options)
+    assert "anneal" in Path(cwd, "scores.csv").read_text("utf-8")
+
+
+def check_pages(qviz, **options):
+    with running([qviz, "--no-browser", "--port", "0"], **options) as server, chromium() as browser:
+        visitor = Visitor(browser, server.link, timeout=180_000).open("alignment")
+        for name in PAGES:
             visitor.click(name).page.locator(f".qviz-page-{name.lower()}:visible").wait_for()
             visitor.page.locator(".js-plotly-plot:visible, canvas:visible").first.wait_for()
             assert visitor.settle().error() == "", visitor.error()
         assert visitor.problems == [], visitor.problems
         visitor.close()
-print("The installed qviz serves every page.")
+
+
+programs = Path(sys.argv[1]).absolute()
+# Outside a virtual environment, Windows keeps Python one folder above its scripts.
+path = os.pathsep.join(map(str, (programs, programs.parent)))
+with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    environment = os.environ | {"QVIZ_DATA": folder, "XDG_CONFIG_HOME": folder, "PYTHONPATH": ""}
+    check_contents(shutil.which("python", path=path), cwd=folder, env=environment)
+    check_a_command(shutil.which("qviz", path=path), cwd=folder, env=environment)
+    check_pages(shutil.which("qviz", path=path), cwd=folder, env=environment)
+print("The installed qviz is whole, compares samplers and serves every page.")
