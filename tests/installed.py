@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.driving import Visitor, chromium, running
 
 CHECKOUT = Path(__file__).parents[1]
-PAGES = ("Kernel", "Regression", "Map", "Search", "Alignment")
+PAGES = {"Kernels": "kernel", "Regression": "regression", "Map": "map", "Search": "search"}
 
 
 def files(folder):
@@ -38,8 +38,8 @@ def check_a_command(qviz, cwd, **options):
 def check_pages(qviz, **options):
     with running([qviz, "--no-browser", "--port", "0"], **options) as server, chromium() as browser:
         visitor = Visitor(browser, server.link, timeout=180_000).open("alignment")
-        for name in PAGES:
-            visitor.click(name).page.locator(f".qviz-page-{name.lower()}:visible").wait_for()
+        for title, name in PAGES.items():
+            visitor.click(title).page.locator(f".qviz-page-{name}:visible").wait_for()
             visitor.page.locator(".js-plotly-plot:visible, canvas:visible").first.wait_for()
             assert visitor.settle().error() == "", visitor.error()
         assert visitor.problems == [], visitor.problems

@@ -19,6 +19,8 @@ from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
+
 import qviz
 
 _FIRST_PAGE = ("qviz.dashboard.explorer", "qviz.alignment.page", "qviz.alignment.page.toy")
@@ -29,10 +31,16 @@ _TOPICS = ("alignment", "regression", "mapping", "search")
 
 def compile_annealers() -> None:
     """Call every compiled function that a page can reach, on a tiny input."""
-    X = [[0.1, 1.2], [-0.7, 0.4], [1.3, -0.9], [0.6, 0.2], [-1.1, -0.5], [0.3, 0.8]]
+    from qviz.mapping.smoothing import Smoothing
+
+    X = np.random.default_rng(0).normal(size=(6, 2))
     for sampler in ("anneal", "structured", "emulator"):
-        qviz.QSVR(sampler=sampler, num_reads=2).fit(X, range(6)).predict(X)
+        qviz.QSVR(sampler=sampler, num_reads=2).fit(X, X[:, 0]).predict(X)
     qviz.QMSVM(num_reads=2).fit(X, [0, 1, 2] * 2).predict(X)
+    for kind in ("float32", "float64"):
+        scene = qviz.data.Scene.from_array(X.reshape(3, 2, 2).astype(kind))
+        if smoothing := Smoothing.of(scene, 1):
+            smoothing.apply(np.ones((2, 3, 2), "float32"), *scene.read())
 
 
 def import_first_page() -> None:
@@ -57,12 +65,16 @@ def prepare_opening_results() -> None:
     """Open each page, so that kernels inherit its data and the results that most visitors ask for first."""
     from ipywidgets import Widget
 
-    for name in qviz.__all__:
-        if name.endswith("_page"):
-            page = getattr(qviz, name)().wait()
-            for result in page.results.values():
-                result.share()
-            page.close()
+    from qviz.dashboard import PAGES
+    from qviz.ui.hardware import kernel_budget
+    from qviz.ui.results import Result
+
+    Result.preparing = True
+    for name in PAGES:
+        getattr(qviz, f"{name}_page")().wait().close()
+    Result.preparing = False
+    # A kernel must find the server's budget, never one of this process's own.
+    kernel_budget.cache_clear()
     Widget.close_all()
     for thread in threading.enumerate():
         if thread is not threading.current_thread():

@@ -32,6 +32,9 @@ _prepared: list[tuple[Any, Any]] = []
 class Result:
     """One result of a view. Every method needs the page's lock, which `update` and callbacks hold."""
 
+    preparing = False
+    """While this is set, each finished result is kept for every later page that makes the same request."""
+
     def __init__(self, group: "Results", draw: Callable[[Any], None] | None, parts: tuple[Any, ...]) -> None:
         self._group, self._page, self._draw, self.parts = group, group.page, draw, parts
         self.status: Literal["running", "stopped", "failed", "finished"] = "stopped"
@@ -105,11 +108,6 @@ class Result:
         self._page.submit(self._worker, self, self._begin(), self._deliver, self._fail)
         self._group.show_status()
 
-    def share(self) -> None:
-        """Keep this result for every later page that makes the same request."""
-        if self.complete:
-            _prepared.append((self._request, self.last))
-
     def stop(self) -> None:
         self._worker.cancel(self)
         if self.status == "running":
@@ -134,6 +132,8 @@ class Result:
         is_new = not self._delivered or value is not self.last
         self.last, self._delivered = value, True
         self.status = "finished" if finished else "running"
+        if finished and Result.preparing:
+            _prepared.append((self._request, value))
         if self._draw is None:
             return self._page.refresh()
         if is_new:
