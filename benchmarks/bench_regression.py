@@ -1,5 +1,8 @@
 """Q-SVR beside dwave-neal and scikit-learn, a knob's turn on the page, and the report's figures in full."""
 
+import subprocess
+import sys
+
 import neal
 import numpy as np
 from sklearn import datasets
@@ -7,6 +10,7 @@ from sklearn.svm import SVR
 
 import qviz
 from benchmarks.harness import Row, best_time
+from benchmarks.release import release
 from qviz.data.datasets import load_table
 from qviz.regression.comparison import reproduce
 from qviz.regression.protocols import SECTION_3
@@ -33,6 +37,7 @@ TURN = """async (box, value) => {
 def run():
     yield from fit_and_predict()
     yield from knob()
+    yield from command()
     yield from report_figures()
     yield from raw_tables()
     yield from many_rows()
@@ -78,6 +83,22 @@ def knob():
     note = "median of seven turns, knob to pixels in Chromium, made while slower samplers still run"
     yield Row("Regression knob to first result", first, "the aim", 0.25, 1, note=note)
     yield Row("Regression knob to ten splits of annealer, random bits and SVR", ten, "the aim", 2, 1)
+
+
+def command():
+    call = [sys.executable, "-c", "from qviz.cli import main; main()", "compare", "curves"]
+
+    def seconds(*arguments, **options):
+        return best_time(
+            lambda: subprocess.run([*call, *arguments], check=True, capture_output=True, **options)
+        )[0]
+
+    with release() as options:
+        theirs = seconds(**options)
+    yield Row("`qviz compare` on 300 rows", seconds(), "the release", theirs, 1.5)
+    yield Row(
+        "The same without dwave-neal", seconds("--samplers=anneal,emulator"), "the release, with it", theirs
+    )
 
 
 def report_figures():

@@ -84,7 +84,11 @@ def compare(
 
     if output:
         _check_output(output, table)
-    options = {"samplers": _listed(samplers), "baselines": _listed(baselines), "splits": splits}
+    options: dict[str, Any] = {
+        "samplers": _listed(samplers),
+        "baselines": _listed(baselines),
+        "splits": splits,
+    }
     options |= {"train_size": train_size, "random_state": seed} | _options(settings, kernel, qubits)
     source = _table(
         table, header=header, sep=sep, decimal=decimal, encoding=encoding, sheet=sheet, missing=missing
@@ -131,7 +135,11 @@ def sweep(
     from qviz.regression.sweeps import sweeps
 
     _check_output(output, table)
-    options = {"samplers": _listed(samplers), "baselines": _listed(baselines), "splits": splits}
+    options: dict[str, Any] = {
+        "samplers": _listed(samplers),
+        "baselines": _listed(baselines),
+        "splits": splits,
+    }
     options |= {"train_size": train_size, "random_state": seed} | _options(settings, kernel, qubits)
     source = _table(
         table, header=header, sep=sep, decimal=decimal, encoding=encoding, sheet=sheet, missing=missing
@@ -188,7 +196,7 @@ def tune(
 
     if output:
         _check_output(output, table)
-    options = {"sampler": sampler, "random_state": seed} | _options(settings, kernel, qubits)
+    options: dict[str, Any] = {"sampler": sampler, "random_state": seed} | _options(settings, kernel, qubits)
     source = _table(
         table, header=header, sep=sep, decimal=decimal, encoding=encoding, sheet=sheet, missing=missing
     )

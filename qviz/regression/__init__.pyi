@@ -3,8 +3,8 @@ from .chains import inspect_chains as inspect_chains
 from .chains import sweep_chains as sweep_chains
 from .comparison import compare as compare
 from .comparison import reproduce as reproduce
-from .comparison import summary as summary
 from .quantum import quantum_anneal as quantum_anneal
+from .scores import summary as summary
 from .small import film_anneal as film_anneal
 from .small import three_points as three_points
 from .small import triangle_reads as triangle_reads

@@ -195,9 +195,7 @@ class Experiment:
             return replace(model, sampler=self.samplers[method], random_state=seed)
         if method == "svr":
             return bounded_svr(model)
-        return bounded_svr(
-            replace(model, kernel="rbf", **({"C": PRINTED_C} if method == "printed-svr" else {}))
-        )
+        return bounded_svr(replace(model, kernel="rbf", C=PRINTED_C if method == "printed-svr" else model.C))
 
     @cached_property
     def _tuned(self) -> Callable[[Any, int], AnnealedRegressor]:

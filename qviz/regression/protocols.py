@@ -5,7 +5,7 @@ Settings and commands read this module, so it imports nothing heavy.
 
 from typing import Any, NamedTuple
 
-from qviz.kernels.quantum import QuantumKernel
+from qviz.kernels.quantum import MAPS, QuantumKernel
 from qviz.svm.rules import NUMBERED_RULES
 
 PRINTED_C = 67.61
@@ -30,6 +30,8 @@ def named_kernel(name: str, qubits: int | None = None, **options: Any) -> Any:
     """Return "rbf", or a feature map's kernel. Entangling maps are simulated, so they get four qubits."""
     if name == "rbf":
         return name
+    if name not in MAPS:
+        raise ValueError(f"There is no kernel {name!r:.60}. Choose from rbf, {', '.join(MAPS)}.")
     return QuantumKernel(name, qubits=4 if qubits is None and name != "angle" else qubits, **options)
 
 

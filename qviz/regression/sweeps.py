@@ -21,8 +21,8 @@ from qviz import limits
 from qviz.annealing import NoReads, TooLarge, describe
 from qviz.annealing.catalogue import resolve
 from qviz.parallel import spread
-from qviz.regression.comparison import Origin
 from qviz.regression.experiment import Experiment, NotConverged, Run
+from qviz.regression.scores import Origin
 from qviz.regression.splits import Splits
 from qviz.runtime import last, track
 from qviz.svm.qsvr import AnnealedRegressor
@@ -50,11 +50,11 @@ class Sweep:
     cells: dict[Cell, list[Run]]
 
     @classmethod
-    def of(cls, results: Self | pd.DataFrame) -> Self:
+    def of(cls, results: Any) -> Self:
         """Return the sweep of the rows of a DataFrame from `sweep`, or a sweep as it is."""
         if isinstance(results, cls):
             return results
-        whole, runs = Origin.find(results, cls, "qviz.sweep")
+        whole, runs = Origin.behind(results, cls, "qviz.sweep")
         settings = results[list(whole.grid)].astype(object)
         settings = settings.where(settings.notna(), None)
         cells: dict[Cell, list[Run]] = {}
@@ -215,8 +215,8 @@ def sweep(
     >>> float(results[results.sampler == "anneal"].groupby("gamma").r2.mean().idxmax())
     0.05
     """
-    methods = {"samplers": samplers, "baselines": baselines, "kernel": kernel}
-    split_options = dict(
+    methods: dict[str, Any] = {"samplers": samplers, "baselines": baselines, "kernel": kernel}
+    split_options: dict[str, Any] = dict(
         zip(Splits.OPTIONS, (splits, train_size, test_size, protocol, random_state), strict=True)
     )
     experiment = Experiment.of(X, y, groups, model=model, **methods, **split_options, **parameters)

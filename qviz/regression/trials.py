@@ -102,7 +102,7 @@ class Search:
         capacity: int = limits.QUBO_VARIABLES,
     ) -> None:
         kept = {name: getattr(model, name) for name in QSVR().get_params() if name not in SEARCHED}
-        self.model = QSVR(**kept | {"scale": True})
+        self.model = replace(QSVR(**kept), scale=True)
         self.table = table
         self.rows = rows
         self.held = dict(held or {})

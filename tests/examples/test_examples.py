@@ -83,8 +83,9 @@ ANSWERS = {
         assert scores["trained angle"] < min(scores["angle"], scores["RBF"])
     """,
     "workbench": """
-        assert r2["anneal"].mean() > r2["its defaults"].mean()
-        assert abs(page.result.summary().r2[0] - r2["anneal"].mean()) < 1e-9
+        r2 = {name: rival.score(X.iloc[test], y.iloc[test]) for name, rival in rivals.items()}
+        assert max(r2["Q-SVR, defaults"], r2["The same on random bits"]) < r2["Q-SVR, tuned"]
+        assert abs(page.model.C_ / model.C_ - 1) < 1e-4
     """,
 }
 

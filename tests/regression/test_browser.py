@@ -45,6 +45,14 @@ def test_the_four_sliders_move_the_results_as_the_mathematics_says(visitor, tmp_
     assert not visitor.error()
 
 
+def test_the_tune_button_moves_the_sliders_to_what_its_figure_names(visitor):
+    visitor.open("regression", samplers='["anneal"]', splits=2, num_reads=16).click("Tune")
+    visitor.page.get_by_text("Tuned for qviz annealer. R²").wait_for()
+    caption = visitor.settle().plot("Tuning").inner_text()
+    assert f"γ = {visitor.value('gamma'):.3g}," in caption
+    assert f"K = {visitor.value('K'):g}, B = {visitor.value('B'):g}," in caption
+
+
 def test_a_double_click_pins_once_and_pins_outlive_a_reload(visitor):
     page = visitor.open("regression", view="history", samplers='["anneal"]', splits=2).page
     runs = page.locator("td:visible", has_text="Learning curves")

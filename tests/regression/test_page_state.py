@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import precondition, rule
 
 import qviz
-from qviz.regression.comparison import shown
 from qviz.regression.page import sweep
 from qviz.regression.page.history import history_frame
+from qviz.regression.scores import shown
 from tests.regression.test_page import QUICK, TABLE, opened, run  # noqa: F401
 from tests.ui.rules import (
     FourRules,

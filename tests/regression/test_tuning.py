@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 import qviz
 from qviz.annealing import Budget
 from qviz.regression import figures, summary
-from qviz.regression.comparison import Comparison, shown_gap
+from qviz.regression.scores import Comparison, shown_gap
 from qviz.regression.splits import Splits
 from qviz.regression.trials import cross_validation
 from qviz.runtime import Cancelled, Job, watch

@@ -10,8 +10,8 @@ import pandas as pd
 from qviz.annealing import SAMPLERS
 from qviz.plotting.palette import PALETTE, class_colour
 from qviz.plotting.style import GREY, INK, Figure, axis, colour, dots, figure, line, plain
-from qviz.regression.comparison import Comparison, shown_r2
 from qviz.regression.experiment import CONTROL, Experiment
+from qviz.regression.scores import Comparison, shown_r2
 from qviz.svm.rules import RULES
 
 LOWEST_R2 = -0.25

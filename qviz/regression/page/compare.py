@@ -14,7 +14,7 @@ from qviz.annealing.samplers.leap import job_seconds
 from qviz.data.catalogue import DATASETS
 from qviz.data.tables import to_csv
 from qviz.limits import QUBO_VARIABLES
-from qviz.regression.comparison import Comparison, comparisons
+from qviz.regression.comparison import comparisons
 from qviz.regression.experiment import CONTROL, TUNING_CANDIDATES, Experiment
 from qviz.regression.figures import comparison as figures
 from qviz.regression.page.lab import LabView
@@ -24,6 +24,7 @@ from qviz.regression.page.settings import PRESETS, RegressionSettings
 from qviz.regression.page.source import Source
 from qviz.regression.page.tuning import Tuner
 from qviz.regression.protocols import PROTOCOLS
+from qviz.regression.scores import Comparison
 from qviz.svm.rules import RULES
 from qviz.ui.hardware import HardwarePanel
 from qviz.ui.plot import Plot
@@ -46,7 +47,7 @@ class Comparing(LabView):
     rules: tuple[str, ...] = ()
     table: Table
     plots: Sequence[Plot] = ()
-    leading: ClassVar = ("K", "B", "xi", "chain", "kernel", "data", "table")
+    leading: ClassVar[Sequence[str]] = ("K", "B", "xi", "chain", "kernel", "data", "table")
 
     def around(
         self, top: widgets.Widget, *rest: widgets.Widget, first: Sequence[widgets.Widget] = ()

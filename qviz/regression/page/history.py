@@ -7,13 +7,13 @@ import pandas as pd
 
 from qviz.annealing import SAMPLERS
 from qviz.data.tables import to_csv
-from qviz.regression.comparison import shown, shown_gap, shown_r2
 from qviz.regression.figures.comparison import method_colour
 from qviz.regression.page.compare import Comparing
 from qviz.regression.page.pins import Pin
 from qviz.regression.page.settings import RegressionSettings
 from qviz.regression.page.source import Source
 from qviz.regression.protocols import BASELINES
+from qviz.regression.scores import shown, shown_gap, shown_r2
 from qviz.ui.text import Table, toolbar
 
 
