@@ -103,9 +103,8 @@ def classify(
     model.set_params(**{name: value for name, value in given.items() if value is not None})
     opened = _open(scene, bands)
     model.set_params(kernel=named_kernel(kernel, qubits, len(opened.band_names)))
-    report = report or str(Path(output).with_suffix(".report.csv"))
-    outputs = {"output": output, "confidence": confidence, "report": report}
-    others = {}
+    outputs: dict[str, Any] = {"output": output, "confidence": confidence, "report": report}
+    others: dict[str, Scene] = {}
     for name in apply_to or ():
         files = [name] if Path(name).exists() else name.split(",")
         stem = Path(files[0]).stem
@@ -114,7 +113,7 @@ def classify(
         check_bands(other, len(opened.band_names), name)
     inputs = [labels, reference or "", *(file for each in (opened, *others.values()) for file in each.files)]
     for ending in ("", *others):
-        classification.check_outputs(inputs, **_renamed(outputs, ending))
+        classification.check_outputs(inputs, **_outputs_for(outputs, ending))
 
     shared: dict[str, Any] = {"smooth": smooth, "jobs": jobs, "scheduler": scheduler}
     advice = (
@@ -134,19 +133,19 @@ def classify(
             buffer=buffer,
             max_pixels=max_pixels,
             random_state=seed,
-            **outputs | shared,
+            **_outputs_for(outputs, "") | shared,
         )
     echo(result.inputs)
     smoothed = f"smoothed classically over {smooth} pixels" if smooth else "pixel by pixel"
     echo(f"{method_name(model)}, trained on {result.training_pixels:,} pixels, {smoothed}.")
-    _print_classes(result, outputs)
+    _print_classes(result, _outputs_for(outputs, ""))
     if result.comparison:
         echo(_as_text(result.comparison.table()))
     echo(result.scoring if score or reference else "For its accuracy, add --score or --reference.")
     for ending, other in others.items():
         with progress_bar(), warnings.catch_warnings(action="ignore", category=FarFromTraining):
-            applied = classification.classify(other, model=result.model, **_renamed(outputs, ending) | shared)
-        _print_classes(applied, _renamed(outputs, ending))
+            applied = classification.classify(other, model=result.model, **_outputs_for(outputs, ending) | shared)
+        _print_classes(applied, _outputs_for(outputs, ending))
 
 
 def _open(files: list[str], bands: str | None) -> "Scene":
@@ -159,17 +158,13 @@ def _open(files: list[str], bands: str | None) -> "Scene":
     return read_scene(files).select([int(band) - 1 for band in bands.split(",")])
 
 
-def _renamed(outputs: dict[str, Any], ending: str) -> dict[str, Any]:
-    """Return the outputs for a further scene: map.tif becomes map-ENDING.tif."""
-    if not ending:
-        return outputs
-    renamed = {}
+def _outputs_for(outputs: dict[str, Any], ending: str) -> dict[str, Any]:
+    """Return one scene's outputs. For a further scene, map.tif becomes map-ENDING.tif."""
+    names = dict(outputs)
     for role, name in outputs.items():
-        if name:
-            path = Path(name)
-            name = str(path.with_stem(f"{path.stem}-{ending}"))
-        renamed[role] = name
-    return renamed
+        if name and ending:
+            names[role] = str(Path(name).with_stem(f"{Path(name).stem}-{ending}"))
+    return names | {"report": names["report"] or str(Path(names["output"]).with_suffix(".report.csv"))}
 
 
 def _print_classes(result: "Classification", outputs: dict[str, Any]) -> None:

@@ -32,19 +32,25 @@ def check_bands(scene: Scene, expected: int, name: str = "This scene") -> None:
         )
 
 
-def _training_values(model: Any) -> np.ndarray | None:
-    """Return rows that span the model's training range, if it remembers any."""
+def usual_range(rows: np.ndarray) -> np.ndarray:
+    """Return each band's 1st and 99th percentile: a few saturated pixels would make any scene fit."""
+    return np.percentile(rows, [1, 99], axis=0)
+
+
+def _training_range(model: Any) -> np.ndarray | None:
     if hasattr(model, "training_range_"):
         return model.training_range_
-    return model.scaling_.undo(model.expansion_.points) if isinstance(model, AnnealedClassifier) else None
+    if isinstance(model, AnnealedClassifier):
+        return usual_range(model.scaling_.undo(model.expansion_.points))
+    return None
 
 
 def range_warning(scene: Scene, model: Any) -> str:
     """Return a warning if the scene's values lie far from those that trained the model, or else nothing."""
     values, valid = scene.read(out_shape=shrink(scene.shape, 128))
-    if (trained := _training_values(model)) is None or not valid.any():
+    if (trained := _training_range(model)) is None or not valid.any():
         return ""
-    sample, low, high = values[valid], trained.min(axis=0), trained.max(axis=0)
+    sample, (low, high) = values[valid], trained
     slack = 0.05 * (high - low)
     outside = np.mean((sample < low - slack) | (sample > high + slack), axis=0)
     if outside.max() <= FAR_SHARE:

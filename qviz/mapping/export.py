@@ -147,7 +147,7 @@ def _geotiff(path: Path, scene: Scene, dtype: str, nodata: float) -> Iterator[tu
     checksums: dict[tuple[int, int], int] = {}
 
     def write(rows: slice, band: np.ndarray) -> None:
-        checksums[rows.start, rows.stop] = crc32(band)
+        checksums[rows.start, rows.stop] = crc32(band.data)
         with _on_full_disk(path):
             file.write(band, 1, window=((rows.start, rows.stop), (0, width)))
 

@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 
 from qviz import annealing
 from qviz.kernels.quantum import QuantumKernel
+from qviz.mapping.carrying import usual_range
 from qviz.mapping.pixels import Pixels
 from qviz.svm.classifier import AnnealedClassifier
 from qviz.svm.one_versus_one import one_versus_one
@@ -50,7 +51,7 @@ def fit_stages(pixels: Pixels, model: Any) -> Iterator[MapFit]:
             "overlap the scene, and which of their values count as unlabelled."
         )
     model = clone(model)
-    model.training_range_ = np.array([pixels.values.min(axis=0), pixels.values.max(axis=0)], float)
+    model.training_range_ = usual_range(pixels.values)
     start = time.perf_counter()
     if not isinstance(model, QMSVM):
         yield MapFit(model.fit(pixels.values, pixels.labels), pixels, time.perf_counter() - start)
@@ -101,7 +102,7 @@ def methods(model: Any, pixels: Pixels) -> dict[str, Any]:
     # Leap's hybrid solver returns one read, whatever was asked for.
     asked = (model.sampler_options or {}).get("num_reads", model.num_reads)
     random_bits = {"sampler": "random", "num_reads": 1 if model.sampler == "leap-hybrid" else asked}
-    paired = {}
+    paired: dict[str, Any] = {}
     for key, method in own.items():
         control = clone(method).set_params(**random_bits, sampler_options=None)
         paired |= {key: method, "random" if method is model else f"random {key}": control}

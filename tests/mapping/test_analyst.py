@@ -171,6 +171,7 @@ def test_the_command_applies_its_model_to_several_scenes():
         save(f"B{index}.tif", band)
     said = command("--apply-to", "next.tif", "B0.tif,B1.tif", "--rounds", "1")
     assert np.array_equal(load("map-next.tif"), 3 - INDEX)
+    assert list(pd.read_csv("map-next.report.csv").pixels) == [1_000] * 3
     assert said.count("far from the training range") == 1 and "Warning for map-B0.tif" in said
 
 
