@@ -144,7 +144,9 @@ def classify(
     echo(result.scoring if score or reference else "For its accuracy, add --score or --reference.")
     for ending, other in others.items():
         with progress_bar(), warnings.catch_warnings(action="ignore", category=FarFromTraining):
-            applied = classification.classify(other, model=result.model, **_outputs_for(outputs, ending) | shared)
+            applied = classification.classify(
+                other, model=result.model, **_outputs_for(outputs, ending) | shared
+            )
         _print_classes(applied, _outputs_for(outputs, ending))
 
 

@@ -327,5 +327,8 @@ def side_by_side(
     caption = (
         f"With {len(comparison.split.training):,} training pixels: {scores}. {comparison.split.protocol}"
     )
-    layout: dict[str, Any] = style.side_by_side(list(map(plain, maps))) | {"showlegend": True, "legend": _LEGEND}
+    layout: dict[str, Any] = style.side_by_side(list(map(plain, maps))) | {
+        "showlegend": True,
+        "legend": _LEGEND,
+    }
     return figure(traces, "Maps side by side", caption, table=comparison.table, **layout)

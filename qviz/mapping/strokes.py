@@ -107,7 +107,7 @@ class Painting(BaseModel, frozen=True, extra="forbid"):
         return {entry.id: entry.colour for entry in self.classes}
 
     @property
-    def legend(self) -> tuple[dict[int, str], dict[int, str]]:
+    def by_value(self) -> tuple[dict[int, str], dict[int, str]]:
         """The colours and the names by each class's value, as figures and exported files take them."""
         return {c.value: c.colour for c in self.classes}, {c.value: c.name for c in self.classes}
 

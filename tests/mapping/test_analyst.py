@@ -252,6 +252,15 @@ def test_the_page_offers_to_keep_its_model_for_the_next_scene(page):
     assert tuple(entry["name"] for entry in page.canvas.legend) == NAMES
 
 
+def test_a_kept_model_is_scored_on_a_reference_by_its_own_class_names(page):
+    write_plots("survey.geojson", [(30, 24, "town"), (30, 4, "water")])
+    upload(page, "image", Path("next.tif"))
+    upload(page.wait(), "reference", Path("survey.geojson"))
+    page.update(keep_model=True, reference_field="cover", view="accuracy")
+    score = page.wait().view.scores.value.score
+    assert (score.classes.tolist(), score.overall) == ([2, 3], 1)
+
+
 def test_the_page_warns_of_a_kept_model_on_unlike_values(page):
     save("next.tif", BANDS // 3)
     upload(page, "image", Path("next.tif"))

@@ -39,7 +39,7 @@ def test_no_stroke_is_lost_to_a_file_a_reload_or_a_button(shared, visitor, tmp_p
     first = save(visitor, tmp_path / "first.qviz")
     choose(0)
     pines = paint(PINES)
-    page.locator("[type=file][accept*=qviz]").set_input_files(first)
+    visitor.upload("open", first)
     painter.reaches(carolina)
     assert choose(0) == pines
 

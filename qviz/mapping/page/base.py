@@ -13,7 +13,6 @@ from qviz.mapping.page import fitting
 from qviz.mapping.page.fitting import Kept, Mapped, Task
 from qviz.mapping.page.settings import DISPLAY_BANDS, MapSettings
 from qviz.mapping.page.source import Source
-from qviz.mapping.strokes import Painting
 from qviz.svm.qmsvm import SUBSET_SIZE
 from qviz.ui.hardware import HardwarePanel
 from qviz.ui.results import Result
@@ -32,7 +31,6 @@ DETAILS = (
 )
 _QMSVM_ONLY = ("rounds", "prune", "beta", "mu")
 _BY_SAMPLER = ("prune", "num_reads", "chain_strength", "anneal_time")
-_OFFER = "To map this scene with no training, tick “Keep the last scene's model”."
 
 
 class MapView(View):
@@ -86,7 +84,11 @@ class MapView(View):
         mapped = self.map.value
         if mapped:
             advice = mapped.warning if mapped.fit else self._next_step(mapped)
-            self.advice.show(f"{advice} {_OFFER}".strip() if fits and not s.keep_model else advice)
+            if task.kept and task.strokes:
+                advice += " The strokes have no effect while the last scene's model is kept."
+            elif fits and not s.keep_model:
+                advice += " To map this scene with no training, tick “Keep the last scene's model”."
+            self.advice.show(advice.strip())
             page.describe("qubits", note=getattr(mapped.model, "kernel_note_", ""))
         if self.map.complete and mapped.fit:
             count, classes = len(source.scene.band_names), page.canvas.painting.classes
@@ -98,16 +100,6 @@ class MapView(View):
         if self.map.complete and not self.page.reference_pending:
             result.ask(fitting.compare, self.map.value, self.page.reference, s.buffer, s.smooth, most)
         return result.value
-
-    @property
-    def painting(self) -> Painting:
-        """The painting whose classes the map has: another scene's, without strokes, if its model is kept."""
-        page = self.page
-        return (
-            Painting(classes=page.carried.classes)
-            if page.settings.keep_model and page.carried
-            else page.canvas.painting
-        )
 
     @property
     def caveats(self) -> str:

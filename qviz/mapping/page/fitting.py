@@ -185,7 +185,7 @@ def export_map(
 
     if mapped.model is None:
         raise ValueError("There is no map to export yet. Paint two classes first.")
-    mapper, (colours, names) = mapped.mapper(s.smooth), painting.legend
+    mapper, (colours, names) = mapped.mapper(s.smooth), painting.by_value
     if name == "report.csv":
         tally, scores = (
             export.write_map(mapper, None),
@@ -206,7 +206,7 @@ def export_labels(name: str, scene: Scene, painting: Painting, folder: Path) -> 
     """Return the strokes as the file `name`: a GeoTIFF, or polygons."""
     from qviz.data.vectors import write_polygons
 
-    coverage, (colours, names) = painting.cover(scene.shape), painting.legend
+    coverage, (colours, names) = painting.cover(scene.shape), painting.by_value
     if not coverage.counts():
         raise ValueError("There are no labels to export yet. Paint some first.")
     windows = track(list(scene.select([0]).windows()), "Writing labels")

@@ -79,6 +79,12 @@ class MapPage(Page):
             self.work = self.work.with_painting(source.key, painting).without_waiting(source)
 
     @property
+    def legend(self) -> Painting:
+        """The painting whose classes the map has: another scene's, without strokes, if its model is kept."""
+        kept = self.carried if self.settings.keep_model else None
+        return Painting(classes=kept.classes) if kept else self.canvas.painting
+
+    @property
     def labels(self) -> np.ndarray:
         """The painted class of each pixel, with 0 for unlabelled. If 0 is a class, those are masked."""
         with self.lock:
@@ -237,9 +243,8 @@ class MapPage(Page):
         painting, read = self.canvas.painting, {}
         for role in ANSWERS:
             if file := self._label_file(role):
-                self.shared[role].ask(
-                    file.read, Answers.of(self.settings, role), file.deciding(painting.classes)
-                )
+                classes = (self.legend if role == "reference" else painting).classes
+                self.shared[role].ask(file.read, Answers.of(self.settings, role), file.deciding(classes))
                 read[role] = self.shared[role].value
         self.reference = read.get("reference", source.reference)
         self.reference_pending = "reference" in read and not self.reference

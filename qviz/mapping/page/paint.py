@@ -73,7 +73,7 @@ class CanvasView(MapView):
             mapped,
             self.page.reference if checks else None,
             layers,
-            self.painting.colours,
+            self.page.legend.colours,
             self.page.settings.smooth,
         )
         self.pictures["overlays"].ask(pictures.overlays, *drawn, None)
@@ -209,7 +209,7 @@ class PaintView(CanvasView):
             )
         if name == "report.csv" and page.reference_pending:
             raise ValueError("The report needs the reference, which has not been read yet.")
-        state = self.map.finished(), self.painting, page.settings, page.reference
+        state = self.map.finished(), self.page.legend, page.settings, page.reference
         page.export(name, fitting.export_map, name, *state, page.folder)
 
 
@@ -239,7 +239,7 @@ class CompareView(CanvasView):
             }
             with canvas.hold_sync():
                 canvas.panels = [{"title": title, "overlay": name} for name, title in titles.items()]
-                canvas.legend = [entry.model_dump() for entry in self.painting.classes]
+                canvas.legend = [entry.model_dump() for entry in self.page.legend.classes]
             maps = {"classical": ("map", self.baseline.value), "model": ("map", mapped.model)}
             self.overlay(mapped, {"reference": ("reference", None), **maps})
         self.summarise(s)

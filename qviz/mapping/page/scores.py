@@ -63,7 +63,7 @@ class AccuracyView(MapView):
         more = "" if self.scores.complete else " More methods are to come."
         self.table.show(header, rows, title=title, caption=scores.split.protocol + self.caveats + more)
         self.verdict.show(_verdict(scores.entries) if self.scores.complete else "")
-        _, names = self.painting.legend
+        _, names = self.page.legend.by_value
         self.confusion.show(figures.confusion_matrix(scores.score, names))
         self.f1.show(figures.class_f1(scores, names))
         if self.areas.value:

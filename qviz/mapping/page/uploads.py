@@ -84,7 +84,7 @@ class LabelFile:
         request, value = self._latest
         if request != (answers, classes):
             scene, reference = self._source.scene, self._source.reference
-            colours, names = Painting(classes=classes).legend
+            colours, names = Painting(classes=classes).by_value
             if reference:
                 names = {to_values(label): name for label, name in reference.names.items()} | names
             given = {name: answer.strip() or None for name, answer in answers._asdict().items()}
