@@ -14,7 +14,8 @@ from qviz.data.rasters import Window
 from qviz.data.scenes import Scene, resolve, strips
 from qviz.mapping.pixels import Pixels
 from qviz.mapping.smoothing import Smoothing
-from qviz.runtime import run_blocks, track
+from qviz.runtime import track
+from qviz.svm.classifier import KernelClassifier
 
 TILE_VALUES = 12_000_000
 """The most values to hold at once: pixels × (bands and classes)."""
@@ -70,8 +71,10 @@ class Block:
     def _ask(self, method: Any) -> np.ndarray:
         """Call a method of the model on the valid pixels, in pieces, so that any model can be cancelled."""
         X = self.values.reshape(-1, self.values.shape[-1]) if self.valid.all() else self.values[self.valid]
-        pieces = np.array_split(X, max(ceil(len(X) / _ROWS_AT_ONCE), min(len(X), 2)))
-        return np.concatenate(run_blocks(method, pieces, "Classifying"))
+        if isinstance(self.model, KernelClassifier):
+            return method(X)  # It spreads its own pieces over the cores.
+        pieces = np.array_split(X, ceil(len(X) / _ROWS_AT_ONCE))
+        return np.concatenate([method(piece) for piece in track(pieces, "Classifying")])
 
 
 @dataclass(frozen=True, eq=False)

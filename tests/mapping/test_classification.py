@@ -54,6 +54,11 @@ def command(*options, scene=("scene.tif",)):
     return CliRunner().invoke(app, arguments, catch_exceptions=False).output
 
 
+class Hybrid(MockLeapHybridSolver):
+    def sample_bqm(self, problem, time_limit, label):
+        return super().sample_bqm(problem, time_limit)
+
+
 @pytest.fixture
 def jobs(monkeypatch, tmp_path):
     """Put Ocean's mocks in place of Leap, and return the list of what the small mock QPU is sent."""
@@ -65,7 +70,7 @@ def jobs(monkeypatch, tmp_path):
     monkeypatch.setattr(saved, "folder", lambda: tmp_path / "reads")
     monkeypatch.setenv("DWAVE_API_TOKEN", "made-up-token")
     monkeypatch.setattr("dwave.system.DWaveSampler", lambda: chip)
-    client = SimpleNamespace(get_solver=MockLeapHybridSolver)
+    client = SimpleNamespace(get_solver=Hybrid)
     monkeypatch.setattr("dwave.cloud.Client.from_config", lambda **_: client)
     leap._connection.cache_clear()
     yield sent
