@@ -41,7 +41,7 @@ def test_the_chip_marks_exactly_the_broken_chains():
     reads = result.reads["emulator"]
     broken = reads.info["broken_chains"][reads.energies.argmin()]
     drawn = Figure(figures.chip(result))
-    _, whole, marked = drawn.data
+    _, whole, marked, _ = drawn.data
     assert drawn.layout.yaxis.scaleanchor == "x"
     # A chain of L qubits has at least L − 1 links, each drawn as two ends and a gap.
     links = reads.info["embedding"].lengths - 1
