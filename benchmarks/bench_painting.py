@@ -47,7 +47,7 @@ def run():
         def private_mib():
             visitor.settle()
             # The unique set size counts libraries' pages or not, as other processes come and go.
-            memory = kernels(server)[0].memory_info()
+            memory = max(kernels(server), key=lambda kernel: kernel.create_time()).memory_info()
             return (memory.rss - memory.shared) / 2**20
 
         def stroke_times():
