@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import qviz
 from benchmarks.harness import Row
-from qviz.ui.tabs import descendants
+from qviz.dashboard import PAGES
 
 PAID = ("qpu", "leap-hybrid")
 
@@ -28,15 +28,11 @@ def another_value(control, value):
     return value + step if value + step <= high else value - step
 
 
-def stale(page):
-    return any("qviz-stale" in widget._dom_classes for widget in descendants(page))
-
-
 def first_result(page, **changes):
-    before = page.result
+    main = page.view.results[page.view.main]
     start = time.perf_counter()
     page.update(**changes)
-    while page.result is before and page.worker.busy and stale(page):
+    while main.value is None and page.worker.busy:
         time.sleep(0.002)
     return time.perf_counter() - start
 
@@ -44,7 +40,7 @@ def first_result(page, **changes):
 def view_times(page):
     opening = page.wait().settings
     for control in map(page._control, page.view.controls):
-        if control["kind"] == "file" or control.get("disabled"):
+        if control["kind"] in ("file", "text") or control.get("disabled") or control.get("hidden"):
             continue
         name = control["field"]
         with suppress(ValueError):  # The value may be refused beside the other settings, which takes no time.
@@ -59,7 +55,7 @@ def view_times(page):
 
 def run():
     explorer = qviz.explorer()
-    for name in ("alignment", "regression", "map", "search"):
+    for name in PAGES:
         page = explorer.open_page(name)
         for view, (title, _) in page.views.items():
             page.update(view=view)

@@ -22,8 +22,8 @@ def knob(
 
     Its type picks the control: a number with `low` and `high` gets a slider, a bool a check box, a Literal
     a menu and a tuple a row of check boxes. `control` may hold `step`, `log`, `choices` (value → label),
-    `marks` (label → value to jump to), `play`, `slider=False`, `kind="text"`, `note`, `hidden` and
-    `disabled`.
+    `marks` (label → value to jump to), `play`, `slider=False`, `kind="text"`, `note`, `hidden`,
+    `disabled` and `empty` (what None means, if not "auto").
     """
     control |= {"label": label, "help": help, "group": group, "folded": folded, "low": low, "high": high}
     return Field(default, title=label, description=help, ge=low, le=high, json_schema_extra=control)

@@ -4,7 +4,7 @@ const LOG_STEPS = 240;
 
 function number(set) {
   const slider = element("input", { type: "range" });
-  const entry = element("input", { type: "number", step: "any", placeholder: "auto" });
+  const entry = element("input", { type: "number", step: "any" });
   const marks = element("div", { className: "qviz-marks" });
   let spec, value, timer, dragged, typing;
   const play = button("▶", "Play", () => {
@@ -54,6 +54,7 @@ function number(set) {
     if (changed) {
       slider.hidden = spec.slider === false || low === null || high === null;
       play.hidden = !spec.play;
+      entry.placeholder = spec.empty ?? "auto";
       slider.ariaLabel = spec.label;
       entry.ariaLabel = `${spec.label}, exact value`;
       const linear = { min: low, max: high, step: step ?? (whole ? 1 : (high - low) / 1000) };
