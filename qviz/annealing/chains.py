@@ -62,11 +62,11 @@ def chain_markers(problem: Problem) -> dict[str, float]:
     >>> from qviz.annealing import Encoding, Problem, chain_markers
     >>> problem = Problem(H=[[1, 0.5], [0.5, 1]], g=[-2, -2], encoding=Encoding([0.5, 1]))
     >>> list(chain_markers(problem))
-    ["Ocean's default", 'chain_mult 10']
+    ["Ocean's default", "The report's"]
     """
     model = problem.ising
     torque = 1.414 * np.sqrt(2 * (model.J**2).sum() / max(len(model.h), 1))
-    return {"Ocean's default": float(torque) or 1.0, "chain_mult 10": 10 * chain_mult_unit(problem)}
+    return {"Ocean's default": float(torque) or 1.0, "The report's": 10 * chain_mult_unit(problem)}
 
 
 def chain_mult_unit(problem: Problem) -> float:
