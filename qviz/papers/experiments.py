@@ -98,9 +98,7 @@ def stop_runs_early() -> Result:
     search = replay_search(load_curves("curves"), fraction=0.25, random_state=1)
     early, final = search.curves.losses[:, [search.curves.column(search.seen), -1]].T
     agreement = spearmanr(early, final).statistic
-    rows = [
-        Row("Rank correlation of early and final accuracy", PICTURE, agreement)
-    ]
+    rows = [Row("Rank correlation of early and final accuracy", PICTURE, agreement)]
     return Result([curves_figure(search)], rows)
 
 

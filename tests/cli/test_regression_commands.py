@@ -108,7 +108,20 @@ def test_a_mistake_names_its_cause(arguments, message):
 
 
 def test_tune_prints_and_writes_what_python_finds():
-    arguments = ["tune", "table.csv", "--target", "y", "--kernel", "angle", "--qubits", "3", "--set", "C=3", "--set", "K=2"]
+    arguments = [
+        "tune",
+        "table.csv",
+        "--target",
+        "y",
+        "--kernel",
+        "angle",
+        "--qubits",
+        "3",
+        "--set",
+        "C=3",
+        "--set",
+        "K=2",
+    ]
     output = CliRunner().invoke(app, [*arguments, "-o", "out.csv"], catch_exceptions=False).output
     expected = qviz.tune(X, Y, kernel=qviz.QuantumKernel("angle", qubits=3), C=3, K=2)
     assert pd.read_csv("out.csv").r2.tolist() == pytest.approx(expected.trials.r2.tolist())

@@ -36,7 +36,9 @@ _map = partial(_kernel, label="Feature map", choices=CIRCUITS)
 _gamma = partial(
     _kernel, label="Angle γ", help="How far a feature of 1 turns its qubit.", low=0.01, high=10, log=True
 )
-_shots = partial(_kernel, label="Shots for each value", empty="exact", low=1, high=100_000, log=True, marks={"Exact": None})
+_shots = partial(
+    _kernel, label="Shots for each value", empty="exact", low=1, high=100_000, log=True, marks={"Exact": None}
+)
 
 
 class KernelSettings(Settings):
