@@ -55,8 +55,10 @@ class Student(Remote):
         return [key for key in names if any(entry.rpartition(".")[2].endswith(name) for entry in names[key])]
 
     def under(self, root):
+        """Return a widget and those in it that are on show."""
         children = (child.removeprefix("IPY_MODEL_") for child in self.widgets[root].get("children", ()))
-        return [root, *(key for child in children for key in self.under(child))]
+        shown = (key for key in children if "qviz-hidden" not in self.widgets[key].get("_dom_classes", ()))
+        return [root, *(key for child in shown for key in self.under(child))]
 
     def greet(self):
         self.panel = self.find("Panel", self.page)[0]
@@ -104,7 +106,11 @@ class Student(Remote):
             self.wait_for_none("qviz-stale")
 
     def wait_for_none(self, name):
-        self.until(lambda: not self.find(name, self.page) or self.error())
+        def is_left():
+            # An empty text shows nothing, dimmed or not.
+            return any(self.widgets[key].get("value") != "" for key in self.find(name, self.page))
+
+        self.until(lambda: not is_left() or self.error())
         assert not self.error(), self.error()
 
     def error(self):
