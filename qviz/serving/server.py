@@ -70,7 +70,7 @@ class _Page(TornadoVoilaHandler):
         self.kernel_manager.abandon(self._kernel_id)
 
 
-class _Loading(WebSocketMixin, WebSocketHandler, JupyterHandler):  # type: ignore[misc]
+class _Loading(WebSocketMixin, WebSocketHandler, JupyterHandler):
     """A socket that a tab opens first of all, and whose closing tells of a tab closed while it loads."""
 
     kernel_manager: Kernels
