@@ -190,9 +190,8 @@ def beside_the_release(alone, times, released):
             note = f"one visitor: {np.percentile(alone[name], percentile):.2g} s"
             yield Row(f"{what}, {VISITORS} visitors, {called}", ours, "the release", theirs, note=note)
     for name, percentile, most in AIMS:
-        yield Row(
-            f"{name}, percentile {percentile}", np.percentile(times[name], percentile), "the aim", most, 1
-        )
+        ours = float(np.percentile(times[name], percentile))
+        yield Row(f"{name}, percentile {percentile}", ours, "the aim", most, 1)
 
 
 def long_sitting(server):
