@@ -56,7 +56,7 @@ def test_the_tune_button_moves_the_sliders_to_what_its_figure_names(visitor):
 def test_a_double_click_pins_once_and_pins_outlive_a_reload(visitor):
     page = visitor.open("regression", view="history", samplers='["anneal"]', splits=2).page
     runs = page.locator("td:visible", has_text="Learning curves")
-    page.get_by_role("button", name="Pin this run").dblclick()
+    page.get_by_role("button", name="Pin this run", exact=True).dblclick()
     visitor.settle().enter("K", 2).click("Pin this run")
     pinned = row(visitor, "K = 2")
     assert runs.count() == 2

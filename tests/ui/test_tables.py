@@ -30,7 +30,7 @@ def test_the_first_rows_are_shown_as_text_under_each_columns_role(page, tmp_path
 
 def test_a_choice_reads_the_same_file_again(page, tmp_path):
     upload(page, "table", write(tmp_path / "a.csv", [("ice", 77, 0.5), *ROWS]))
-    assert len(page.wait().result.pixels.X) == 41
+    assert len(page.wait().result.samples.X) == 41
     page.update(missing="77; n.d.")
     assert page.wait().table["a"].isna().tolist() == [True] + [False] * 40
 
@@ -66,4 +66,4 @@ def test_an_ambiguous_file_waits_for_its_choice_and_saves_with_it(page, tmp_path
     page.wait().save(tmp_path / "work.qviz")
     with closing(qviz.alignment_page()) as other:
         other.load(tmp_path / "work.qviz")
-        assert len(other.wait().result.pixels.X) == 40
+        assert len(other.wait().result.samples.X) == 40
