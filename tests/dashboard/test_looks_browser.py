@@ -1,4 +1,4 @@
-"""Each view as it opens. `scripts.tour` does the same for every state, in both themes and in JupyterLab."""
+"""Each view as it opens. `scripts.survey` does the same for every state, in both themes and in JupyterLab."""
 
 import pytest
 

@@ -310,7 +310,7 @@ def test_the_samplers_preset_maps_each_sampler_and_a_click_sets_c(opened):
     assert np.isnan(emulator[:, 1]).all()
     assert control[1, 1] < annealer[1, 1] - 0.5
     page.view.adopt({"x": 0, "y": 1})
-    assert "Adopted train_size = 10 and C = 30" in page.view.note.text
+    assert "Now set: train_size = 10 and C = 30" in page.view.note.text
 
 
 def test_an_earlier_link_that_tunes_keeps_the_reports_way():

@@ -225,7 +225,7 @@ def test_a_stale_or_cancelled_sweep_names_no_best_cell_and_cannot_leave_the_page
 def test_an_adopted_cell_takes_effect_although_validation_was_picking(opened):
     page = opened(**SWEEP | {"across": "gamma", "up": "epsilon", "up_to": 0.4}, tune=True, samplers=("neal",))
     page.view.adopt({"x": 0, "y": 1})
-    assert "Adopted gamma = 0.001 and epsilon = 0.4" in page.view.note.text
+    assert "Now set: gamma = 0.001 and epsilon = 0.4" in page.view.note.text
     page.update(view="compare")
     model = page.wait().result.first["anneal"].model
     assert (model.gamma, model.epsilon) == (0.001, 0.4)

@@ -120,7 +120,7 @@ class Comparing(LabView):
         self.target = str(rows.y.name)
         # The user's own table has its account under the preview.
         source = DATASETS.get("nomad" if settings.data == "chlorophyll" else settings.data)
-        credit = f" {source.title}. {source.credit}" if source else ""
+        credit = f" {source.title}. {source.credit}." if source else ""
         self.about.show(SOURCES if self.page.uses_own else f"{rows.description}{credit} {SOURCES}")
         remarks = [
             p.remark

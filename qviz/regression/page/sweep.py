@@ -144,7 +144,7 @@ class SweepView(LabView):
         on_the_grid = all(cell[name] in values for name, values in self.axes.items())
         if on_the_grid and settings.replace(**self.adopting(cell)) == settings:
             chosen = " and ".join(f"{name} = {value}" for name, value in cell.items())
-            return f"Adopted {chosen}. See the test score under Samplers, or click another cell."
+            return f"Now set: {chosen}. Its test score is under Samplers. Click another cell to adopt it."
         if settings.tune and "tune" in self.adopting(cell):
             return f"{INVITATION} That turns off tuning on every split."
         return INVITATION

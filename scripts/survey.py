@@ -1,6 +1,6 @@
-"""Look at every page and state: `python -m scripts.tour FOLDER [voila] [lab] [PAGE ...]`.
+"""Look at every page and state: `python -m scripts.survey FOLDER [voila] [lab] [PAGE ...]`.
 
-Each state is shown at three sizes in both themes. Its six screenshots go on one sheet in FOLDER, the light
+Each state is shown at four sizes in both themes. Its screenshots go on one sheet in FOLDER, the light
 ones of its top and the dark ones of its foot. Whatever is clipped, overlapping, blank or unlabelled is
 printed.
 """
@@ -17,12 +17,12 @@ import psutil
 from PIL import Image
 from sklearn.datasets import load_wine
 
+from qviz.dashboard import PAGES
 from qviz.data.curves import to_table
 from qviz.data.datasets import load_curves
 from qviz.serving.bundled import bundled
 from tests.driving import SIZES, Visitor, chromium, lab, serving
 
-PAGES = ("alignment", "regression", "map", "search")
 SHEET_HEIGHT = 720
 
 
@@ -76,13 +76,11 @@ RARER = {"regression": rarer_regression_states, "map": rarer_map_states}
 
 def states(visitor, page, scratch):
     """Put a page in each of its states in turn, and yield the state's name."""
-    root = visitor.click(page.capitalize()).page.locator(f".qviz-page-{page}")
+    root = visitor.click(PAGES[page].title).page.locator(f".qviz-page-{page}")
     root.wait_for()
     views = [title.strip() for title in root.locator(".qviz-bar .qviz-tabs button").all_inner_texts()]
-
-    def show(view):
-        root.locator(".qviz-bar .qviz-tabs button", has_text=view).first.click()
-        return visitor.settle()
+    views += [title.replace("\xa0", " ") for title in root.locator(".qviz-bar option").all_text_contents()[1:]]
+    show = visitor.click
 
     for view in views:
         show(view)
@@ -98,7 +96,7 @@ def states(visitor, page, scratch):
         visitor.settle()
         yield f"preset {preset}"
         visitor.click("Reset")
-    show(views[-1 if page == "alignment" else 0])
+    show("Cloud detection" if page == "alignment" else views[0])
     root.locator("details").evaluate_all("all => all.forEach(d => [d.was, d.open] = [d.open, true])")
     (scratch / "broken.qviz").write_text("not saved work")
     visitor.upload("open", scratch / "broken.qviz")
@@ -107,6 +105,8 @@ def states(visitor, page, scratch):
     if page in RARER:
         yield from RARER[page](visitor, root, show)
         show(views[0]).click("Reset")
+    if page == "kernel":
+        return  # It takes its own data from Python only.
     visitor.upload(*own_file(page, scratch))
     for view in views:
         show(view)
