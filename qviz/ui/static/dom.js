@@ -22,6 +22,8 @@ function presentButton(figure) {
   function present(on) {
     const page = figure.closest(".qviz-page");
     figure.classList.toggle("qviz-presented", on);
+    // A :has() rule in place of this class would slow every redraw.
+    for (let node = figure; node !== page; node = node.parentElement) node.classList.toggle("qviz-round-presented", on);
     page.classList.toggle("qviz-presenting", on);
     toggle.textContent = on ? "Back" : "Present";
     page.onfullscreenchange = () => document.fullscreenElement || present(false);
