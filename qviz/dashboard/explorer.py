@@ -112,5 +112,20 @@ class Explorer(widgets.Box):
 
 
 def explorer() -> Explorer:
-    """Return a widget with every page."""
+    """Return a widget with every page and the tour, as `qviz` serves it.
+
+    Returns
+    -------
+    Explorer
+        `open_page(name)` switches to a page and returns it. `save(path)` and `load(path)` keep and open the
+        work of all pages, and `close()` ends them.
+
+    Examples
+    --------
+    >>> import qviz
+    >>> explorer = qviz.explorer()
+    >>> explorer.open_page("alignment").settings.n
+    10
+    >>> explorer.close()
+    """
     return Explorer()

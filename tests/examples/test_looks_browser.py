@@ -12,7 +12,7 @@ PLANTED = {
 }
 
 
-@pytest.mark.parametrize("page", ["alignment", "regression", "map", "search"])
+@pytest.mark.parametrize("page", ["alignment", "kernel", "regression", "map", "search"])
 def test_nothing_is_clipped_overlapping_blank_or_unlabelled(visitor, page):
     visitor.open(page, **{"regression": {"splits": 3}, "search": {"splits": 3, "seeds": 3}}.get(page, {}))
     for tab in visitor.page.locator(".qviz-bar .qviz-tabs button").all():
