@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from qviz import annealing, limits
 from qviz.annealing.chains import chain_mult_unit
 from qviz.kernels.expansion import KernelExpansion
+from qviz.runtime import serial_blas
 from qviz.svm.base import MOST_BITS, AnnealedEstimator
 from qviz.svm.combining import check_rule, read_weights, reads_used
 from qviz.svm.dual import Dual
@@ -183,11 +184,12 @@ class QSVR(AnnealedRegressor):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Anneal the problem of these rows, and combine its reads."""
-        problem = self.formulate(X, y)
-        embeds = "chain_strength" in annealing.describe(self.sampler).settings
-        strength = self.chain_strength_ if embeds else None
-        chains = {"chain_strength": strength} if strength else {}
-        return self.adopt(self._anneal(problem, self._generator(), **chains))
+        with serial_blas:
+            problem = self.formulate(X, y)
+            embeds = "chain_strength" in annealing.describe(self.sampler).settings
+            strength = self.chain_strength_ if embeds else None
+            chains = {"chain_strength": strength} if strength else {}
+            return self.adopt(self._anneal(problem, self._generator(), **chains))
 
     def formulate(self, X: ArrayLike, y: ArrayLike) -> "annealing.Problem":
         """Do the half of `fit` before the anneal, and return the problem. `adopt` does the half after it."""
