@@ -79,7 +79,9 @@ def states(visitor, page, scratch):
     root = visitor.click(PAGES[page].title).page.locator(f".qviz-page-{page}")
     root.wait_for()
     views = [title.strip() for title in root.locator(".qviz-bar .qviz-tabs button").all_inner_texts()]
-    views += [title.replace("\xa0", " ") for title in root.locator(".qviz-bar option").all_text_contents()[1:]]
+    views += [
+        title.replace("\xa0", " ") for title in root.locator(".qviz-bar option").all_text_contents()[1:]
+    ]
     show = visitor.click
 
     for view in views:
