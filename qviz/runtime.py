@@ -8,6 +8,7 @@ GIL; `run_blocks` spreads short calls to them over the one thread pool.
 import os
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -242,6 +243,11 @@ def run_blocks(work: Callable[[T], R], blocks: Collection[T], what: str = "Compu
             return [future.result() for future in track(futures, what)]
         finally:
             wait([future for future in futures if not future.cancel()])
+
+
+def clock() -> float:
+    """Return seconds for timing a step. Inside a block, they leave out the waits for other blocks."""
+    return time.thread_time() if _in_pool.get() else time.perf_counter()
 
 
 def stages(outcome: Any) -> Iterator[Any]:

@@ -1,6 +1,6 @@
 """`solve`: the one way from a problem to its reads."""
 
-import time
+import threading
 from collections.abc import Callable
 from copy import copy
 from functools import cache
@@ -17,6 +17,8 @@ from qviz.annealing.problem import Encoding, Problem
 from qviz.annealing.reads import NoReads, RawReads, Reads
 
 _SETTINGS = {name for info in SAMPLERS.values() for name in info.settings}
+_loading = threading.Lock()
+"""Ocean's modules import each other, so two threads that import them at once can fail."""
 
 
 def solve(
@@ -87,13 +89,13 @@ def solve(
     def compute() -> Reads:
         runtime.checkpoint()
         run = _load(info.runner, rehearse=isinstance(sampler, str) and not info.paid)
-        start = time.perf_counter()
+        start = runtime.clock()
         raw = run(problem, **settings) if problem.num_variables else RawReads(np.zeros((num_reads, 0)))
         if not len(raw.states):
             raise NoReads("No read is left. Raise the chain strength, or mend broken chains by majority.")
         bits = (raw.states > 0).astype(np.int8)
         counts = np.ones(len(bits), int) if raw.counts is None else raw.counts
-        seconds = raw.seconds or time.perf_counter() - start
+        seconds = raw.seconds or runtime.clock() - start
         # The copy shares H but not the derived forms, so that stored reads stay small.
         return Reads(copy(problem), bits, counts, seconds, raw.breaks, raw.info or {})
 
@@ -107,9 +109,10 @@ def solve(
 def _load(runner: str, rehearse: bool) -> Callable[..., RawReads]:
     """Import a sampler's function. A rehearsal keeps its imports and compilation out of `Reads.seconds`."""
     module, function = runner.split(".")
-    run = getattr(import_module(f"qviz.annealing.samplers.{module}"), function)
-    if rehearse:
-        run(Problem([[1]], [-2], Encoding([1, 2])), num_reads=1)
+    with _loading:
+        run = getattr(import_module(f"qviz.annealing.samplers.{module}"), function)
+        if rehearse:
+            run(Problem([[1]], [-2], Encoding([1, 2])), num_reads=1)
     return run
 
 

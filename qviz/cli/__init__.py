@@ -1,5 +1,7 @@
 """The `qviz` command. Commands import their libraries when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import signal
 import sys
 from pathlib import Path
@@ -61,6 +63,10 @@ def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # Exiting by an exception lets a terminated command remove its unfinished files.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    # Searching all of the libraries' objects for garbage, as they load and at exit, takes a sixth of a
+    # short command's time.
+    gc.set_threshold(*gc.get_threshold()[:2], 100)
+    atexit.register(gc.freeze)
     try:
         app()
     except (ValueError, OSError) as error:

@@ -1,7 +1,5 @@
 """`qviz compare`, `qviz sweep` and `qviz tune`."""
 
-import atexit
-import gc
 import sys
 from ast import literal_eval
 from collections.abc import Iterator
@@ -79,7 +77,7 @@ def compare(
     missing: Missing = None,
 ) -> None:
     """Compare Q-SVR's R² across samplers, beside random bits and classical baselines."""
-    from qviz.regression.comparison import comparisons
+    from qviz.regression.comparison import whole_comparison
     from qviz.regression.experiment import Experiment
 
     if output:
@@ -96,7 +94,7 @@ def compare(
     rows = _rows(source, target, feature, [] if ungrouped else group)
     experiment = Experiment.of(rows.X, rows.y, rows.groups, **options)
     with _running(budget):
-        result = last(comparisons(experiment))
+        result = whole_comparison(experiment)
     reasons = [result.failures.get(name, "") for name in list(experiment.samplers)[:-1]]
     if reasons and all(reasons) and result.model is None:
         raise ValueError(f"No sampler ran. {reasons[0]}")
@@ -273,8 +271,6 @@ def _value(text: str) -> Any:
 def _running(seconds: float) -> Iterator[None]:
     from qviz.annealing import Budget
 
-    # Collecting the libraries' objects at exit would take a tenth of a short command's time.
-    atexit.register(gc.freeze)
     with Budget(seconds, "Allow it with --budget SECONDS.").active(), progress_bar():
         yield
 

@@ -1,18 +1,19 @@
 """Samplers, the random-bits control and classical baselines, compared on the same splits."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any
+from functools import partial, reduce
+from typing import Any, NamedTuple
 
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from qviz.annealing import SAMPLERS
 from qviz.data.datasets import load_table
-from qviz.regression.experiment import CONTROL, Experiment, NotConverged, Run
+from qviz.regression.experiment import Experiment, Fit, NotConverged, Run
+from qviz.regression.methods import CONTROL
 from qviz.regression.protocols import BASELINES, PROTOCOLS, USUAL_BASELINES
 from qviz.regression.scores import Comparison
-from qviz.regression.splits import Splits
-from qviz.runtime import last, track
+from qviz.runtime import last, run_blocks, thread_count, track
 from qviz.svm.qsvr import AnnealedRegressor
 
 STAGES = (
@@ -20,32 +21,67 @@ STAGES = (
     ("emulator", "structured", "tuned-svr", "least-squares"),
 )
 """Quick methods finish all their splits before slower ones start. Those not named come last."""
+_FEW_ROWS = 100
+"""A fit to more takes much memory, and keeps every thread busy by itself."""
+
+
+class Turn(NamedTuple):
+    split: int
+    method: str
 
 
 def comparisons(experiment: Experiment) -> Iterator[Comparison]:
     """Yield the comparison after each run. A sampler that fails says why, and the others go on."""
+    result = Comparison(experiment)
+    for turn in track(_turns(experiment), "Comparing"):
+        if turn.method not in result.failures:
+            result = result.adding(_attempt(experiment, turn))
+            yield result
+
+
+def whole_comparison(experiment: Experiment) -> Comparison:
+    """Return the last of `comparisons`. Where it is safe, each run gets a thread, which is quicker."""
+    if not _can_run_side_by_side(experiment):
+        return last(comparisons(experiment))
+    turns = _turns(experiment)
+    # Slow runs go first, so that the threads finish together. The first split leads, so that each
+    # sampler's libraries load while another sampler works.
+    slowest_first = turns[::-1]
+    order = sorted(slowest_first, key=lambda turn: turn.split > 0)
+    fits = dict(zip(order, run_blocks(partial(_attempt, experiment), order, "Comparing"), strict=True))
+    return reduce(Comparison.adding, (fits[turn] for turn in turns), Comparison(experiment))
+
+
+def _turns(experiment: Experiment) -> list[Turn]:
+    """Return every run in the order of `STAGES`, or refuse a model that is too large for any sampler."""
     if experiment.samplers and not experiment.searches:
         experiment.model.check_size(experiment.rows_annealed)
-    methods, indices = experiment.methods, range(len(experiment.splits))
-    stages = [[m for m in methods if m in stage] for stage in STAGES]
-    stages.append([m for m in methods if not any(m in stage for stage in STAGES)])
-    result = Comparison(experiment)
-    for index, method in track([(i, m) for stage in stages for i in indices for m in stage], "Comparing"):
-        if method in result.failures:
-            continue
-        try:
-            fit = experiment.run(method, index)
-        except (ValueError, OSError) as error:
-            # The control and our baselines take any problem, so the fault is in the data or the settings.
-            if method in (CONTROL, *BASELINES) and not isinstance(error, NotConverged):
-                raise
-            failed = Run(index, method, note=str(error))
-            failures = result.failures | {method: failed.note}
-            result = replace(result, runs=(*result.runs, failed), failures=failures)
-        else:
-            first = result.first if index else result.first | {method: fit}
-            result = replace(result, runs=result.runs + fit.runs, first=first)
-        yield result
+    stages = [[method for method in experiment.methods if method in stage] for stage in STAGES]
+    stages.append([method for method in experiment.methods if not any(method in stage for stage in STAGES)])
+    splits = range(len(experiment.splits))
+    return [Turn(split, method) for stage in stages for split in splits for method in stage]
+
+
+def _can_run_side_by_side(experiment: Experiment) -> bool:
+    """A user's own objects may not be safe on two threads, and tuning shares its work between runs."""
+    local = [name for name, info in SAMPLERS.items() if not info.paid]
+    built_in = all(sampler in local for sampler in experiment.samplers.values()) and not experiment.regressors
+    plain = experiment.model.kernel == "rbf" and not experiment.searches
+    small = experiment.splits.train_size <= _FEW_ROWS
+    return built_in and plain and small and len(experiment.splits) >= thread_count()
+
+
+def _attempt(experiment: Experiment, turn: Turn) -> Fit:
+    """Run a method on a split. Only the first split's model is kept, and a failure becomes a note."""
+    split, method = turn
+    try:
+        fit = experiment.run(method, split)
+    except (ValueError, OSError) as error:
+        # The control and our baselines take any problem, so the fault is in the data or the settings.
+        if method in (CONTROL, *BASELINES) and not isinstance(error, NotConverged):
+            raise
+        return Fit((Run(split, method, note=str(error) or repr(error)),))
+    return fit if split == 0 else Fit(fit.runs)
 
 
 def compare(
@@ -125,18 +161,24 @@ def compare(
     >>> results.groupby("sampler").energy.mean().idxmin()
     'anneal'
     """
-    methods: dict[str, Any] = {
-        "samplers": samplers,
-        "baselines": baselines,
-        "kernel": kernel,
-        "rules": rules,
-        "tune": tune,
-    }
-    split_options: dict[str, Any] = dict(
-        zip(Splits.OPTIONS, (splits, train_size, test_size, protocol, random_state), strict=True)
+    experiment = Experiment.of(
+        X,
+        y,
+        groups,
+        model=model,
+        kernel=kernel,
+        samplers=samplers,
+        baselines=baselines,
+        rules=rules,
+        tune=tune,
+        splits=splits,
+        train_size=train_size,
+        test_size=test_size,
+        protocol=protocol,
+        random_state=random_state,
+        **parameters,
     )
-    experiment = Experiment.of(X, y, groups, model=model, **methods, **split_options, **parameters)
-    return last(comparisons(experiment)).frame
+    return whole_comparison(experiment).frame
 
 
 def protocol_experiment(name: str, **changes: Any) -> Experiment:
@@ -170,4 +212,4 @@ def reproduce(name: str, **changes: Any) -> Comparison:
     >>> result.frame.sampler.unique().tolist()
     ['anneal', 'random', 'tuned-svr', 'least-squares']
     """
-    return last(comparisons(protocol_experiment(name, **changes)))
+    return whole_comparison(protocol_experiment(name, **changes))

@@ -1,7 +1,6 @@
 """A regression experiment: which methods run on which splits, and how one run is scored."""
 
 import math
-import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -29,7 +28,7 @@ from qviz.regression.protocols import BASELINES, PRINTED_C, USUAL_BASELINES
 from qviz.regression.splits import Splits
 from qviz.regression.trials import Search, cross_validation, stand_in
 from qviz.regression.tuning import held_settings, tunings
-from qviz.runtime import last, track
+from qviz.runtime import clock, last, track
 from qviz.svm import baselines as classical
 from qviz.svm.combining import check_rule
 from qviz.svm.kernel import rbf_width
@@ -68,9 +67,11 @@ class Run(NamedTuple):
 
 
 class Fit(NamedTuple):
-    model: Any
-    predicted: np.ndarray
+    """A method's scores on a split, under each rule, with the model and predictions behind them."""
+
     runs: tuple[Run, ...]
+    model: Any = None
+    predicted: Any = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -227,7 +228,7 @@ class Experiment:
         # A pipeline may pick its columns by name.
         features = splits.named if isinstance(self.regressors.get(method), Pipeline) else splits.features
         X, y = features(split.train), splits.y[split.train]
-        start = time.perf_counter()
+        start = clock()
         candidates = track(self._candidates(method, index, X, y), "Fitting")
         fitted = [model.fit(X, y) for model in candidates]
         model = fitted[0]
@@ -236,7 +237,7 @@ class Experiment:
             model = max(fitted, key=lambda each: each.score(*validation))
         if method in ("svr", "rbf-svr") and model.regressor_.fit_status_:
             raise NotConverged(f"The SVR does not converge at C = {model.regressor_.C:.3g}. Lower K or B.")
-        run = Run(index, method, seconds=time.perf_counter() - start)
+        run = Run(index, method, seconds=clock() - start)
         X, y = features(getattr(split, part)), splits.y[getattr(split, part)]
         if isinstance(model, AnnealedRegressor):
             run = run._replace(**_sampling(members_of(model)))
@@ -253,7 +254,7 @@ class Experiment:
         if index == 0 and splits.columns and not isinstance(model, Pipeline):
             # The model that people get to keep. If the table is plain numbers, it has seen only arrays.
             model.expect_columns(splits.first_encoder)
-        return Fit(model, next(iter(predicted.values())), tuple(runs))
+        return Fit(tuple(runs), model, next(iter(predicted.values())))
 
     def _candidates(self, method: str, index: int, X: Any, y: np.ndarray) -> list[Any]:
         """Return the models among which the validation rows choose: one, unless `tune` is "report"."""

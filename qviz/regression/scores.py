@@ -75,6 +75,15 @@ class Comparison:
         experiment = whole.experiment.only({run.sampler for run in runs})
         return replace(whole, experiment=experiment, runs=tuple(runs))
 
+    def adding(self, fit: Fit) -> Self:
+        """Return this comparison with one more result, unless its method failed on an earlier split."""
+        method, note = fit.runs[0].sampler, fit.runs[0].note
+        if method in self.failures:
+            return self
+        first = self.first if fit.model is None else self.first | {method: fit}
+        failures = self.failures | {method: note} if note else self.failures
+        return replace(self, runs=self.runs + fit.runs, first=first, failures=failures)
+
     @property
     def frame(self) -> pd.DataFrame:
         """A row for each split, method and rule."""

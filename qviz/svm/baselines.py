@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.linear_model import LinearRegression
 from sklearn.svm import SVR
@@ -64,10 +65,15 @@ class _CrossValidated(Standardised):
         ]
 
         def error(svr: SVR) -> float:
-            held_out = (fold == each for each in np.unique(fold))
-            return sum(np.sum((svr.fit(X[~h], y[~h]).predict(X[h]) - y[h]) ** 2) for h in held_out)
+            total = 0.0
+            for held in (fold == each for each in np.unique(fold)):
+                predicted = svr.fit(X[~held], y[~held]).predict(X[held])
+                total += np.sum((predicted - y[held]) ** 2)
+            return total
 
-        return min(track(grid, "Tuning the SVR"), key=error)
+        # `fit` has checked the rows, and checks the winner's parameters.
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            return min(track(grid, "Tuning the SVR"), key=error)
 
 
 def matching_svr(model: AnnealedRegressor) -> Standardised:

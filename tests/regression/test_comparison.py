@@ -1,4 +1,5 @@
 import pickle
+import threading
 from dataclasses import replace
 
 import dimod
@@ -13,7 +14,7 @@ from sklearn.metrics import r2_score
 
 import qviz
 from qviz.data.columns import choose_columns
-from qviz.regression.comparison import comparisons, reproduce
+from qviz.regression.comparison import comparisons, reproduce, whole_comparison
 from qviz.regression.experiment import Experiment
 from qviz.regression.splits import Splits
 from qviz.runtime import last
@@ -97,6 +98,38 @@ def test_a_difference_is_the_paired_t_interval_over_splits_that_both_have_finish
 def test_quick_methods_finish_before_slow_ones_start():
     steps = comparisons(Experiment.of(X, Y, samplers=["neal", "anneal"], num_reads=4, **SMALL))
     assert [step.runs[-1].sampler for step in steps] == ["anneal", "random", "svr"] * 3 + ["neal"] * 3
+
+
+def test_runs_side_by_side_give_what_they_give_in_turn(monkeypatch):
+    monkeypatch.setenv("QVIZ_THREADS", "3")
+    threads, run = set(), Experiment.run
+
+    def watched(*arguments):
+        threads.add(threading.current_thread())
+        return run(*arguments)
+
+    samplers = ["anneal", "neal", "exact", "emulator"]
+    experiment = Experiment.of(X, Y, samplers=samplers, num_reads=8, train_size=10, splits=4, rules=["mean"])
+    with monkeypatch.context() as patch:
+        patch.setattr(Experiment, "run", watched)
+        together = whole_comparison(experiment)
+    in_turn = last(comparisons(replace(experiment, splits=replace(experiment.splits))))
+    assert len(threads) > 1
+    assert list(together.failures) == ["exact"] and list(together.first) == list(in_turn.first)
+    pd.testing.assert_frame_equal(*(result.frame.drop(columns="seconds") for result in (together, in_turn)))
+
+
+def test_a_sampler_of_the_users_own_stays_on_the_calling_thread(monkeypatch):
+    monkeypatch.setenv("QVIZ_THREADS", "2")
+    threads = set()
+
+    class Own(dimod.RandomSampler):
+        def sample(self, bqm, **options):
+            threads.add(threading.current_thread())
+            return super().sample(bqm, **options)
+
+    qviz.compare(X, Y, Own(), **SMALL)
+    assert threads == {threading.current_thread()}
 
 
 def test_a_sampler_that_cannot_take_the_problem_says_why_while_the_others_run():
