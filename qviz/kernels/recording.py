@@ -23,6 +23,8 @@ ROTATIONS = {
     *("RX", "RY", "RZ", "PhaseShift", "PauliRot", "MultiRZ", "IsingXX", "IsingYY", "IsingZZ", "IsingXY"),
     *("CRX", "CRY", "CRZ", "ControlledPhaseShift"),
 }
+FIXED = {"Hadamard", "PauliX", "PauliY", "PauliZ", "S", "T", "SX", "CNOT", "CY", "CZ", "SWAP", "Toffoli"}
+"""Common gates whose matrices need no check, which for every point would cost as much as the map itself."""
 _WIDEST = 3
 """Gates on more qubits are decomposed."""
 queue_lock = threading.RLock()
@@ -36,20 +38,16 @@ def record(
 
     With `broadcast`, it is called once with all the points.
     """
+    qubit_of = {wire: qubit for qubit, wire in enumerate(wires)}
     with queue_lock:
-        tapes = [
-            qml.tape.make_qscript(apply)(part).operations for part in ([points] if broadcast else points)
-        ]
-        used = tuple(dict.fromkeys(wire for tape in tapes for operation in tape for wire in operation.wires))
-        if not used:
-            raise ValueError("The feature map applied no gate. Give a quantum function of (x, gamma).")
-        wires = tuple(wires) or used
-        if not set(used) <= set(wires):
-            raise ValueError(
-                "The feature map uses other qubits for other points. Apply qml.Identity to each."
-            )
-        limits.check(len(wires), QUBITS, "simulated qubits", "Use fewer points or qubits.")
-        recorded = [[gate for operation in tape for gate in _gates(operation, wires)] for tape in tapes]
+        tapes = [qml.tape.make_qscript(apply)(part) for part in ([points] if broadcast else points)]
+        recorded = [list(_gates(tape.operations, qubit_of)) for tape in tapes]
+    if not qubit_of:
+        raise ValueError("The feature map applied no gate. Give a quantum function of (x, gamma).")
+    if wires and len(qubit_of) > len(wires):
+        raise ValueError("The feature map uses other qubits for other points. Apply qml.Identity to each.")
+    limits.check(len(qubit_of), QUBITS, "simulated qubits", "Use fewer points or qubits.")
+    wires = tuple(qubit_of)
     if broadcast:
         return [Circuit(wires, np.arange(len(points)), recorded[0])]
     alike = defaultdict(list)
@@ -85,21 +83,25 @@ def _stacked(*gates: Gate) -> Gate:
     return gates[0]._replace(angle=angles.ravel())
 
 
-def _gates(operation: Any, wires: tuple[Any, ...]) -> Iterator[Gate]:
-    name, qubits = operation.name, tuple(map(wires.index, operation.wires))
-    is_narrow = 0 < len(qubits) <= _WIDEST
-    if name == "GlobalPhase":
-        yield Gate(name, (), -np.ones((1, 1)), operation.data[0])
-    elif is_narrow and name in ROTATIONS:
-        word = operation.hyperparameters.get("pauli_word", "")
-        yield Gate(name, qubits, _generator(operation.__class__, len(qubits), word), operation.data[0])
-    elif is_narrow and not operation.data and operation.has_matrix:
-        yield Gate(name, qubits, _unitary(operation))
-    elif operation.has_decomposition:
-        for part in operation.decomposition():
-            yield from _gates(part, wires)
-    else:
-        yield Gate(name, qubits, _unitary(operation))
+def _gates(operations: Sequence[Any], qubit_of: dict[Any, int]) -> Iterator[Gate]:
+    """Yield the operations as rotations and fixed gates. A new wire gets the next number in `qubit_of`."""
+    for operation in operations:
+        name = operation.name
+        qubits = tuple(qubit_of.setdefault(wire, len(qubit_of)) for wire in operation.wires)
+        is_narrow = 0 < len(qubits) <= _WIDEST
+        if name in FIXED:
+            yield Gate(name, qubits, operation.compute_matrix())
+        elif name == "GlobalPhase":
+            yield Gate(name, (), -np.ones((1, 1)), operation.data[0])
+        elif is_narrow and name in ROTATIONS:
+            word = operation.hyperparameters.get("pauli_word", "")
+            yield Gate(name, qubits, _generator(operation.__class__, len(qubits), word), operation.data[0])
+        elif is_narrow and not operation.data and operation.has_matrix:
+            yield Gate(name, qubits, _unitary(operation))
+        elif operation.has_decomposition:
+            yield from _gates(operation.decomposition(), qubit_of)
+        else:
+            yield Gate(name, qubits, _unitary(operation))
 
 
 def _unitary(operation: Any) -> np.ndarray:

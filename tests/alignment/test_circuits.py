@@ -49,6 +49,32 @@ def amplitudes(x, gamma):
     qml.AmplitudeEmbedding(x + gamma, [0, 1], pad_with=0.1, normalize=True)
 
 
+def fixed_gates(x, gamma):
+    for gate in (
+        qml.H,
+        qml.X,
+        qml.S,
+        qml.Y,
+        qml.T,
+        qml.Z,
+        qml.SX,
+        qml.CNOT,
+        qml.CY,
+        qml.CZ,
+        qml.SWAP,
+        qml.Toffoli,
+    ):
+        qml.AngleEmbedding(gamma * x, range(3))
+        gate([2, 0, 1][: gate.num_wires])
+    qml.ctrl(qml.X, control=1, control_values=0)(2)
+
+
+def borrowing(x, gamma):
+    qml.AngleEmbedding(gamma * x[[0, 1, 2, 0]], range(4))
+    qml.MultiControlledX([0, 1, 2, 3], work_wires=[4])
+    qml.AngleEmbedding(gamma * x[[2, 1, 0, 1]], range(4), rotation="Y")
+
+
 def overlap(feature_map, gamma):
     @qml.qnode(qml.device("default.qubit"))
     def circuit(a, b):
@@ -59,7 +85,9 @@ def overlap(feature_map, gamma):
     return lambda a, b: circuit(a, b)[0]
 
 
-@pytest.mark.parametrize("feature_map", [indexed, templates, branching, growing, wrapped, amplitudes])
+@pytest.mark.parametrize(
+    "feature_map", [indexed, templates, branching, growing, wrapped, amplitudes, borrowing]
+)
 def test_a_users_map_has_pennylanes_alignment(feature_map):
     expected = qml.kernels.target_alignment(X, Y, overlap(feature_map, 2.3), rescale_class_labels=False)
     assert circuit_landscape(feature_map, X, Y, [2.3]) == pytest.approx([expected], abs=1e-10)
@@ -75,7 +103,7 @@ def test_the_circuit_confirms_the_closed_form(broadcast):
     np.testing.assert_allclose(circuit_kernel(separable_map, X, [1, 2, 3], broadcast), kernel, atol=1e-10)
 
 
-@pytest.mark.parametrize("feature_map", [indexed, templates, wrapped, amplitudes])
+@pytest.mark.parametrize("feature_map", [indexed, templates, wrapped, amplitudes, fixed_gates])
 def test_the_states_are_pennylanes(feature_map):
     wires = qml.tape.make_qscript(feature_map)(X[0], 2.3).wires
 
