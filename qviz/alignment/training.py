@@ -84,17 +84,22 @@ def ascend(
         rng = np.random.default_rng(random_state)
         order = np.array([balanced_draw(labels, len(labels), rng) for _ in gammas])
     sizes = _schedule(len(points), steps, grow)
+    stages = {size: _stage(points, labels, order[:, :size]) for size in {*sizes, len(points)}}
     history, velocity = [], np.zeros_like(gammas)
     for size in track([*sizes, len(points)], "Climbing"):
-        subset = points[order[:, :size]]
-        value, slope = alignment_gradient(subset, labels[order[:, :size]], gammas)
+        subset, classes, rate = stages[size]
+        value, slope = alignment_gradient(subset, classes, gammas)
         history.append((gammas, value))
-        varies = np.ptp(subset, axis=1) > 0
-        push = np.divide(slope, 2 * subset.var(axis=1), out=np.zeros_like(slope), where=varies)
-        velocity = momentum * velocity + push
+        velocity = momentum * velocity + rate * slope
         gammas = gammas + velocity
     path, values = map(np.array, zip(*history, strict=True))
     return Ascent(path, values, np.cumsum([0, *sizes]))
+
+
+def _stage(points: np.ndarray, labels: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return these rows' points and labels, and each feature's learning rate: 0 for a constant one."""
+    subset = points[rows]
+    return subset, labels[rows], 0.5 / np.where(np.ptp(subset, axis=1) > 0, subset.var(axis=1), np.inf)
 
 
 def _schedule(count: int, steps: int, grow: Growth) -> list[int]:

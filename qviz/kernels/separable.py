@@ -13,21 +13,28 @@ from numpy.typing import ArrayLike
 from qviz import limits
 
 QUBITS = 6
-
-
-def _factors(X: np.ndarray, gammas: ArrayLike) -> list[np.ndarray]:
-    limits.check(X.shape[-1], QUBITS, "qubits", "Keep the first few principal components.")
-    angles = np.moveaxis(X * np.atleast_1d(gammas)[..., None, :], -1, 0)
-    return [np.stack([np.ones_like(a), np.cos(a), np.sin(a)], axis=-2) * 0.5**0.5 for a in angles]
-
-
-def _tensor(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return (left[..., :, None, :] * right[..., None, :, :]).reshape(*left.shape[:-2], -1, left.shape[-1])
+_COSINES, _SINES = np.s_[..., 1, :, :], np.s_[..., 2, :, :]
 
 
 def separable_features(X: np.ndarray, gammas: ArrayLike) -> np.ndarray:
     """Return a row for each point, such that the dot product of two rows is their kernel value."""
-    return reduce(_tensor, _factors(X, gammas)).mT
+    limits.check(X.shape[-1], QUBITS, "qubits", "Keep the first few principal components.")
+    angles = X * np.atleast_1d(gammas)[..., None, :]
+    factors = (_one_qubit(angles[..., qubit]) for qubit in range(X.shape[-1]))
+    return reduce(_tensor, factors).mT
+
+
+def _one_qubit(angles: np.ndarray) -> np.ndarray:
+    """Return the rows (1, cos, sin)/√2, with a column for each point."""
+    rows = np.ones((*angles.shape[:-1], 3, angles.shape[-1]))
+    np.cos(angles, out=rows[..., 1, :])
+    np.sin(angles, out=rows[..., 2, :])
+    rows *= 0.5**0.5
+    return rows
+
+
+def _tensor(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return (left[..., :, None, :] * right[..., None, :, :]).reshape(*left.shape[:-2], -1, left.shape[-1])
 
 
 def angle_gram(turns: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -46,14 +53,17 @@ def alignment_gradient(X: np.ndarray, y: np.ndarray, gammas: ArrayLike) -> tuple
     """Return T and its derivative by each angle, for labels ±1."""
     phi = separable_features(X, gammas).mT
     count = y.shape[-1]
+    # With K = ΦᵀΦ, ⟨K, yyᵀ⟩ = ‖Φy‖² and ‖K‖ = ‖ΦΦᵀ‖.
     signed, moments = phi @ y[..., None], phi @ phi.mT
     norm = np.linalg.norm(moments, axis=(-2, -1), keepdims=True)
     value = signed.mT @ signed / (count * norm)
-    by_phi = 2 / (count * norm) * signed * y[..., None, :] - 2 * value / norm**2 * moments @ phi
-    slopes = []
+    by_phi = 2 / (count * norm) * signed * y[..., None, :]
+    by_phi -= 2 * value / norm**2 * moments @ phi
+    slopes = np.empty((*phi.shape[:-2], X.shape[-1]))
     for qubit in range(X.shape[-1]):
         # Turning one qubit sends its cosine rows to minus its sine rows, and its sine rows to the cosines.
         shape = (*phi.shape[:-2], 3**qubit, 3, -1, count)
-        (_, cos, sin), (_, by_cos, by_sin) = (np.moveaxis(a.reshape(shape), -3, 0) for a in (phi, by_phi))
-        slopes.append(((by_sin * cos - by_cos * sin).sum(axis=(-3, -2)) * X[..., qubit]).sum(axis=-1))
-    return value[..., 0, 0], np.stack(slopes, axis=-1)
+        rows, by_rows = phi.reshape(shape), by_phi.reshape(shape)
+        by_turn = by_rows[_SINES] * rows[_COSINES] - by_rows[_COSINES] * rows[_SINES]
+        slopes[..., qubit] = np.vecdot(by_turn.sum(axis=(-3, -2)), X[..., qubit])
+    return value[..., 0, 0], slopes
