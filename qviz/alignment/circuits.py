@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike
 from qviz import limits
 from qviz.alignment.target import signs, target_alignment
 from qviz.kernels import simulator
+from qviz.kernels.inputs import finite
 from qviz.kernels.maps import separable_map as separable_map
-from qviz.kernels.measuring import fidelities, finite
+from qviz.kernels.measuring import fidelities
 from qviz.kernels.measuring import with_shots as with_shots
 from qviz.kernels.quantum import QuantumKernel
 from qviz.kernels.recording import queue_lock

@@ -1,4 +1,8 @@
-"""Cloud detection: a trained quantum kernel in an SVM, scored on held-out blocks beside classical kernels."""
+"""Cloud detection: a trained quantum kernel in an SVM, scored on held-out blocks beside classical kernels.
+
+The kernel is `QuantumKernel("angle")`. It is trained by the paper's plain alignment, with `ascend`, and not
+by `QuantumKernel.aligned`, whose centred alignment has its maximum at other angles.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -21,7 +25,10 @@ SCALES = 2 ** np.linspace(-5, 5, 21)
 
 
 class Fold(NamedTuple):
+    """A kernel trained on the rows X and y, and scored on a sample of the rows that were held out."""
+
     inputs: Callable[[np.ndarray], np.ndarray]
+    """From bands to the circuit's inputs, which is what `X` and `test_X` hold."""
     X: np.ndarray
     y: np.ndarray
     held_out: np.ndarray
@@ -111,6 +118,7 @@ def detections(
     rng = np.random.default_rng(random_state)
     splits = list(zip(_split(samples, rng), rng.spawn(FOLDS), strict=False))
     result = Detection(samples, ())
+    # The first fold goes alone, so that a page has something to show soon.
     for part in track((splits[:1], splits[1:]), "Training"):
         folds = run_blocks(lambda split: _train(samples, size, steps, *split), part, "Training")
         result = Detection(samples, (*result.folds, *folds))
@@ -150,7 +158,11 @@ def detect(samples: Samples, size: int = 500, steps: int = 150, random_state: in
 
 
 def _split(samples: Samples, rng: np.random.Generator) -> list[np.ndarray]:
-    """Deal the groups to the folds, kind by kind, so that each class is spread over them."""
+    """Return each fold's held-out rows, as a mask.
+
+    The groups are dealt to the folds like cards: first those with only the first class, then those with both,
+    and then those with only the second. That spreads each class over the folds.
+    """
     present, groups = np.unique(samples.groups, return_inverse=True)
     holds = np.zeros((2, len(present)), int)
     holds[samples.codes, groups] = 1

@@ -9,10 +9,13 @@ from sklearn.datasets import load_digits
 from sklearn.svm import SVC
 
 from qviz.alignment.samples import Samples
-from qviz.kernels.expansion import gram
+from qviz.kernels.expansion import KernelExpansion
+from qviz.kernels.inputs import principal_axes
 from qviz.kernels.quantum import QuantumKernel
+from qviz.kernels.rbf import RBF
 from qviz.kernels.training import centred_alignment, climbing
 from qviz.runtime import last, track
+from qviz.svm.kernel import Scaling, rbf_width
 
 SHAPES = ("moons", "circles", "xor", "spiral", "digits", "blank")
 FINE = 48
@@ -109,20 +112,15 @@ def _own_plane(samples: Samples, size: int, rng: np.random.Generator) -> Plane:
     # Equal rows count once, so that none is both trained and tested on. Each class is dealt to both sides.
     rows = rng.permutation(np.unique(pair.groups, return_index=True)[1])[: 2 * size]
     rows = rows[np.argsort(pair.codes[rows], kind="stable")]
-    train, test = rows[::2], rows[1::2]
-    X = (pair.X - pair.X[train].mean(axis=0)) / np.where(np.ptp(pair.X[train], 0), pair.X[train].std(0), 1)
+    train, test = np.s_[::2], np.s_[1::2]
+    X, y = Scaling.fit(pair.X[rows[train]]).apply(pair.X[rows]), pair.codes[rows]
     axes, names = np.eye(2, X.shape[1]), (*pair.bands, "No second feature")[:2]
-    first, second = pair.classes
-    note = (
-        f"{pair.note} {len(train)} training and {len(test)} test rows, standardised: “{first}” is blue and "
-    )
-    note += f"“{second}” orange."
     if X.shape[1] > 2:
-        axes, names = np.linalg.svd(X[train])[2][:2], ("First component", "Second component")
-    reach = 1.1 * float(np.abs(X[rows] @ axes.T).max())
-    return Plane(
-        X[train], pair.codes[train], X[test], pair.codes[test], axes, pair.classes, names, reach, note
-    )
+        axes, names = principal_axes(X[train], 2), ("First component", "Second component")
+    reach = 1.1 * float(np.abs(X @ axes.T).max())
+    sizes = f"{len(y[train])} training and {len(y[test])} test rows"
+    note = f"{pair.note} {sizes}, standardised: “{pair.classes[0]}” is blue and “{pair.classes[1]}” orange."
+    return Plane(X[train], y[train], X[test], y[test], axes, pair.classes, names, reach, note)
 
 
 class Boundary(NamedTuple):
@@ -148,25 +146,25 @@ def boundaries(
     quantum = kernel if isinstance(kernel, QuantumKernel) else None
     if not points.has_both_classes:
         yield Boundary(points, quantum, np.empty((0, 0)), np.zeros((2, 2)), np.nan, np.nan, np.nan)
-    elif quantum:
-        yield from _quantum_boundaries(points, quantum, steps, C)
-    else:
-        yield _fit(points, None, C, FINE)
-
-
-def _quantum_boundaries(points: Plane, kernel: QuantumKernel, steps: int, C: float) -> Iterator[Boundary]:
-    is_wide = kernel.feature_map != "angle" and kernel.layer_count * 2 ** (kernel.qubits or 2) > 512
-    is_slow = is_wide or kernel.shots or callable(kernel.feature_map)
+        return
     climb: tuple[float, ...] = ()
-    if steps:
-        for trained, value in climbing(kernel.trainable(points.X), points.X, points.y, steps, False):
+    if quantum and steps:
+        side = COARSE if _is_slow(quantum) else FINE // 2
+        for trained, value in climbing(quantum.trainable(points.X), points.X, points.y, steps, numeric=False):
             climb += (value,)
-            yield _fit(points, trained, C, COARSE if is_slow else FINE // 2)._replace(climb=climb)
-    else:
-        trained = kernel.fitted(points.X, points.y, False)
-        if is_slow:
-            yield _fit(points, trained, C, COARSE)
-    yield _fit(points, trained, C, FINE)._replace(climb=climb)
+            yield _fit(points, trained, C, side, climb)
+        quantum = trained
+    elif quantum:
+        quantum = quantum.fitted(points.X, points.y, numeric=False)
+        if _is_slow(quantum):
+            yield _fit(points, quantum, C, COARSE)
+    yield _fit(points, quantum, C, FINE, climb)
+
+
+def _is_slow(kernel: QuantumKernel) -> bool:
+    """Say whether a fine picture takes too long to follow a slider."""
+    is_wide = kernel.feature_map != "angle" and kernel.layer_count * 2 ** (kernel.qubits or 2) > 512
+    return is_wide or bool(kernel.shots) or callable(kernel.feature_map)
 
 
 def boundary(
@@ -201,21 +199,21 @@ def boundary(
     return last(boundaries(points, kernel, steps, C))
 
 
-def _fit(points: Plane, kernel: QuantumKernel | None, C: float, side: int) -> Boundary:
+def _fit(
+    points: Plane, quantum: QuantumKernel | None, C: float, side: int, climb: tuple[float, ...] = ()
+) -> Boundary:
+    """Fit and score an SVM, with a picture of `side` × `side` points."""
     X, y = points.X, points.y
-    width = 1 / (X.shape[1] * X.var() or 1)
-    matrix = kernel(X) if kernel else gram(X, X, width)
-    model = SVC(kernel="precomputed", C=C).fit(matrix, y)
+    kernel = quantum or RBF(rbf_width("scale", X))
+    matrix = kernel(X, X)
+    svm = SVC(kernel="precomputed", C=C).fit(matrix, y)
+    expansion = KernelExpansion(X[svm.support_], svm.dual_coef_[0], kernel, svm.intercept_)
     ticks = np.linspace(-points.reach, points.reach, side)
-    asked = np.vstack([points.test_X, np.dstack(np.meshgrid(ticks, ticks)).reshape(-1, 2) @ points.axes])
-    support = X[model.support_]
-    cross = kernel.against(support)(asked) if kernel else gram(asked, support, width)
-    tested, picture = np.split(cross @ model.dual_coef_[0] + model.intercept_, [len(points.test_y)])
+    grid = np.dstack(np.meshgrid(ticks, ticks)).reshape(-1, 2) @ points.axes
+    tested, picture = np.split(expansion.decision(np.vstack([points.test_X, grid])), [len(points.test_y)])
     accuracy = float(np.mean((tested > 0) == points.test_y)) if len(tested) else np.nan
-    alignment = centred_alignment(matrix, y, numeric=False)
-    return Boundary(
-        points, kernel, matrix, picture.reshape(side, side), alignment, model.score(matrix, y), accuracy
-    )
+    scores = centred_alignment(matrix, y, numeric=False), svm.score(matrix, y), accuracy
+    return Boundary(points, quantum, matrix, picture.reshape(side, side), *scores, climb)
 
 
 class Concentration(NamedTuple):
@@ -232,25 +230,28 @@ def concentrations(
     """Yield the `concentration` up to each number of qubits in turn."""
     if not (points.has_both_classes and len(points.test_y)):
         raise ValueError("This needs test points, which a blank plane lacks. Choose other data.")
-    rows, pairs = [], np.triu_indices(len(points.X), 1)
-    # Your own map gets more inputs, which it may or may not put on more qubits.
-    least = min(points.X.shape[1], most) if callable(kernel.feature_map) else 1
+    is_own = callable(kernel.feature_map)
+    # The user's map gets more inputs, which it may or may not put on more qubits.
+    least = min(points.X.shape[1], most) if is_own else 1
+    rows = []
     for qubits in track(range(least, most + 1), "Adding qubits"):
-        plain = replace(kernel, qubits=qubits, projected=False).fitted(points.X, points.y, False)
+        plain = replace(kernel, qubits=qubits, projected=False).fitted(points.X, points.y, numeric=False)
+        if is_own and qubits > least and not _grows(plain, points.X):
+            raise ValueError("Your map does not use more qubits when x is longer. Choose a built-in map.")
         variants = plain, replace(plain, gamma=np.divide(plain.gamma, qubits)), replace(plain, projected=True)
-        if callable(kernel.feature_map) and qubits > least and not _grows(plain, points.X):
-            raise ValueError(
-                "Your map does not use more qubits when x is longer. Choose a built-in map here."
-            )
-        fits = [_fit(points, variant, C, 0) for variant in variants]
-        exact = (replace(fit.kernel, shots=None)(points.X) if kernel.shots else fit.gram for fit in fits)  # type: ignore[type-var, misc]
-        rows.append(
-            (qubits, [np.median(matrix[pairs]) for matrix in exact], [fit.test_accuracy for fit in fits])
-        )
+        typical, accuracy = zip(*(_typical_and_accuracy(points, each, C) for each in variants), strict=True)
+        rows.append((qubits, typical, accuracy))
         yield Concentration(kernel.shots, *map(np.array, zip(*rows, strict=True)))
 
 
+def _typical_and_accuracy(points: Plane, kernel: QuantumKernel, C: float) -> tuple[float, float]:
+    result = _fit(points, kernel, C, side=0)
+    exact = replace(kernel, shots=None)(points.X) if kernel.shots else result.gram
+    return np.median(exact[np.triu_indices(len(exact), 1)]), result.test_accuracy
+
+
 def _grows(kernel: QuantumKernel, X: np.ndarray) -> bool:
+    """Say whether the user's map puts each of its inputs on a qubit."""
     try:
         return len(kernel.circuits(kernel.inputs(X[:1]))[0].wires) == kernel.qubits
     except (ValueError, IndexError):

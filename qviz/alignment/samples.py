@@ -8,6 +8,7 @@ import numpy as np
 
 from qviz import limits
 from qviz.data.sampling import balanced_draw
+from qviz.kernels.inputs import principal_axes
 
 if TYPE_CHECKING:
     from qviz.data.builtin_scenes import LabelledScene
@@ -84,11 +85,9 @@ class Samples:
         if constant := [str(name) for name in rows.X if rows.X[name].nunique() == 1]:
             note += f" Constant, so of no use: {', '.join(constant[:10])}{'…' if constant[10:] else '.'}"
         codes, classes = rows.y.factorize(sort=True)
-        bands = tuple(map(str, rows.X))
+        X, bands = rows.X.to_numpy(), tuple(map(str, rows.X))
         groups = hash_pandas_object(rows.X, index=False).to_numpy()
-        return cls(
-            rows.X.to_numpy(), codes, tuple(classes), bands, groups, "Your table", note, roles=rows.roles
-        )
+        return cls(X, codes, tuple(classes), bands, groups, "Your table", note, roles=rows.roles)
 
     @classmethod
     def from_labels(cls, scene: "Scene", labels: Any, unlabelled: Any = None) -> "Samples":
@@ -97,9 +96,8 @@ class Samples:
         from qviz.data.labels import Labels
         from qviz.data.scenes import shrink
 
-        reference = Labels.open(labels, scene, unlabelled=unlabelled).read(
-            out_shape=shrink(scene.shape, SIDE)
-        )
+        shape = shrink(scene.shape, SIDE)
+        reference = Labels.open(labels, scene, unlabelled=unlabelled).read(out_shape=shape)
         red, green, blue = scene.rgb
         return cls.from_scene(LabelledScene(scene, reference, {}, (red, green, blue), "Your scene", ""))
 
@@ -118,15 +116,15 @@ class Samples:
         present, codes = np.unique(reference[rows, columns], return_inverse=True)
         resampled = "" if shape == labelled.scene.shape else f" Resampled to {height} × {width} pixels."
         return cls(
-            values[rows, columns],
-            codes,
-            tuple(labelled.class_names.get(value, f"class {to_values(value)}") for value in present),
-            labelled.scene.band_names,
-            rows * BLOCKS // height * BLOCKS + columns * BLOCKS // width,
-            labelled.title,
-            labelled.credit + resampled,
-            np.where(valid[..., None], values[..., list(labelled.rgb)], np.nan),
-            rows * width + columns,
+            X=values[rows, columns],
+            codes=codes,
+            classes=tuple(labelled.class_names.get(value, f"class {to_values(value)}") for value in present),
+            bands=labelled.scene.band_names,
+            groups=(rows * BLOCKS // height) * BLOCKS + columns * BLOCKS // width,
+            title=labelled.title,
+            note=labelled.credit + resampled,
+            image=np.where(valid[..., None], values[..., list(labelled.rgb)], np.nan),
+            positions=rows * width + columns,
         )
 
     def pair(self, first: str = "", second: str = "") -> "Samples":
@@ -165,9 +163,7 @@ class Samples:
         if X.shape[1] > qubits:
             # A scene's bands share a unit. In a table, the column with the largest numbers would win.
             units = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf) if self.image is None else 1
-            _, strengths, directions = np.linalg.svd((X - mean) / units, full_matrices=False)
-            # Scaling would blow a component of pure rounding error up into an input.
-            axes = (directions[:qubits] / units).T * (strengths[:qubits] > 1e-9 * strengths[0])
+            axes = (principal_axes((X - mean) / units, qubits) / units).T
         projected = (X - mean) @ axes
         low, span = projected.min(axis=0), np.ptp(projected, axis=0)
         return lambda bands: (((bands - mean) @ axes - low) / np.where(span > 0, span, np.inf)).clip(0, 1)

@@ -1,4 +1,7 @@
-"""The toy's circuit in PennyLane, with each kernel value estimated from finite shots."""
+"""The toy's circuit in PennyLane, with each kernel value estimated from finite shots.
+
+The circuit functions are reached through `qviz.alignment`, so that PennyLane loads only when one is called.
+"""
 
 from typing import NamedTuple
 
@@ -6,6 +9,7 @@ import numpy as np
 
 from qviz import alignment, limits
 from qviz.alignment.toy import period, toy_data, toy_kernel, toy_landscape
+from qviz.kernels.measuring import fidelities
 
 POINTS = 64
 
@@ -53,11 +57,12 @@ def shot_landscape(n: int, shots: int = 10, random_state: int = 0) -> ShotLandsc
     True
     """
     limits.check(n, POINTS, "points", "Each pair of points needs its own shots.")
-    (x, y), rng = toy_data(n), np.random.default_rng(random_state)
+    x, y = toy_data(n)
+    rng = np.random.default_rng(random_state)
     gammas = np.linspace(0, period(n), 6 * max(n, 30) + 1)  # six to a lobe, with one on the peak
     # The map depends on γx alone, so every γ fits in one batch.
     states = alignment.circuit_states(alignment.separable_map, np.outer(gammas, x).reshape(-1, 1), 1.0, True)
-    kernels = (np.abs(rows.conj() @ rows.T) ** 2 for rows in states.reshape(-1, n, 2))
+    kernels = (fidelities(rows, rows) for rows in states.reshape(-1, n, 2))
     estimated = [alignment.target_alignment(alignment.with_shots(K, shots, rng), y) for K in kernels]
     return ShotLandscape(n, shots, gammas, toy_landscape(n, gammas), np.array(estimated))
 

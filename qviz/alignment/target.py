@@ -4,22 +4,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qviz.alignment.fourier import exponential_sums
-from qviz.kernels.measuring import finite
+from qviz.kernels.inputs import distinct, finite, label_row
 from qviz.kernels.training import centred_alignment as centred_alignment
 
 
 def signs(y: ArrayLike, count: int) -> np.ndarray:
     """Return `count` labels as ±1. Of any other two labels, the one that sorts last is +1."""
-    labels = np.asarray(y)
-    if labels.shape not in ((count,), (count, 1)) or not count:
-        raise ValueError(f"{count} points came with labels of shape {labels.shape}. Give each point a label.")
-    labels = labels.ravel()
-    if labels.dtype.kind in "fi" and (np.abs(finite(labels, "y")) == 1).all():
+    labels = label_row(y, count)
+    if labels.dtype.kind in "fi" and (np.abs(labels) == 1).all():
         return labels.astype(float)
-    try:
-        classes = np.unique(labels)
-    except TypeError:
-        raise ValueError("y has missing labels, or mixes text with numbers. Leave those rows out.") from None
+    classes = distinct(labels)
     if len(classes) != 2:
         raise ValueError(f"Alignment needs two classes, and y has {len(classes)}. Keep the rows of two.")
     return np.where(labels == classes[1], 1.0, -1.0)

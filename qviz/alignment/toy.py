@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qviz.alignment.target import from_powers
-from qviz.kernels.measuring import finite
+from qviz.kernels.inputs import finite
 
 COLUMNS = 400
 """Pixel columns that a landscape is thinned to."""

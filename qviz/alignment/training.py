@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from qviz.alignment.target import signs
 from qviz.alignment.toy import gaussian_peak, period, toy_data
 from qviz.data.sampling import balanced_draw
-from qviz.kernels.measuring import finite
+from qviz.kernels.inputs import finite, point_rows
 from qviz.kernels.separable import alignment_gradient
 from qviz.runtime import track
 
@@ -72,7 +72,7 @@ def ascend(
     >>> alignment.ascend(x, y, starts=[26.0]).gammas[-1].round(2)
     array([[28.27]])
     """
-    points = finite(X, "X").reshape(len(np.asarray(X)), -1)
+    points = point_rows(X)
     labels = signs(y, len(points))
     if np.size(starts) % points.shape[1]:
         raise ValueError(f"Each start needs {points.shape[1]} angles, one for each feature.")
@@ -103,10 +103,14 @@ def _stage(points: np.ndarray, labels: np.ndarray, rows: np.ndarray) -> tuple[np
 
 
 def _schedule(count: int, steps: int, grow: Growth) -> list[int]:
-    """Return the number of points at each step. All stages get equally many steps; the last gets the rest."""
-    stages = [2**power for power in range(1, (count - 1).bit_length())] if grow else []
-    sizes = sorted(stages * (steps * count // (sum(stages) + count)))
-    return sizes + [count] * (steps - math.ceil(sum(sizes) / count))
+    """Return the number of points at each step, for a budget of `steps` steps on all `count` points.
+
+    The stages of 2, 4, 8, … points get equally many steps, and the whole set gets the rest of the budget.
+    """
+    stages = [2**power for power in range(1, math.ceil(math.log2(count)))] if grow else []
+    steps_each = steps * count // (sum(stages) + count)
+    early = [size for size in stages for _ in range(steps_each)]
+    return early + [count] * (steps - math.ceil(sum(early) / count))
 
 
 class Climb(NamedTuple):

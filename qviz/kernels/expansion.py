@@ -1,4 +1,4 @@
-"""The kernel expansion f(x) = Σ c_n k(x_n, x) + b, which every model ends as, and the RBF kernel.
+"""The kernel expansion f(x) = Σ c_n k(x_n, x) + b, which is what every fitted model predicts with.
 
 Classes and their probabilities come from a compiled float32 loop if the kernel is RBF or the exact angle
 kernel. A row that rounding could have decided is done again in float64, as all are for other kernels.
@@ -14,6 +14,8 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from qviz.kernels.quantum import QuantumKernel
+from qviz.kernels.rbf import RBF as RBF
+from qviz.kernels.rbf import gram as gram
 from qviz.runtime import checkpoint, run_blocks
 
 Kernel = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -26,27 +28,6 @@ FUSED_OPERATIONS = 2**28
 CALIBRATION_ROWS = 500
 UNSURE = -1
 """Stands for the class of a row that rounding could have decided."""
-
-
-def gram(X: np.ndarray, Y: np.ndarray, gamma: float) -> np.ndarray:
-    """Return exp(−γ‖x − y‖²) for each row x of `X` and y of `Y`, in float64."""
-    # Expanding the square cancels badly far from the origin.
-    centre = np.mean(Y, axis=0, dtype=np.float64)
-    X, Y = X - centre, Y - centre
-    exponent = X @ (2 * gamma * Y.T)
-    exponent -= gamma * np.einsum("ij,ij->i", X, X)[:, None]
-    exponent -= gamma * np.einsum("ij,ij->i", Y, Y)
-    return np.exp(np.minimum(exponent, 0, out=exponent), out=exponent)
-
-
-@dataclass(frozen=True)
-class RBF:
-    """The kernel exp(−γ‖x − y‖²)."""
-
-    gamma: float
-
-    def __call__(self, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
-        return gram(X, Y, self.gamma)
 
 
 def against(kernel: Kernel, points: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
@@ -131,6 +112,7 @@ class KernelExpansion:
 
         def exact(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             outputs = cross((block - mean) / spread) @ coefficients + bias
+            # With a negative allowance for rounding, even a tie has a winner.
             return np.ascontiguousarray(outputs.T), np.full(len(block), -1.0)
 
         def classified(block: np.ndarray, evaluate: fused.Outputs) -> tuple[np.ndarray, np.ndarray]:

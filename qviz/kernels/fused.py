@@ -4,6 +4,7 @@ A tile of rows is transposed into float32, so that every inner loop runs along r
 no kernel matrix is ever stored.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,7 @@ STRIDE = 4
 FLOOR = 80
 """No kernel value is taken below 2^−FLOOR: denormal numbers are many times slower."""
 _UNSEEN = 2.0 ** (30 - FLOOR)
+"""The error allowed for, since kernel values were raised to that floor."""
 ROUNDING = 2e-6
 """The error allowed for in a lead, as a fraction of Σ |coefficient| × kernel value."""
 
@@ -48,7 +50,7 @@ def angle_outputs(
     def amplitudes(rows: np.ndarray) -> np.ndarray:
         # Each qubit's cosine and sine, side by side. The padding is qubits that are not turned.
         z = turns(rows)
-        half = np.zeros((len(z), z.shape[1] + -z.shape[1] % STRIDE), f32)
+        half = np.zeros((len(z), STRIDE * math.ceil(z.shape[1] / STRIDE)), f32)
         np.multiply(z, 0.5, out=half[:, : z.shape[1]], casting="same_kind")
         return np.stack([np.cos(half), np.sin(half)], axis=-1).reshape(len(z), -1)
 

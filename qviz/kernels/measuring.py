@@ -5,12 +5,7 @@ from typing import Any
 
 import numpy as np
 
-
-def finite(values: Any, name: str) -> np.ndarray:
-    array = np.asarray(values, dtype=float)
-    if not np.isfinite(array).all():
-        raise ValueError(f"{name} holds NaN or infinity. Leave those values out.")
-    return array
+from qviz.kernels.rbf import gram
 
 
 def fidelities(states: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -25,9 +20,7 @@ def fidelities(states: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 def projected_gram(bloch: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Return exp(−mean over the qubits of ‖r − r′‖²), for Bloch vectors indexed [point, qubit, Pauli]."""
-    left, right = bloch.reshape(len(bloch), -1), others.reshape(len(others), -1)
-    distances = np.add.outer(np.vecdot(left, left), np.vecdot(right, right)) - 2 * left @ right.T
-    return np.exp(-distances.clip(0) / bloch.shape[1])
+    return gram(bloch.reshape(len(bloch), -1), others.reshape(len(others), -1), 1 / bloch.shape[1])
 
 
 def with_shots(kernel: np.ndarray, shots: int, random_state: Any = None) -> np.ndarray:
@@ -69,7 +62,7 @@ def with_shots(kernel: np.ndarray, shots: int, random_state: Any = None) -> np.n
 def measured(chances: np.ndarray, points: np.ndarray, shots: int, seed: int) -> np.ndarray:
     """Return the share of `shots` that succeed. A point seeds its own row, so its batch does not matter."""
     counts = [
-        np.random.default_rng(seed << 32 | zlib.crc32(point.tobytes())).binomial(shots, row)
+        np.random.default_rng(int(seed) << 32 | zlib.crc32(point.tobytes())).binomial(shots, row)
         for point, row in zip(points, chances.clip(0, 1), strict=True)
     ]
     return np.array(counts) / shots

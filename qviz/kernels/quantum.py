@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from qviz import limits
 from qviz.kernels import measuring, separable, simulator, training
+from qviz.kernels.inputs import finite, point_rows, principal_axes
 from qviz.runtime import last, track
 
 MAPS = {"angle": "Angle (no entanglement)", "zz": "ZZ (entangled)", "reupload": "Re-uploading (entangled)"}
@@ -92,7 +93,7 @@ class QuantumKernel:
     align: bool = False
     broadcast: bool = False
     random_state: int = 0
-    fit: Fit | None = field(default=None, repr=False)
+    fit: Fit | None = None
 
     def __post_init__(self) -> None:
         if not callable(self.feature_map) and self.feature_map not in MAPS:
@@ -102,7 +103,8 @@ class QuantumKernel:
             )
         for name, least in {"layers": 1, "qubits": 1, "shots": 1, "random_state": 0}.items():
             value = getattr(self, name)
-            if not ((value is None and least) or (isinstance(value, int | np.integer) and value >= least)):
+            is_default = value is None and name != "random_state"
+            if not (is_default or (isinstance(value, int | np.integer) and value >= least)):
                 raise ValueError(f"{name} must be a whole number, at least {least}, not {value!r:.60}.")
         limits.check(self.layer_count, LAYERS, "layers")
         limits.check(self.qubits or 0, limits.TABLE_COLUMNS if self._is_angle else simulator.QUBITS, "qubits")
@@ -110,12 +112,14 @@ class QuantumKernel:
             raise ValueError('Only the "reupload" map has weights.')
         for name in ("gamma", "weights"):
             if getattr(self, name) is not None:
-                object.__setattr__(self, name, _hashable(measuring.finite(getattr(self, name), name)))
+                object.__setattr__(self, name, _hashable(finite(getattr(self, name), name)))
 
     def __repr__(self) -> str:
-        changed = (each.name for each in fields(self)[1:-1] if getattr(self, each.name) != each.default)
-        first = getattr(self.feature_map, "__name__", repr(self.feature_map))
-        return f"QuantumKernel({', '.join([first, *(f'{name}={getattr(self, name)}' for name in changed)])})"
+        arguments = [getattr(self.feature_map, "__name__", repr(self.feature_map))]
+        for field in fields(self):
+            if field.name not in ("feature_map", "fit") and getattr(self, field.name) != field.default:
+                arguments.append(f"{field.name}={getattr(self, field.name)}")
+        return f"QuantumKernel({', '.join(arguments)})"
 
     def __call__(self, X: ArrayLike, Y: ArrayLike | None = None) -> np.ndarray:
         """Return the kernel value of each row of X with each row of Y, or of X."""
@@ -126,26 +130,25 @@ class QuantumKernel:
         embedded, _ = self._embed(inputs)
         matrix = self._compare(embedded, embedded)
         if self.shots and not self.projected:
-            matrix = measuring.nearest_semidefinite(
-                measuring.with_shots(matrix, self.shots, self.random_state)
-            )
+            estimate = measuring.with_shots(matrix, self.shots, self.random_state)
+            return measuring.nearest_semidefinite(estimate)
         return matrix
 
     def against(self, Y: ArrayLike) -> Callable[[ArrayLike], np.ndarray]:
         """Return the function X → kernel(X, Y), which simulates Y only once."""
         others, wires = self._embed(self.inputs(Y))
-        columns = _rows(Y).shape[1]
+        columns = point_rows(Y).shape[1]
         step = max(_BLOCK // max(len(others), others[0].size, 2 ** len(wires)), 1)
 
         def cross(X: ArrayLike) -> np.ndarray:
-            inputs = self.inputs(_rows(X, columns))
+            inputs = self.inputs(point_rows(X, columns))
             limits.check(len(inputs) * len(others), VALUES, "kernel values", "Take the points in parts.")
             matrix = np.empty((len(inputs), len(others)))
             for start in track(range(0, len(inputs), step), "Comparing states"):
                 rows = slice(start, start + step)
                 matrix[rows] = self._compare(self._embed(inputs[rows], wires)[0], others)
             if self.shots and not self.projected:
-                return measuring.measured(matrix, inputs, self.shots, int(self.random_state))
+                return measuring.measured(matrix, inputs, self.shots, self.random_state)
             return matrix
 
         return cross
@@ -160,19 +163,16 @@ class QuantumKernel:
         if self.align:
             return self.aligned(X, y, numeric=numeric)
         if self._is_angle and self.qubits is None and self.gamma is None and not self.projected:
-            columns = _rows(X).shape[1]
+            columns = point_rows(X).shape[1]
             return replace(self, qubits=columns * math.ceil(ENOUGH_QUBITS / columns))._fixed_on(X)
         return self._fixed_on(X)
 
     def _fixed_on(self, X: ArrayLike) -> Self:
-        points = _rows(X)
-        fit, mean = Fit(points.shape[1]), points.mean(axis=0)
+        points = point_rows(X)
+        fit = Fit(points.shape[1])
         if self.qubits and self.qubits < fit.columns:
-            _, strengths, axes = np.linalg.svd(points - mean, full_matrices=False)
-            # A component of pure rounding error, or one more than there are rows, leaves its qubit idle.
-            axes = axes[strengths > 1e-9 * strengths[0]][: self.qubits]
-            axes = np.pad(axes, [(0, self.qubits - len(axes)), (0, 0)])
-            fit = Fit(fit.columns, _hashable(mean), _hashable(axes))
+            mean = points.mean(axis=0)
+            fit = Fit(fit.columns, _hashable(mean), _hashable(principal_axes(points - mean, self.qubits)))
         kernel = replace(self, fit=fit)
         return replace(kernel, gamma=self._angles(kernel.inputs(points).var(axis=0))[0])
 
@@ -181,7 +181,7 @@ class QuantumKernel:
 
         `numeric` says which y is, as in `qviz.alignment.centred_alignment`.
         """
-        return last(training.climbing(self.trainable(X), _rows(X), y, steps, numeric))[0]
+        return last(training.climbing(self.trainable(X), point_rows(X), y, steps, numeric))[0]
 
     def trainable(self, X: ArrayLike) -> Self:
         """Return a fitted copy with an angle of its own for each qubit."""
@@ -209,11 +209,6 @@ class QuantumKernel:
         return self.layers or (2 if self.feature_map in ("zz", "reupload") else 1)
 
     @property
-    def label(self) -> str:
-        name = "own" if self._is_own else self.feature_map
-        return f"{'projected ' if self.projected else ''}{name} kernel, simulated"
-
-    @property
     def note(self) -> str:
         """What a page or command should say about the features."""
         if not (self.fit and self.fit.axes):
@@ -223,7 +218,7 @@ class QuantumKernel:
 
     def inputs(self, X: ArrayLike) -> np.ndarray:
         """Return the points as the map gets them, with a column for each qubit."""
-        points = _rows(X, self.fit.columns if self.fit else None)
+        points = point_rows(X, self.fit.columns if self.fit else None)
         if self.fit and self.fit.axes:
             return (points - self.fit.mean) @ np.transpose(self.fit.axes)
         columns = points.shape[1]
@@ -266,7 +261,7 @@ class QuantumKernel:
         qubits, layers = len(variances), self.layer_count
         if self._is_own:
             return np.array(1.0 if self.gamma is None else self.gamma)[()], None
-        # Each map's default gives about the same width. Its states move this many times as fast as γx.
+        # A map's states move `speed` times as fast as γx. Dividing by it makes the kernels equally wide.
         speed = {"angle": layers, "zz": 8 * layers**0.5, "reupload": layers**0.5}[str(self.feature_map)]
         spread = np.sqrt(4 * variances.mean() if self.projected else variances.sum()) or 1.0
         width = 1.8 if qubits >= ENOUGH_QUBITS else 1.4
@@ -279,6 +274,7 @@ class QuantumKernel:
         return gamma, weights if self.feature_map == "reupload" else None
 
     def _unpacked(self, parameters: Any) -> tuple[Any, Any]:
+        """Return a row of `parameters` as γ and the weights, each in its shape."""
         count, shape = np.size(self.gamma), np.shape(self.gamma)
         gamma = parameters[:count].reshape(shape) if shape else parameters[0]
         return gamma, parameters[count:].reshape(np.shape(self.weights)) if self.weights else None
@@ -296,25 +292,14 @@ class QuantumKernel:
         if self.projected:
             embedded = (separable if self._is_angle else simulator).bloch_vectors(embedded)
             if self.shots:
-                embedded = (
-                    2 * measuring.measured((1 + embedded) / 2, inputs, self.shots, int(self.random_state)) - 1
-                )
+                chances = (1 + embedded) / 2
+                embedded = 2 * measuring.measured(chances, inputs, self.shots, self.random_state) - 1
         return embedded, wires
 
     def _compare(self, embedded: np.ndarray, others: np.ndarray) -> np.ndarray:
         if self.projected:
             return measuring.projected_gram(embedded, others)
         return (separable.angle_gram if self._is_angle else measuring.fidelities)(embedded, others)
-
-
-def _rows(X: ArrayLike, columns: int | None = None) -> np.ndarray:
-    points = measuring.finite(X, "X")
-    if points.ndim not in (1, 2) or not points.size:
-        raise ValueError(f"X has shape {points.shape}. Give a row of numbers for each point.")
-    points = points.reshape(len(points), -1)
-    if columns not in (None, points.shape[1]):
-        raise ValueError(f"These points have {points.shape[1]} columns, and the kernel's others {columns}.")
-    return points
 
 
 def _hashable(array: np.ndarray) -> Any:

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from qviz import limits
 from qviz.kernels import simulator
-from qviz.kernels.measuring import finite, projected_gram
+from qviz.kernels.inputs import distinct, finite, label_row
+from qviz.kernels.measuring import projected_gram
 from qviz.runtime import track
 
 if TYPE_CHECKING:
@@ -54,19 +55,14 @@ def centred_alignment(kernel: ArrayLike, y: ArrayLike, numeric: bool | None = No
 
 def target_columns(y: ArrayLike, count: int, numeric: bool | None) -> np.ndarray:
     """Return a numeric target as one column, or classes as a column of 0 and 1 for each."""
-    labels = np.asarray(y)
-    if labels.shape not in ((count,), (count, 1)):
-        raise ValueError(f"{count} points came with labels of shape {labels.shape}. Give each point a label.")
-    try:
-        values, codes = np.unique(labels.ravel(), return_inverse=True)
-    except TypeError:
-        raise ValueError("y has missing labels, or mixes text with numbers. Leave those rows out.") from None
+    labels = label_row(y, count)
+    values = distinct(labels)
     if numeric is None and labels.dtype.kind in "fiu":
-        numeric = (finite(values, "y") % 1).any() or len(values) > min(limits.CLASSES, count / 2)
+        numeric = (values % 1).any() or len(values) > min(limits.CLASSES, count / 2)
     if numeric:
         return finite(labels, "y").reshape(-1, 1)
     limits.check(len(values), limits.CLASSES, "classes", "For a number to predict, pass numeric=True.")
-    return np.eye(len(values))[codes]
+    return (labels[:, None] == values).astype(float)
 
 
 def ideal_kernel(targets: np.ndarray) -> np.ndarray:
@@ -113,12 +109,14 @@ def gradient(kernel: "QuantumKernel", X: np.ndarray, ideal: np.ndarray) -> tuple
 
 
 def _by_overlaps(states: np.ndarray, ideal: np.ndarray) -> tuple[float, np.ndarray]:
+    """Return the alignment, and its slope by the states in the form that `simulator.slopes` takes."""
     overlaps = states @ states.conj().T
     value, by_kernel = _alignment(np.abs(overlaps) ** 2, ideal)
     return value, 2 * (by_kernel * overlaps) @ states
 
 
 def _by_projections(states: np.ndarray, ideal: np.ndarray) -> tuple[float, np.ndarray]:
+    """Return the same for the projected kernel."""
     bloch = simulator.bloch_vectors(states)
     matrix = projected_gram(bloch, bloch)
     value, by_kernel = _alignment(matrix, ideal)
@@ -143,15 +141,18 @@ def climbing(
     rows = np.unique(order[:ROWS]) if len(X) > ROWS else np.arange(len(X))
     ideal, exact = ideal_kernel(targets[rows]), replace(kernel, shots=None)
     parameters = kernel.parameters
+    # The longest stride is half a radian for a weight, and half the angles' starting size for an angle.
     longest = np.ones_like(parameters) / 2
     longest[: np.size(kernel.gamma)] *= np.abs(kernel.gamma).mean() or 1
-    stride, before, best = longest / 5, np.zeros_like(parameters), (kernel, -np.inf)
+    stride, before = longest / 5, np.zeros_like(parameters)
+    best = kernel, -np.inf
     for _ in track(range(steps + 1), "Training the kernel"):
         value, slope = gradient(exact.with_parameters(parameters), X[rows], ideal)
         if value > best[1]:
             best = kernel.with_parameters(parameters), value
         yield best
-        direction = np.sign(slope) * (np.abs(slope * longest) > 1e-12)
+        # A slope of pure rounding error has a sign too, which must not move its angle.
+        direction = np.where(np.abs(slope * longest) > 1e-12, np.sign(slope), 0)
         turned = direction * before < 0
         stride = np.where(turned, stride / 2, np.minimum(1.2 * stride, longest))
         before = np.where(turned, 0, direction)

@@ -1,6 +1,7 @@
 """The Kernels page, and the studies behind it."""
 
 import json
+import tracemalloc
 from contextlib import closing
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import rule
 from sklearn.datasets import load_iris
+from sklearn.decomposition import PCA
 from sklearn.svm import SVC
 
 import qviz
@@ -51,6 +53,19 @@ def test_the_boundary_is_scikit_learns(kernel):
     assert result.decision[::47, ::47].ravel() == pytest.approx(model.decision_function(corners), abs=1e-2)
     assert result.test_accuracy == model.score(points.test_X, points.test_y)
     assert result.training_accuracy == model.score(points.X, points.y)
+
+
+def test_a_wide_table_is_drawn_without_a_matrix_of_all_column_pairs():
+    X = np.random.default_rng(0).normal(size=(40, 5_000))
+    samples = alignment.Samples(X, np.arange(40) % 2, ("a", "b"), ("x",) * 5_000, np.arange(40), "Wide")
+    plane = alignment.plane  # Loading its module must not count.
+    tracemalloc.start()
+    points = plane(samples)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10 * X.nbytes
+    expected = PCA(2, svd_solver="full").fit(points.X).components_
+    np.testing.assert_allclose(np.abs(points.axes), np.abs(expected), atol=1e-9)
 
 
 def test_more_qubits_hurt_and_a_smaller_angle_or_projection_helps():
