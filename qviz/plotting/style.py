@@ -60,6 +60,11 @@ def line(
     return {"type": "scatter", "mode": "lines", "x": x, "y": y, "name": name, "line": style, **options}
 
 
+def guide(x: Any, y: Any, name: str, colour: str, width: float = 1, **options: Any) -> dict:
+    """Return a line that is part of the drawing rather than data: it has no legend entry and no hover."""
+    return line(x, y, name, colour, width=width, hoverinfo="skip", showlegend=False, **options)
+
+
 def dots(
     x: Any, y: Any, name: str, colour: str, size: float = 7, symbol: str = "circle", **options: Any
 ) -> dict:

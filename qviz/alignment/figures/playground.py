@@ -9,26 +9,15 @@ from qviz.alignment.playground import VARIANTS, Boundary, Concentration
 from qviz.kernels.quantum import QuantumKernel
 from qviz.kernels.simulator import Gate
 from qviz.plotting import style
-from qviz.plotting.style import (
-    BLUE,
-    GREEN,
-    GREY,
-    INK,
-    ORANGE,
-    PINK,
-    RED,
-    Figure,
-    axis,
-    dots,
-    figure,
-    line,
-    plain,
-)
+from qviz.plotting.palette import BLUE, GREEN, ORANGE, PINK, RED
+from qviz.plotting.style import GREY, INK, Figure, axis, dots, figure, guide, line, plain, strands
 
 _BARE: dict[str, Any] = {"showgrid": False, "zeroline": False, "fixedrange": True, "constrain": "domain"}
 _SIDES = [[0, "rgba(0,114,178,0.45)"], [0.5, "rgba(160,160,160,0.05)"], [1, "rgba(230,159,0,0.45)"]]
 _CLICKS = 101
 """Places along each side of the picture that a click can fall on."""
+_SIZES = {"test": 5, "training": 6, "added": 11}
+_MARGIN = {"l": 36, "r": 4, "t": 4, "b": 34}
 _SYMBOLS = {"Hadamard": "H", "PhaseShift": "P", "CZ": "•", "CNOT": "X", "Toffoli": "X"}
 _KINDS = {"Turns with the data": BLUE, "Same angle for all points": GREEN, "Fixed": "#555A63"}
 
@@ -59,27 +48,18 @@ def boundary_figure(result: Boundary) -> Figure:
     shading |= {"zmin": -1.5, "zmax": 1.5, "colorscale": _SIDES, "showscale": False, "hoverinfo": "skip"}
     shading |= {"contours": {"start": 0, "end": 0, "size": 1, "coloring": "heatmap"}, "line": {"color": INK}}
     # Plotly reports clicks only on a trace, so an invisible one covers the picture.
-    clicks: dict = {
-        "type": "heatmap",
-        "name": "Clicks",
-        "x": places,
-        "y": places,
-        "z": np.zeros((_CLICKS,) * 2, "u1"),
-    }
-    traces = [shading, clicks | {"opacity": 0, "zsmooth": "fast", "showscale": False, "hoverinfo": "none"}]
-    roles = np.repeat(
-        ["training", "added", "test"], [len(points.y) - points.added, points.added, len(points.test_y)]
-    )
-    (across, up), y = points.axes @ np.vstack([points.X, points.test_X]).T, np.r_[points.y, points.test_y]
-    for code, tint in enumerate((BLUE, ORANGE)):
-        shape = "diamond" if code else "circle"
-        for role, size, symbol in (
-            ("test", 5, f"{shape}-open"),
-            ("training", 6, shape),
-            ("added", 11, shape),
-        ):
+    clicks: dict = {"type": "heatmap", "name": "Clicks", "x": places, "y": places, "showscale": False}
+    clicks |= {"z": np.zeros((_CLICKS, _CLICKS), "u1"), "opacity": 0, "zsmooth": "fast", "hoverinfo": "none"}
+    traces = [shading, clicks]
+    counts = {"training": len(points.y) - points.added, "added": points.added, "test": len(points.test_y)}
+    roles = np.repeat(list(counts), list(counts.values()))
+    across, up = points.axes @ np.vstack([points.X, points.test_X]).T
+    y = np.r_[points.y, points.test_y]
+    for code, (tint, shape) in enumerate([(BLUE, "circle"), (ORANGE, "diamond")]):
+        for role, size in _SIZES.items():
             rows = (y == code) & (roles == role)
             name = f"{plain(points.classes[code])}, {role}"
+            symbol = f"{shape}-open" if role == "test" else shape
             traces.append(dots(across[rows], up[rows], name, tint, size, symbol, hoverinfo="skip"))
 
     def table() -> list[dict[str, Any]]:
@@ -100,7 +80,7 @@ def boundary_figure(result: Boundary) -> Figure:
         table=table,
         xaxis=axis(plain(points.names[0]), range=[-reach, reach], **_BARE),
         yaxis=axis(plain(points.names[1]), range=[-reach, reach], scaleanchor="x", **_BARE),
-        margin={"l": 36, "r": 4, "t": 4, "b": 34},
+        margin=_MARGIN,
         hoverdistance=-1,
         showlegend=False,
     )
@@ -133,16 +113,10 @@ def gram_figure(result: Boundary) -> Figure:
     matrix, first = result.gram[np.ix_(order, order)], np.sum(points.y == 0)
     middles = [(first - 1) / 2, (first + len(order) - 1) / 2]
     sides = {"tickvals": middles, "ticktext": list(map(plain, points.classes)), **_BARE}
-    heat = {
-        "type": "heatmap",
-        "name": "Kernel value",
-        "z": matrix,
-        "zmin": 0,
-        "zmax": 1,
-        "colorscale": "Viridis",
-    }
+    colours = {"zmin": 0, "zmax": 1, "colorscale": "Viridis"}
+    bar = {"thickness": 8, "outlinewidth": 0, "xpad": 2}
     return figure(
-        [heat | {"colorbar": {"thickness": 8, "outlinewidth": 0, "xpad": 2}}],
+        [{"type": "heatmap", "name": "Kernel value", "z": matrix, "colorbar": bar, **colours}],
         "Gram matrix",
         f"Centred alignment: {result.alignment:.3f}. Ideally each class is one bright square.",
         table=lambda: [
@@ -151,7 +125,7 @@ def gram_figure(result: Boundary) -> Figure:
         ],
         xaxis=axis("Training points, by class", **sides),
         yaxis=axis("The same points", autorange="reversed", scaleanchor="x", tickangle=-90, **sides),
-        margin={"l": 36, "r": 4, "t": 4, "b": 34},
+        margin=_MARGIN,
     )
 
 
@@ -190,23 +164,16 @@ def circuit_figure(kernel: QuantumKernel, X: ArrayLike) -> Figure:
     end = free.max()
     size = float(np.clip(min(115 / count, 400 / end), 6, 26))
     columns, *ends = np.reshape(links, (-1, 3)).T
-    guide: dict[str, Any] = {"hoverinfo": "skip", "showlegend": False}
     traces = [
-        line(*style.strands([0.3, end - 0.3], np.arange(count)[:, None]), "Qubits", GREY, width=1, **guide),
-        line(*style.strands(columns[:, None], np.transpose(ends)), "Links", PINK, width=3, **guide),
+        guide(*strands([0.3, end - 0.3], np.arange(count)[:, None]), "Qubits", GREY),
+        guide(*strands(columns[:, None], np.transpose(ends)), "Links", PINK, width=3),
     ]
+    font = {"color": "white", "size": size / 2}
     for kind, tint in _KINDS.items():
         chosen = [box for box in boxes if box["kind"] == kind]
         x, y, symbols, about = ([box[key] for box in chosen] for key in ("column", "qubit", "symbol", "gate"))
-        words: dict[str, Any] = {
-            "mode": "markers+text",
-            "text": symbols,
-            "hovertext": about,
-            "hoverinfo": "text",
-        }
-        traces.append(
-            dots(x, y, kind, tint, size, "square", textfont={"color": "white", "size": size / 2}, **words)
-        )
+        words = {"mode": "markers+text", "text": symbols, "textfont": font}
+        traces.append(dots(x, y, kind, tint, size, "square", hovertext=about, hoverinfo="text") | words)
     joined = f"of which {len(links)} join qubits and so can entangle them" if links else "each on one qubit"
     return figure(
         traces,
@@ -215,7 +182,7 @@ def circuit_figure(kernel: QuantumKernel, X: ArrayLike) -> Figure:
         table=lambda: boxes,
         xaxis=axis("Order of the gates", range=[0.2, end - 0.2], visible=False, fixedrange=True),
         yaxis=axis("Qubit", range=[count - 0.4, -0.6], tickvals=list(range(count)), **_BARE),
-        margin={"l": 36, "r": 4, "t": 4, "b": 4},
+        margin=_MARGIN | {"b": 4},
         showlegend=True,
     )
 
@@ -224,19 +191,14 @@ def _boxes(gate: Gate, column: int) -> list[dict[str, Any]]:
     """Return a gate's box on each of its qubits. A control's box holds a dot."""
     symbol = _SYMBOLS.get(gate.name, gate.name.removeprefix("Ising").removeprefix("Pauli").lstrip("C")[:3])
     with_data, same, fixed = _KINDS
-    if gate.angle is None:
-        kind, about = fixed, gate.name
-    else:
-        kind, about = with_data if np.ptp(gate.angle) else same, f"{gate.name}({np.ravel(gate.angle)[0]:.2f})"
+    kind, about = fixed, gate.name
+    if gate.angle is not None:
+        kind = with_data if np.ptp(gate.angle) else same
+        about += f"({np.ravel(gate.angle)[0]:.2f})"
     controls = gate.qubits[:-1] if gate.name.startswith(("C", "Toffoli")) else ()
+    symbols = {qubit: "•" if qubit in controls else symbol for qubit in gate.qubits}
     return [
-        {
-            "column": column,
-            "qubit": qubit,
-            "symbol": "•" if qubit in controls else symbol,
-            "gate": about,
-            "kind": kind,
-        }
+        {"column": column, "qubit": qubit, "symbol": symbols[qubit], "gate": about, "kind": kind}
         for qubit in gate.qubits
     ]
 
@@ -299,19 +261,9 @@ def concentration_figure(result: Concentration) -> Figure:
     qubits, typical = result.qubits, result.typical
     traces = [*_variants(qubits, typical), line(qubits, 0.5**qubits, "2^−qubits", GREY, "dot")]
     caption = f"At {qubits[-1]} qubits, two points typically have a kernel value of {typical[-1, 0]:.2g}."
-    if result.shots:
-        traces.append(
-            line(
-                qubits,
-                np.full(len(qubits), 1 / result.shots),
-                f"Floor of {result.shots:,} shots",
-                INK,
-                "dash",
-            )
-        )
-        caption += (
-            f" With {result.shots:,} shots, an overlap under {1 / result.shots:.2g} mostly comes out as 0."
-        )
+    if shots := result.shots:
+        traces.append(line(qubits, np.full(len(qubits), 1 / shots), f"Floor of {shots:,} shots", INK, "dash"))
+        caption += f" With {shots:,} shots, an overlap under {1 / shots:.2g} mostly comes out as 0."
     return figure(
         traces,
         "More qubits make all points look unrelated",

@@ -5,9 +5,11 @@ import numpy as np
 from qviz.alignment.figures.toy import ALIGNMENT_AXIS, CLICK_ANYWHERE, GAMMA_TITLE, gamma_marker
 from qviz.alignment.shots import ShotKernel, ShotLandscape
 from qviz.alignment.toy import period, toy_data, toy_kernel
-from qviz.plotting.style import BLUE, GREY, INK, ORANGE, Figure, axis, dots, figure, line, side_by_side
+from qviz.kernels.separable import bloch_vectors
+from qviz.plotting.style import BLUE, GREY, INK, ORANGE, Figure, axis, dots, figure, guide, line, side_by_side
 
 SHOWN = 64
+_SHADE = "rgba(138,143,152,0.1)"
 
 
 def _shown(n: int) -> tuple[np.ndarray, np.ndarray, str]:
@@ -45,17 +47,15 @@ def bloch_figure(n: int, gamma: float) -> Figure:
     'The Bloch sphere (Figure 1)'
     """
     x, y, note = _shown(n)
-    across, up = -np.sin(gamma * x), np.cos(gamma * x)
+    _, across, up = bloch_vectors(gamma * x).T
     turn = np.linspace(0, 2 * np.pi, 73)
-    guide: dict = {"width": 1, "hoverinfo": "skip", "showlegend": False}
-    shaded: dict = {"fill": "toself", "fillcolor": "rgba(138,143,152,0.1)"}
     gate = {"bgcolor": "#555A63", "font": {"color": "white"}, "borderpad": 4}
     words: list = [(0, 1.2, "|0⟩", {}), (0, -1.2, "|1⟩", {}), (-1.4, -1.6, "|0⟩", {})]
     words += [(-0.8, -1.6, "H", gate), (0, -1.6, "RZ(γx)", gate), (0.8, -1.6, "H", gate)]
     return figure(
         [
-            line(np.cos(turn), np.sin(turn), "Sphere", GREY, **shaded, **guide),
-            line(np.cos(turn), 0.25 * np.sin(turn), "Equator", GREY, "dot", **guide),
+            guide(np.cos(turn), np.sin(turn), "Sphere", GREY, fill="toself", fillcolor=_SHADE),
+            guide(np.cos(turn), 0.25 * np.sin(turn), "Equator", GREY, dash="dot"),
             dots(across[y > 0], up[y > 0], "Class +1", BLUE, 14),
             dots(across[y < 0], up[y < 0], "Class −1", ORANGE, 9, "diamond"),
         ],
@@ -100,7 +100,8 @@ def kernel_figure(n: int, gamma: float) -> Figure:
 
 
 def _matrices(matrices: dict[str, np.ndarray], y: np.ndarray, title: str, caption: str) -> Figure:
-    by_class = np.ix_(*[np.argsort(-y, kind="stable")] * 2)
+    order = np.argsort(-y, kind="stable")
+    by_class = np.ix_(order, order)
     traces = [
         {"type": "heatmap", "z": z[by_class], "name": name, "coloraxis": "coloraxis", "xaxis": side}
         for (name, z), side in zip(matrices.items(), ("x", "x2"), strict=True)

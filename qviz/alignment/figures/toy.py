@@ -1,4 +1,4 @@
-"""The toy model's linked views. Each takes about a millisecond at any N."""
+"""The toy model's linked views. Each figure takes about a millisecond at any N."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -8,8 +8,8 @@ from qviz.alignment.figures.toy import ALIGNMENT_AXIS, GAMMA_TITLE
 from qviz.alignment.scaling import Decay
 from qviz.alignment.toy import period, toy_curve, toy_landscape
 from qviz.alignment.training import Climb
-from qviz.plotting.palette import GREEN, PINK, RED
-from qviz.plotting.style import BLUE, GREY, ORANGE, Figure, axis, dots, figure, line, plain, points, strands
+from qviz.plotting.palette import BLUE, GREEN, ORANGE, PINK, RED
+from qviz.plotting.style import GREY, Figure, axis, dots, figure, guide, line, plain, points, strands
 
 GROWTHS = {
     None: ("All points at once", RED),
@@ -128,14 +128,13 @@ def climb_figure(result: Climb) -> Figure:
     # Show each path in the period where it ends.
     paths = paths - paths[:, -1:] // period(n) * period(n)
     ends = paths[:, -1]
-    below: dict = {"width": 1, "yaxis": "y2", "hoverinfo": "skip"}
     return figure(
         [
             line(*toy_curve(n, 0.0, period(n)), "T(γ)", BLUE, width=1.5),
             dots(ends[~reached], toy_landscape(n, ends[~reached]), "Stuck", GREY, 6),
             dots(ends[reached], toy_landscape(n, ends[reached]), "At the peak", colour, 11),
-            line(*strands(paths[~reached], steps), "Paths that stuck", GREY, opacity=0.5, **below),
-            line(*strands(paths[reached], steps), "Paths to the peak", colour, **below),
+            guide(*strands(paths[~reached], steps), "Paths that stuck", GREY, opacity=0.5, yaxis="y2"),
+            guide(*strands(paths[reached], steps), "Paths to the peak", colour, yaxis="y2"),
         ],
         name,
         f"{reached.sum()} of {len(reached)} starts reach the peak, each with a budget of "

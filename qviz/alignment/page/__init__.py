@@ -41,15 +41,11 @@ class AlignmentPage(TablePage):
 
     def suit(self, frame: Any) -> dict[str, Any]:
         present = self.settings
-        columns = None
-        # The present class column and features, or else that column alone, may fit this table.
-        for features in (present.features, ()) if present.label else ():
-            with suppress(ValueError):
-                columns = columns or _columns(frame, present.label, features)
-        columns = columns or _columns(frame)
+        label, samples = _fitting(frame, present.label, present.features)
         classes = {"first_class": present.first_class, "second_class": present.second_class}
-        known = Samples.from_table(frame, **columns).classes
-        return columns | {name: value if value in known else "" for name, value in classes.items()}
+        known = {name: value if value in samples.classes else "" for name, value in classes.items()}
+        # Naming the features keeps a former class column out of them.
+        return {"label": label, "features": samples.bands, **known}
 
     def columns(self) -> dict[str, Any]:
         return {"label": self.settings.label, "features": self.settings.features}
@@ -59,10 +55,14 @@ class AlignmentPage(TablePage):
         return Account(samples.roles, samples.note)
 
 
-def _columns(frame: Any, label: str | None = None, features: tuple[str, ...] = ()) -> dict[str, Any]:
-    """Return a table's settings. Naming the features keeps a former class column out of them."""
-    label = label or class_column(frame)
-    return {"label": label, "features": Samples.from_table(frame, label, features).bands}
+def _fitting(frame: Any, label: str, features: tuple[str, ...]) -> tuple[str, Samples]:
+    """Return a new table's class column and its samples, keeping as many of the present choices as fit it."""
+    if label:
+        for chosen in (features, ()):
+            with suppress(ValueError):
+                return label, Samples.from_table(frame, label, chosen)
+    label = class_column(frame)
+    return label, Samples.from_table(frame, label)
 
 
 def alignment_page(
@@ -108,7 +108,8 @@ def alignment_page(
             raise ValueError("A scene needs `labels` too: a label raster or array.")
         return AlignmentPage({"table": Samples.from_labels(as_scene(data), labels, unlabelled)}, **settings)
     frame, label = labelled_table(data, labels)
-    return AlignmentPage({"table": frame}, **_columns(frame, label) | settings)
+    columns = {"label": label, "features": Samples.from_table(frame, label).bands}
+    return AlignmentPage({"table": frame}, **columns | settings)
 
 
 def labelled_table(data: Any, labels: Any) -> tuple[Any, str]:
@@ -121,7 +122,7 @@ def labelled_table(data: Any, labels: Any) -> tuple[Any, str]:
     if frame.columns.has_duplicates:
         raise ValueError("Some of the table's columns share a name. Rename them.")
     if isinstance(labels, str | None):
-        return frame, labels or ""
+        return frame, labels or class_column(frame)
     if np.shape(labels) != (len(frame),):
         raise ValueError(f"Labels of shape {np.shape(labels)} do not fit {len(frame)} rows. Give one each.")
     # A column of the table given as labels must not stay among the features.

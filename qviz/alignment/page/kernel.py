@@ -36,6 +36,7 @@ _map = partial(_kernel, label="Feature map", choices=CIRCUITS)
 _gamma = partial(
     _kernel, label="Angle γ", help="How far a feature of 1 turns its qubit.", low=0.01, high=10, log=True
 )
+_layers = partial(_kernel, label="Layers", help="How often the feature map is applied.", low=1, high=6)
 _shots = partial(
     _kernel, label="Shots for each value", empty="exact", low=1, high=100_000, log=True, marks={"Exact": None}
 )
@@ -45,7 +46,7 @@ class KernelSettings(Settings):
     feature_map: Circuit = _map("reupload")
     gamma: float = _gamma(1.0)
     qubits: int = _kernel(4, "Qubits", "With more qubits than features, the features repeat.", low=1, high=12)
-    layers: int = _kernel(2, "Layers", "How often the feature map is applied.", low=1, high=6)
+    layers: int = _layers(2)
     shots: int | None = _shots(None)
     projected: bool = _kernel(
         False, "Projected kernel", "Compare the qubits one by one, not the whole state."
@@ -63,7 +64,7 @@ class KernelSettings(Settings):
     sweep_dataset: Dataset = _dataset("digits")
     sweep_map: Circuit = _map("zz")
     sweep_gamma: float = _gamma(0.15)
-    sweep_layers: int = _kernel(1, "Layers", "How often the feature map is applied.", low=1, high=6)
+    sweep_layers: int = _layers(1)
     sweep_shots: int | None = _shots(1000)
 
     def follow(self, changes: dict[str, Any]) -> dict[str, Any]:

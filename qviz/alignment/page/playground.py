@@ -14,7 +14,6 @@ from qviz.alignment import figures
 from qviz.alignment.page.kernel import CIRCUITS, DATASETS, STEPS, Clicks
 from qviz.alignment.playground import Boundary, Concentration, Plane, boundaries, concentrations, plane
 from qviz.kernels.quantum import QuantumKernel
-from qviz.plotting.style import Figure
 from qviz.ui.plot import Plot
 from qviz.ui.text import Text, column, reveal, row, toolbar
 from qviz.ui.view import View
@@ -37,10 +36,6 @@ def _paced(points: Plane, kernel: QuantumKernel, steps: int, C: float) -> Iterat
         yield result
 
 
-def _diagram(kernel: QuantumKernel, points: Plane) -> Figure:
-    return figures.circuit_figure(kernel, points.X)
-
-
 class KernelView(View):
     """What both views share: the data and the map that two of their controls name."""
 
@@ -53,24 +48,27 @@ class KernelView(View):
         self.page.describe("size", hidden=dataset == "blank")
         self.page.describe("noise", hidden=dataset in ("blank", "digits", "own"))
         added = self.page.added(dataset)
+        # Opened files and other tabs bring more points than one visitor's clicks may.
         limits.check(len(added), 5 * ADDED, "points of yours", "Remove them, or open another file.")
-        return _plane(
-            own if dataset == "own" else dataset, settings.size, settings.noise, settings.seed, added
-        )
+        data = own if dataset == "own" else dataset
+        return _plane(data, settings.size, settings.noise, settings.seed, added)
 
-    def kernel(self, control: str, **options: Any) -> QuantumKernel:
-        name, own = getattr(self.page.settings, control), self.page.data.get("kernel")
+    def kernel(self, control: str, prefix: str = "", **options: Any) -> QuantumKernel:
+        """Return the map that `control` names, with the angle, layers and shots whose names have `prefix`."""
+        settings, own = self.page.settings, self.page.data.get("kernel")
         self._offer(control, CIRCUITS, own)
-        chosen = own if name == "own" else QuantumKernel(name)
-        return replace(chosen, random_state=self.page.settings.seed, **options)
+        options |= {name: getattr(settings, prefix + name) for name in ("gamma", "layers", "shots")}
+        self.page.describe(f"{prefix}shots", note="" if options["shots"] else "None set: values are exact.")
+        name = getattr(settings, control)
+        return replace(own if name == "own" else QuantumKernel(name), random_state=settings.seed, **options)
 
     def _offer(self, control: str, choices: dict[str, str], own: Any) -> None:
-        if own is None:
-            if getattr(self.page.settings, control) == "own":
-                raise ValueError(
-                    f"{choices['own']} comes from qviz.kernel_page in a notebook. Choose another."
-                )
-            self.page.describe(control, choices={key: text for key, text in choices.items() if key != "own"})
+        """Take "own" out of a menu if Python gave nothing for it."""
+        if own is not None:
+            return
+        if getattr(self.page.settings, control) == "own":
+            raise ValueError(f"{choices['own']} comes from qviz.kernel_page in a notebook. Choose another.")
+        self.page.describe(control, choices={key: text for key, text in choices.items() if key != "own"})
 
 
 class PlaygroundView(KernelView):
@@ -100,12 +98,8 @@ class PlaygroundView(KernelView):
     def update(self, settings: Any) -> None:
         reveal(self.clear, self.page.added(settings.dataset))
         self.shown = points = self.points("dataset")
-        options = {
-            name: getattr(settings, name) for name in ("gamma", "qubits", "layers", "shots", "projected")
-        }
-        kernel = self.kernel("feature_map", **options)
+        kernel = self.kernel("feature_map", qubits=settings.qubits, projected=settings.projected)
         is_ready = points.has_both_classes
-        self.page.describe("shots", note="" if settings.shots else "None set: values are exact.")
         reveal(self.details, is_ready)
         reveal(self.train, is_ready and not settings.steps)
         reveal(self.untrain, is_ready and settings.steps)
@@ -117,7 +111,7 @@ class PlaygroundView(KernelView):
             self.gram.show(figures.gram_figure(result))
             if is_ready:
                 self.training.show(figures.training_figure(result, max(settings.steps, STEPS)))
-                self.results["circuit"].ask(_diagram, result.kernel, points)
+                self.results["circuit"].ask(figures.circuit_figure, result.kernel, points.X)
 
     def headline(self) -> str:
         result = self.page.result
@@ -163,15 +157,11 @@ class QubitsView(KernelView):
 
     def update(self, settings: Any) -> None:
         self.shown = self.points("sweep_dataset")
-        options = {name: getattr(settings, f"sweep_{name}") for name in ("gamma", "layers", "shots")}
-        kernel = self.kernel("sweep_map", **options)
-        self.page.describe("sweep_shots", note="" if settings.sweep_shots else "None set: values are exact.")
+        kernel = self.kernel("sweep_map", prefix="sweep_")
         self.results["concentration"].ask(concentrations, self.shown, kernel, C=settings.C)
 
     def draw(self, result: Concentration) -> None:
         self.values.show(figures.concentration_figure(result))
         self.accuracy.show(figures.qubit_accuracy_figure(result))
-        inputs = (
-            "With fewer qubits than features, each takes a principal component. With more, features repeat."
-        )
-        self.note.show(f"{self.shown.note} {inputs}".strip())
+        inputs = "With fewer qubits than features, each takes a principal component."
+        self.note.show(f"{self.shown.note} {inputs} With more, features repeat.".strip())

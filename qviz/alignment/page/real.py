@@ -22,6 +22,7 @@ from qviz.ui.view import View
 
 _CROPS = ("corn, no till", "soy, no till")
 """Indian Pines opens on two classes that a straight line cannot part, but a trained kernel can."""
+_DATA_CONTROLS = ("dataset", "table", "label", "features", "first_class", "second_class", "seed")
 
 
 def _load(dataset: str, own: Any, label: str, features: tuple[str, ...]) -> Samples | str:
@@ -37,12 +38,6 @@ class RealDataView(View):
     """A subclass puts its plots of real data in `frame`, and gets that data from `pair`."""
 
     page: Any
-    own_controls: tuple[str, ...]
-    _columns: tuple[str, ...] = ()
-
-    @property
-    def controls(self) -> tuple[str, ...]:  # type: ignore[override]
-        return (*self.own_controls, "dataset", "table", *self._columns, "first_class", "second_class", "seed")
 
     def frame(self, *plots: widgets.Widget) -> widgets.Widget:
         self.about, self.warning = Text(), Text(kind="warning")
@@ -52,12 +47,11 @@ class RealDataView(View):
 
     def pair(self, settings: Any) -> Samples | None:
         """Return the two chosen classes, or None if the view will be updated again when they are ready."""
-        self._columns = ()
         own = self.page.table
         if names := list(getattr(own, "columns", ())):
-            self._columns = ("label", "features")
-            self.page.describe("label", choices={name: name for name in names})
-            self.page.describe("features", choices={name: name for name in names if name != settings.label})
+            others = {name: name for name in names if name != settings.label}
+            self.page.describe("label", hidden=False, choices={name: name for name in names})
+            self.page.describe("features", hidden=False, choices=others)
         if settings.dataset != "indian-pines":
             self.page.substitution = ""
         self.warning.show(self.page.substitution)
@@ -73,9 +67,11 @@ class RealDataView(View):
         for control in ("first_class", "second_class"):
             self.page.describe(control, choices={name: name for name in samples.classes})
         named = settings.first_class, settings.second_class
-        pair = self._pair(samples, *(named if any(named) or settings.dataset != "indian-pines" else _CROPS))
+        wanted = _CROPS if settings.dataset == "indian-pines" and not any(named) else named
+        pair = self._pair(samples, *wanted)
         if all(named):
             return pair
+        # The settings name both classes, so that a link reopens on them.
         self.page.update(first_class=pair.classes[0], second_class=pair.classes[1])
         return None
 
@@ -89,8 +85,8 @@ class RealDataView(View):
 
 
 class ScalingView(RealDataView):
-    own_controls = ("pool", "largest", "overlay")
-    leading = (*own_controls, "dataset", "table", "label")
+    controls = ("pool", "largest", "overlay", *_DATA_CONTROLS)
+    leading = ("pool", "largest", "overlay", "dataset", "table", "label")
     main = "means"
     hints: ClassVar = {
         "Average over a tenth of the angles. Do toy and real data still agree?": {"pool": 100},
@@ -118,7 +114,7 @@ class ScalingView(RealDataView):
 
 
 class DetectionView(RealDataView):
-    own_controls = ("scale", "pixels", "steps")
+    controls = ("scale", "pixels", "steps", *_DATA_CONTROLS)
     leading = ("scale", "pixels", "dataset", "table", "label", "first_class", "second_class")
     main = "detection"
     hints: ClassVar = {

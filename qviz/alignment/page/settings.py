@@ -53,8 +53,8 @@ class AlignmentSettings(TableSettings):
     )
 
     dataset: Literal[*DATASETS] = _data("auto", "Real data", choices=DATASETS)  # type: ignore[valid-type]
-    label: str = _data("", "Column with the class")
-    features: tuple[str, ...] = _data((), "Feature columns", "None ticked means all numbers.", choices={})
+    label: str = _data("", "Column with the class", hidden=True)
+    features: tuple[str, ...] = _data((), "Feature columns", "None ticked means all numbers.", hidden=True)
     first_class: str = _data("", "First class")
     second_class: str = _data("", "Second class")
 
@@ -76,6 +76,7 @@ class AlignmentSettings(TableSettings):
         # Choosing the other class swaps the two.
         if new.get("first_class") == self.second_class or new.get("second_class") == self.first_class:
             further |= {"first_class": self.second_class, "second_class": self.first_class}
+        # Other data has other classes. But "auto" becoming the clouds is no change of data.
         if "label" in new or ("dataset" in new and (self.dataset, new["dataset"]) != ("auto", "38-cloud")):
             further |= {"first_class": "", "second_class": ""}
         return further

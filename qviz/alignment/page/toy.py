@@ -55,12 +55,12 @@ class ToyView(View):
     leading: ClassVar[Sequence[str]] = ("gamma", "n", "gamma:fine")
     main = "landscape"
 
-    def pick(self, origin: Callable[[int], float] = lambda n: 0.0) -> dict[str, Any]:
-        """Return the handlers with which a click or drag sets γ, on an axis whose zero is at `origin(n)`."""
+    def pick(self, gamma_at: Callable[[int, float], float] = lambda n, x: x) -> dict[str, Any]:
+        """Return the handlers with which a click or drag sets γ, which is `gamma_at(n, x)` at the place x."""
 
         def set_gamma(point: dict[str, Any]) -> None:
             n = self.page.settings.n
-            self.page.update(gamma=(origin(n) + point["x"]) % period(n))
+            self.page.update(gamma=gamma_at(n, point["x"]) % period(n))
 
         return dict.fromkeys(("on_click", "on_drag"), self.guard(set_gamma))
 
@@ -80,7 +80,8 @@ class LandscapeView(ToyView):
 
     def build(self) -> widgets.Widget:
         self.landscape = ZoomPlot(self, "landscape", landscape_figure, height=225, **self.pick())
-        self.peak = ZoomPlot(self, "peak", peak_figure, height=235, **self.pick(lambda n: period(n) / 2))
+        from_peak = self.pick(lambda n, x: period(n) / 2 + x)
+        self.peak = ZoomPlot(self, "peak", peak_figure, height=235, **from_peak)
         lead = Text(
             "N points of alternating class each turn one qubit by γx. The alignment T scores how well the "
             "resulting kernel separates the classes, so training means finding this peak. The model and the "
@@ -121,7 +122,7 @@ class ShotsView(ToyView):
     hints: ClassVar = {"One shot: each entry is 0 or 1": {"shots": 1}, "Take 1,000 shots": {"shots": 1000}}
 
     def build(self) -> widgets.Widget:
-        self.landscape = Plot(height=230, on_click=self.guard(self._pick), on_drag=self.guard(self._pick))
+        self.landscape = Plot(height=230, **self.pick(lambda n, x: x * period(n) / period(min(n, POINTS))))
         self.kernel = Plot(height=230)
         self.circuit, self.too_many = Text("Loading PennyLane…", "code"), Text(kind="warning")
         about = column(
@@ -136,16 +137,10 @@ class ShotsView(ToyView):
         self.results.add("kernel", self.draw_kernel, self.kernel, self.circuit)
         return column(self.too_many, self.landscape, row(self.kernel, about))
 
-    @property
-    def _shown(self) -> Any:
-        return self.page.settings.replace(n=min(self.page.settings.n, POINTS))
-
-    def _pick(self, point: dict[str, Any]) -> None:
-        self.page.update(gamma=self._shown.replace(gamma=point["x"]).replace(n=self.page.settings.n).gamma)
-
     def update(self, settings: Any) -> None:
         super().update(settings)
-        n, gamma = self._shown.n, self._shown.gamma
+        shown = settings.replace(n=min(settings.n, POINTS))
+        n, gamma = shown.n, shown.gamma
         note = f"Showing N = {n}, at the same place in the period: each pair of points needs its own shots."
         self.too_many.show(note if settings.n > n else "")
         self.results["landscape"].ask(shot_landscape, n, settings.shots, settings.seed)
