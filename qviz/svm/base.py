@@ -5,6 +5,7 @@ them in the signature. Decorate each with `@dataclass(kw_only=True, eq=False, re
 documents only its own: `{inherited}` in its docstring becomes the Parameters section of its last base class.
 """
 
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
 from inspect import cleandoc
@@ -17,6 +18,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
 from qviz import annealing, limits
+from qviz.runtime import run_blocks, track
 from qviz.svm.kernel import TakesKernel, check_kernel
 
 MOST_BITS = 12
@@ -113,6 +115,9 @@ class AnnealedEstimator(TakesKernel, BaseEstimator):
         self._check_range("B", 0.01, 100)
         self._check_range("P", -MOST_BITS, MOST_BITS)
 
+    def _powers_of_B(self, bits: int) -> "annealing.Encoding":
+        return annealing.Encoding(float(self.B) ** (np.arange(bits) - self.P))
+
     def _generator(self) -> np.random.Generator:
         """Return the source of all randomness in one fit."""
         return np.random.default_rng(check_random_state(self.random_state).randint(2**31))
@@ -128,6 +133,13 @@ class AnnealedEstimator(TakesKernel, BaseEstimator):
             "anneal_time": self.anneal_time,
         }
         return annealing.solve(problem, self.sampler, **own | self._options() | options)
+
+    def _train_members(self, train: Callable[[int], Any], count: int, what: str) -> list[Any]:
+        """Return `train(index)` for each member of an ensemble, several at a time if the sampler allows."""
+        # Only the catalogue's local samplers are known to be safe on several threads.
+        if self.sampler in [name for name, info in annealing.SAMPLERS.items() if not info.paid]:
+            return run_blocks(train, range(count), what)
+        return [train(index) for index in track(range(count), what)]
 
     def _options(self) -> dict[str, Any]:
         """Return `sampler_options`, checked."""

@@ -64,6 +64,7 @@ def check_rule(rule: str) -> None:
 
 def reads_used(rule: str, percentage_used: float, num_reads: int) -> int:
     """Return how many of the lowest-energy distinct reads `rule` looks at."""
+    # Without the tolerance, 0.29 × 100 would round down to 28.
     return PQSVR_READS if rule == "pqsvr" else max(int(percentage_used * num_reads + TOLERANCE), 2)
 
 

@@ -42,6 +42,12 @@ class Dual(Problem):
         # G and H grow with the square of the rows, so a saved model holds only what rebuilds them.
         return type(self), self._arguments
 
+    @staticmethod
+    def coefficients(values: np.ndarray) -> np.ndarray:
+        """Return d = α − α̂ for one state's decoded variables, or for a stack of them."""
+        alpha, alpha_hat = np.split(values, 2, axis=-1)
+        return alpha - alpha_hat
+
     def without_overlap_penalty(self) -> Problem:
         """Return the problem at β = 0, which is convex and has the same continuous optimum."""
         overlap = self.beta / 2 * np.kron([[0, 1], [1, 0]], np.eye(len(self.points)))

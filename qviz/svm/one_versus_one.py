@@ -1,7 +1,6 @@
 """The classical baseline for a map: scikit-learn's one-versus-one SVC, on any kernel."""
 
 from dataclasses import dataclass
-from itertools import combinations
 from math import isqrt
 from typing import Any, Self
 
@@ -20,8 +19,9 @@ class Duels(KernelExpansion):
     @property
     def _sides(self) -> np.ndarray:
         """Classes × pairs: 1 for a pair's first class, −1 for its second, and otherwise 0."""
-        classes = np.arange(isqrt(2 * self.coefficients.shape[1]) + 1)[:, None]
-        first, second = np.array(list(combinations(range(len(classes)), 2))).T
+        count = isqrt(2 * self.coefficients.shape[1]) + 1  # n classes make n(n − 1)/2 pairs
+        classes = np.arange(count)[:, None]
+        first, second = np.triu_indices(count, 1)
         return 1.0 * (classes == first) - (classes == second)
 
     def _scores(self, outputs: np.ndarray) -> np.ndarray:
@@ -51,7 +51,7 @@ class OneVersusOne(KernelClassifier, BaseEstimator):
         kernel = "rbf" if isinstance(self.kernel_, RBF) else self.kernel_
         svc = SVC(C=self.C, kernel=kernel, gamma=self.gamma_).fit(features, labels)
         classes = np.arange(len(self.classes_))
-        first, second = np.array(list(combinations(classes, 2))).T
+        first, second = np.triu_indices(len(classes), 1)
         owner = np.repeat(classes, svc.n_support_)[:, None]
         # A support vector has a coefficient against each other class, in order.
         dual = svc.dual_coef_
@@ -59,9 +59,8 @@ class OneVersusOne(KernelClassifier, BaseEstimator):
         # With two classes, scikit-learn flips libsvm's signs.
         sign = -1 if len(classes) == 2 else 1
         self.support_ = svc.support_
-        self.expansion_ = Duels(
-            features[svc.support_], sign * coefficients, self.kernel_, sign * svc.intercept_
-        )
+        points = features[svc.support_]
+        self.expansion_ = Duels(points, sign * coefficients, self.kernel_, sign * svc.intercept_)
         return self
 
 

@@ -139,38 +139,26 @@ class QMSVM(AnnealedClassifier):
         size = self.subset_for(len(labels), classes)
         values = len(labels) * size * self.rounds
         limits.check(values, MOST_KERNEL_VALUES, "kernel values (rows × subset × rounds)", "Use fewer rows.")
-        is_rbf = isinstance(self.kernel_, RBF)
-        definite = is_rbf or (isinstance(self.kernel_, QuantumKernel) and not self.kernel_.shots)
-        stack = Stack(labels, classes, size * self.rounds, self.C or 20 * self.n_features_in_**0.5, definite)
-        accuracy, unused = np.empty(0), np.ones(len(labels))
+        C = self.C or 20 * self.n_features_in_**0.5
+        is_exact = isinstance(self.kernel_, QuantumKernel) and not self.kernel_.shots
+        stack = Stack(labels, classes, size * self.rounds, C, is_exact or isinstance(self.kernel_, RBF))
+        accuracy, novelty = np.empty(0), np.ones(len(labels))
         self.rounds_: tuple[Round, ...] = ()
         for _ in track(range(self.rounds), "Annealing"):
             with serial_blas:
-                rows = balanced_draw(labels, size, rng, (stack.errors + 1e-3) * unused)
-                unused[rows] = 1e-9
-                points = features[rows]
-                kernel = against(self.kernel_, points)(features)
-                # Shots give a symmetric, positive semi-definite matrix only for points against themselves.
-                G = kernel[rows] if is_rbf else self.kernel_(points, points)
-                self.problem_: annealing.Problem = self.formulate(G, labels[rows], classes)
-                with self._advising(classes):
-                    self.reads_ = self._anneal(self.problem_, rng, prune=self._prunes)
-                best = self.reads_.lowest(READS_USED)
-                tau = best.values.reshape(-1, size, classes)
-                self.rounds_ += (Round(rows, tau, best.energies, best.info),)
+                # Prefer the rows that the model gets wrong, and reuse one only when its class has run out.
+                rows = balanced_draw(labels, size, rng, (stack.errors + 1e-3) * novelty)
+                novelty[rows] = 1e-9
+                kernel, tau = self._anneal_round(features, labels, rows, rng)
                 if self.combine == "stack":
                     stack.add(rows, kernel, tau)
                     stack.refit()
-                    self.read_weights_, bias = stack.weights, stack.bias
+                    self.read_weights_ = stack.weights
+                    self.expansion_ = self._combined(features, stack.bias)
                 else:
                     accuracy = np.concatenate([accuracy, _accuracies(tau, kernel, labels)])
-                    self.read_weights_, bias = softmax_weights(accuracy), np.zeros(classes)
-                self.support_ = np.concatenate([anneal.rows for anneal in self.rounds_])
-                self.expansion_ = KernelExpansion(
-                    features[self.support_], self._combined(), self.kernel_, bias
-                )
-                if self.combine != "stack":
-                    self.expansion_ = self.expansion_.calibrated(features, labels)
+                    self.read_weights_ = softmax_weights(accuracy)
+                    self.expansion_ = self._combined(features, np.zeros(classes)).calibrated(features, labels)
                 self.finished_ = len(self.rounds_) == self.rounds or stack.has_settled(self.tol)
             yield copy(self)
             if self.finished_:
@@ -206,7 +194,24 @@ class QMSVM(AnnealedClassifier):
 
     @property
     def _prunes(self) -> bool:
-        return self.prune or (self.sampler_options or {}).get("prune", False)
+        return self.prune or self._options().get("prune", False)
+
+    def _anneal_round(
+        self, features: np.ndarray, labels: np.ndarray, rows: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Anneal `rows` as a new round. Return the kernel from every row to them, and the best reads' τ."""
+        points, classes = features[rows], len(self.classes_)
+        kernel = against(self.kernel_, points)(features)
+        # Shots give a symmetric, positive semi-definite matrix only for points against themselves.
+        G = kernel[rows] if isinstance(self.kernel_, RBF) else self.kernel_(points, points)
+        self.problem_: annealing.Problem = self.formulate(G, labels[rows], classes)
+        with self._advising(classes):
+            self.reads_ = self._anneal(self.problem_, rng, prune=self._prunes)
+        best = self.reads_.lowest(READS_USED)
+        tau = best.values.reshape(-1, len(rows), classes)
+        self.rounds_ += (Round(rows, tau, best.energies, best.info),)
+        self.support_ = np.concatenate([anneal.rows for anneal in self.rounds_])
+        return kernel, tau
 
     @contextmanager
     def _advising(self, classes: int) -> Iterator[None]:
@@ -214,17 +219,16 @@ class QMSVM(AnnealedClassifier):
         try:
             yield
         except annealing.TooLarge as error:
-            fits = error.largest // (classes * self.bits)
-            advice = (
-                f"subset_size={fits} fits." if fits >= classes else f"No subset of {classes} classes fits."
-            )
-            raise annealing.TooLarge(f"{error} {advice}", error.largest) from None
+            size = error.largest // (classes * self.bits)
+            subset = f"subset_size={size}" if size >= classes else f"No subset of {classes} classes"
+            raise annealing.TooLarge(f"{error} {subset} fits.", error.largest) from None
 
-    def _combined(self) -> np.ndarray:
-        parts = np.split(self.read_weights_, np.cumsum([len(anneal.tau) for anneal in self.rounds_])[:-1])
-        return np.vstack(
-            [np.tensordot(w, anneal.tau, 1) for w, anneal in zip(parts, self.rounds_, strict=True)]
-        )
+    def _combined(self, features: np.ndarray, bias: np.ndarray) -> KernelExpansion:
+        """Return the function that the reads of every round give under `read_weights_`."""
+        ends = np.cumsum([len(anneal.tau) for anneal in self.rounds_])
+        pairs = zip(np.split(self.read_weights_, ends[:-1]), self.rounds_, strict=True)
+        tau = np.vstack([np.tensordot(weights, anneal.tau, 1) for weights, anneal in pairs])
+        return KernelExpansion(features[self.support_], tau, self.kernel_, bias)
 
     def _check_parameters(self) -> None:
         self._check_shared()

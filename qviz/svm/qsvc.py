@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 
 from qviz import annealing, limits
 from qviz.kernels.expansion import KernelExpansion
-from qviz.runtime import run_blocks
 from qviz.svm.classifier import AnnealedClassifier
 
 READS_AVERAGED = 20
@@ -49,7 +48,6 @@ class BinaryClassifier(AnnealedClassifier):
         self._check_shared()
         self._check_bits()
         self._check_range("xi", 0)
-        self._encoding = annealing.Encoding(float(self.B) ** (np.arange(self.K) - self.P))
         features, labels = self._training_rows(X, y)
         if len(self.classes_) > 2:
             count = len(self.classes_)
@@ -63,10 +61,12 @@ class BinaryClassifier(AnnealedClassifier):
         limits.check(len(signs) * self.K, limits.QUBO_VARIABLES, "binary variables (rows × K)", advice)
         G = self.kernel_(points, points)
         H = np.outer(signs, signs) * (G + self.xi) / 2
-        reads = self._anneal(annealing.Problem(H, -np.ones(len(signs)), self._encoding), rng)
+        encoding = self._powers_of_B(self.K)
+        reads = self._anneal(annealing.Problem(H, -np.ones(len(signs)), encoding), rng)
         best = reads.lowest(READS_AVERAGED)
         alpha = np.average(best.values, axis=0, weights=best.counts)
-        freedom = alpha * (self._encoding.high - alpha)
+        # Rows with 0 < α < C lie on the margin, so they say most about the bias.
+        freedom = alpha * (encoding.high - alpha)
         bias = np.average(signs - G @ (alpha * signs), weights=freedom if freedom.max() > 1e-9 else None)
         return KernelExpansion(points, alpha * signs, self.kernel_, float(bias)), reads
 
@@ -146,10 +146,13 @@ class QSVCEnsemble(BinaryClassifier):
         features, signs = self._signed_rows(X, y)
         rng = self._generator()
         self.subsets_ = self._deal(signs, rng)
-        jobs = list(zip(self.subsets_, rng.spawn(len(self.subsets_)), strict=True))
-        members = run_blocks(
-            lambda job: self._train(features[job[0]], signs[job[0]], job[1])[0], jobs, "Annealing"
-        )
+        streams = rng.spawn(len(self.subsets_))
+
+        def train(index: int) -> KernelExpansion:
+            rows = self.subsets_[index]
+            return self._train(features[rows], signs[rows], streams[index])[0]
+
+        members = self._train_members(train, len(streams), "Annealing")
         self.support_ = np.concatenate(self.subsets_)
         coefficients = np.concatenate([member.coefficients for member in members]) / len(members)
         bias = sum(member.bias for member in members) / len(members)

@@ -83,8 +83,14 @@ class AnnealedRegressor(TakesTables, RegressorMixin, AnnealedEstimator):
         """
         weights = self.encoding(rows).weights
         plain = replace(self, K=len(weights), beta=self._beta)
-        P = -log(weights[0], self.B) if self.C and self.B != 1 else np.inf
+        if self.C is None or self.B == 1:
+            return plain
+        P = -log(weights[0], self.B)
         return replace(plain, C=None, P=P) if abs(P) <= MOST_BITS else plain
+
+    @property
+    def _xi(self) -> float:
+        return XI if self.xi is None else self.xi
 
     @property
     def _beta(self) -> float:
@@ -95,7 +101,7 @@ class AnnealedRegressor(TakesTables, RegressorMixin, AnnealedEstimator):
         self._check_bits()
         self._check_range("C", 0, 1e12, above=True)
         if self.C is None:
-            return annealing.Encoding(float(self.B) ** (np.arange(self.K or BITS) - self.P))
+            return self._powers_of_B(self.K or BITS)
         most = int(np.clip(limits.QUBO_VARIABLES // (2 * rows), BITS, MOST_BITS))
         for bits in [self.K] if self.K else range(BITS, most + 1):
             powers = float(self.B) ** np.arange(bits)
@@ -122,12 +128,11 @@ class AnnealedRegressor(TakesTables, RegressorMixin, AnnealedEstimator):
         """Raise `TooLarge` if `sampler` cannot anneal that many rows at once."""
         bits = len(self.encoding(rows).weights)
         prune = self._options().get("prune")
-        fit = annealing.describe(sampler).capacity(prune) // (2 * bits)
-        fewer = f", at most {fit} rows, or the ensemble (QSVREnsemble) with a block size up to {fit}"
-        advice = (
-            f"Each of the {rows:,} rows takes 2 × K = {2 * bits}. Use a smaller K{fewer if fit > 1 else ''}."
-        )
-        annealing.check_size(sampler, 2 * rows * bits, prune, advice)
+        most = annealing.describe(sampler).capacity(prune) // (2 * bits)
+        advice = f"Each of the {rows:,} rows takes 2 × K = {2 * bits}. Use a smaller K"
+        if most > 1:
+            advice += f", at most {most} rows, or the ensemble (QSVREnsemble) with a block size up to {most}"
+        annealing.check_size(sampler, 2 * rows * bits, prune, f"{advice}.")
 
     def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Validate everything, learn the scaling and the kernel, and return the scaled rows."""
@@ -137,11 +142,10 @@ class AnnealedRegressor(TakesTables, RegressorMixin, AnnealedEstimator):
         features, target = self.learn_rows(X, y)
         self._fit_kernel(features, target, numeric=True)
         self.C_ = float(self.C or self.encoding().high)
-        scaling = Scaling.fit(target, self.scale)
-        # A constant target has no unit, so the reads' noise would come back at an arbitrary size.
-        self.target_scaling_ = (
-            Scaling(target[0], np.zeros(())) if self.scale and not np.ptp(target) else scaling
-        )
+        self.target_scaling_ = scaling = Scaling.fit(target, self.scale)
+        if self.scale and not np.ptp(target):
+            # A constant target has no unit, so the reads' noise would come back at an arbitrary size.
+            self.target_scaling_ = Scaling(target[0], np.zeros(()))
         return features, scaling.apply(target)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -186,6 +190,7 @@ class QSVR(AnnealedRegressor):
         """Anneal the problem of these rows, and combine its reads."""
         with serial_blas:
             problem = self.formulate(X, y)
+            # Working out the strength needs the whole QUBO, which other samplers never build.
             embeds = "chain_strength" in annealing.describe(self.sampler).settings
             strength = self.chain_strength_ if embeds else None
             chains = {"chain_strength": strength} if strength else {}
@@ -195,9 +200,8 @@ class QSVR(AnnealedRegressor):
         """Do the half of `fit` before the anneal, and return the problem. `adopt` does the half after it."""
         points, target = self._training_rows(X, y)
         self.check_size(len(target), self.sampler)
-        xi = XI if self.xi is None else self.xi
         encoding = self.encoding(len(target))
-        self.problem_ = Dual(points, target, self.kernel_, encoding, self.epsilon, xi, self._beta)
+        self.problem_ = Dual(points, target, self.kernel_, encoding, self.epsilon, self._xi, self._beta)
         return self.problem_
 
     def adopt(self, reads: "annealing.Reads") -> Self:
@@ -205,7 +209,7 @@ class QSVR(AnnealedRegressor):
         self.reads_ = reads
         if isinstance(reads.problem, Dual):
             self.problem_ = reads.problem
-        d = self._coefficients_used()
+        d = self._coefficients_used(self.combine)
         self.read_weights_ = read_weights(self.combine, d, self.problem_.rows)
         self.expansion_ = self._expansion(self.read_weights_ @ d)
         self.dual_coef_ = self.expansion_.coefficients
@@ -224,7 +228,8 @@ class QSVR(AnnealedRegressor):
     def predict_reads(self, X: ArrayLike) -> np.ndarray:
         """Return the prediction of each read that was combined (reads × rows), lowest energy first."""
         features = self._features(X)
-        return self.target_scaling_.undo(self._expansion(self._coefficients_used()).decision(features).T)
+        each_read = self._expansion(self._coefficients_used(self.combine))
+        return self.target_scaling_.undo(each_read.decision(features).T)
 
     def relaxed(self) -> tuple[np.ndarray, float]:
         """Return the best continuous α and α̂, and their energy, which no read can go under."""
@@ -244,8 +249,8 @@ class QSVR(AnnealedRegressor):
         d, bias = rows.balanced(d) if self.xi is None and len(rows.y) < FEW_ROWS else (d, rows.bias(d))
         return KernelExpansion(self.problem_.points, d.T, self.kernel_, bias)
 
-    def _coefficients_used(self) -> np.ndarray:
+    def _coefficients_used(self, rule: str) -> np.ndarray:
+        """Return a row of d for each read that `rule` looks at, lowest energy first."""
         num_reads = self._options().get("num_reads", self.num_reads)
-        count = reads_used(self.combine, self.percentage_used, num_reads)
-        alpha, alpha_hat = np.hsplit(self.reads_.lowest(count).values, 2)
-        return alpha - alpha_hat
+        count = reads_used(rule, self.percentage_used, num_reads)
+        return Dual.coefficients(self.reads_.lowest(count).values)

@@ -7,11 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qviz.annealing import SAMPLERS
 from qviz.kernels.expansion import KernelExpansion, against
 from qviz.kernels.quantum import QuantumKernel
-from qviz.runtime import run_blocks, track
-from qviz.svm.qsvr import QSVR, XI, AnnealedRegressor
+from qviz.svm.combining import read_weights
+from qviz.svm.qsvr import QSVR, AnnealedRegressor
 from qviz.svm.rules import NUMBERED_RULES
 
 JUDGING_ROWS = 2_000
@@ -77,8 +76,7 @@ class QSVREnsemble(AnnealedRegressor):
         seeds = rng.integers(2**31, size=len(self.blocks_))
         pool = rng.permutation(count)[: JUDGING_ROWS + self.block_size]
         shared: dict[str, Any] = {name: getattr(self, name) for name in QSVR().get_params()}
-        shared |= {"scale": False, "gamma": self.gamma_}
-        shared["xi"] = XI if self.xi is None else self.xi
+        shared |= {"scale": False, "gamma": self.gamma_, "xi": self._xi}
         if isinstance(self.kernel_, QuantumKernel):
             shared["kernel"] = self.kernel_
 
@@ -89,11 +87,7 @@ class QSVREnsemble(AnnealedRegressor):
             others = pool[~np.isin(pool, block)]
             return _best_rule(member, features[others], target[others]) if len(others) else (member, 0.0)
 
-        indices, what = range(len(seeds)), "Annealing blocks"
-        # Only the catalogue's local samplers are known to be safe on several threads.
-        threaded = self.sampler in list(SAMPLERS) and not SAMPLERS[self.sampler].paid
-        trained = run_blocks(train, indices, what) if threaded else map(train, track(indices, what))
-        members, scores = zip(*trained, strict=True)
+        members, scores = zip(*self._train_members(train, len(seeds), "Annealing blocks"), strict=True)
         self.estimators_ = list(members)
         weights = np.array(scores) if any(scores) else np.ones(len(scores))
         self.weights_ = weights / weights.sum()
@@ -116,8 +110,10 @@ def members_of(model: AnnealedRegressor) -> list[QSVR]:
 
 def _best_rule(member: QSVR, X: np.ndarray, y: np.ndarray) -> tuple[QSVR, float]:
     """Return the member under the rule that predicts these rows best, and the weight that it earns."""
-    variants = [member.recombined(rule) for rule in NUMBERED_RULES]
+    # Every numbered rule weights the same reads, so they are decoded once.
+    d, rows = member._coefficients_used(NUMBERED_RULES[0]), member.problem_.rows
     cross = against(member.kernel_, member.expansion_.points)(X)
-    predictions = np.array([cross @ variant.dual_coef_ + variant.intercept_ for variant in variants])
+    combined = [read_weights(rule, d, rows) @ d for rule in NUMBERED_RULES]
+    predictions = np.array([cross @ each + rows.bias(each) for each in combined])
     best = int(np.mean((predictions - y) ** 2, axis=1).argmin())
-    return variants[best], float(np.fmax(r_squared(y, predictions[best]), 0))
+    return member.recombined(NUMBERED_RULES[best]), float(np.fmax(r_squared(y, predictions[best]), 0))

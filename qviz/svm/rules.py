@@ -1,4 +1,7 @@
-"""The names of the rules that combine a Q-SVR's reads. Apart from `combining`, so that it imports nothing."""
+"""The names of the rules that combine a Q-SVR's reads.
+
+They are not in `combining`, so that settings and commands can list them without loading NumPy.
+"""
 
 RULES = {
     "mse": "1 · 1/MSE",

@@ -29,9 +29,7 @@ class Stack:
     nearly parallel. Tables have the training rows as their last axis.
     """
 
-    def __init__(
-        self, labels: np.ndarray, classes: int, points: int, C: float, definite: bool = True
-    ) -> None:
+    def __init__(self, labels: np.ndarray, classes: int, points: int, C: float, definite: bool) -> None:
         """Start with no reads, and with room for `points` annealed rows in all.
 
         `definite` says that the kernel is known to be positive semi-definite, as one from shots is not.
@@ -79,9 +77,8 @@ class Stack:
         self.coordinates = np.pad(self.coordinates, (0, new))
         self.rows = np.concatenate([self.rows, rows])
         # Denormal numbers would slow every product many times over.
-        self.kernel[len(self.rows) - len(rows) : len(self.rows)] = np.copysign(
-            np.abs(kernel).clip(1e-12), kernel
-        ).T
+        normal = np.copysign(np.abs(kernel).clip(1e-12), kernel)
+        self.kernel[len(self.rows) - len(rows) : len(self.rows)] = normal.T
         G = kernel[self.rows]
         G[-len(rows) :] += RIDGE * np.eye(len(rows))
         self.penalty = np.pad(self.penalty, (0, new))
@@ -116,10 +113,8 @@ class Stack:
         self.bias, self.coordinates = parameters[: self.classes], parameters[self.classes :]
         kernel = self.kernel[: len(self.rows)]
         parts = np.split(self.coordinates, np.cumsum([basis.shape[1] for basis in self.bases])[:-1])
-        tau = np.hstack(
-            [part @ basis for part, basis in zip(parts, self.bases, strict=True)], dtype=np.float32
-        )
-        scores = tau @ kernel + self.bias[:, None]
+        tau = [part @ basis for part, basis in zip(parts, self.bases, strict=True)]
+        scores = np.hstack(tau, dtype=np.float32) @ kernel + self.bias[:, None]
         scores -= scores.max(axis=0)
         odds = np.exp(np.maximum(scores, -30))
         total = odds.sum(axis=0)

@@ -1,3 +1,4 @@
+import threading
 from itertools import product
 
 import dimod
@@ -150,6 +151,19 @@ def test_every_local_sampler_gives_a_working_model(sampler):
     assert model.score(X, Y) > 0.8
 
 
+def test_an_ensemble_calls_a_users_sampler_from_the_callers_thread_alone(monkeypatch):
+    monkeypatch.setenv("QVIZ_THREADS", "2")
+    threads = []
+
+    class Watched(dimod.RandomSampler):
+        def sample(self, bqm, **settings):
+            threads.append(threading.current_thread())
+            return super().sample(bqm, **settings)
+
+    QSVCEnsemble(sampler=Watched(), members=3, num_reads=4).fit(X, Y > 0)
+    assert threads == [threading.current_thread()] * 3
+
+
 def test_a_chip_gets_the_subset_that_fits_or_says_what_would():
     assert QMSVM(sampler="emulator").subset_for(150, 3) == 30
     with pytest.raises(TooLarge, match=r"prune.*subset_size=30"):
@@ -166,6 +180,7 @@ def test_a_chip_gets_the_subset_that_fits_or_says_what_would():
         (QMSVM(combine="vote"), "stack"),
         (QMSVM(subset_size=2), "leaves out"),
         (QMSVM(bits=0), "bits"),
+        (QMSVM(sampler_options="prune"), "sampler_options must be settings"),
         (QMSVM(rounds=10**9), "rounds"),
         (QMSVM(subset_size=3_000), "subset_size=833"),
         (QSVC(), "use QMSVM"),
