@@ -1,45 +1,25 @@
 """Figures of a hyperparameter search: its curves, its predictions, and what its epochs bought."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from qviz.data.curves import Curves, to_table
 from qviz.plotting import style
 from qviz.plotting.style import Figure, axis
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from qviz.data.curves import Curves
-    from qviz.search.replay import Search
-    from qviz.search.workflow import SearchComparison
+from qviz.search.methods import METHODS, RIVALS, label
+from qviz.search.replay import Search
+from qviz.search.workflow import SearchComparison
 
 __all__ = ["curves_figure", "prediction_figure", "regret_figure"]
 
-METHODS = {
-    "qsvr": ("Q-SVR", style.BLUE),
-    "ensemble": ("Q-SVR ensemble", style.SKY),
-    "svr": ("Classical SVR", style.colour("classical")),
-    "least-squares": ("Least squares", style.PALETTE[9]),
-    "own": ("Your predictor", style.BLUE),
-    "random-bits": ("Q-SVR on random bits", style.colour("random")),
-    "last-value": ("Last value seen", style.RED),
-    "halving": ("Successive halving", style.ORANGE),
-    "random-search": ("Random search", style.PINK),
-}
-_RIVALS = ("last-value", "halving", "random-search")
 _MEASURES = {
-    "median_regret": "ends {0:.3g} short of the best score, and {2} {1:.3g}",
-    "mean_regret": "ends {0:.3g} short of the best score on average, and {2} {1:.3g}",
-    "found_at": "ends as well as {2}, but gets there in {0:,.0f} {3}s against {1:,.0f}",
+    "median_regret": "ends {best:.3g} short of the best score, and {other} {worse:.3g}",
+    "mean_regret": "ends {best:.3g} short of the best score on average, and {other} {worse:.3g}",
+    "found_at": "ends as well as {other}, but gets there in {best:,.0f} {unit}s against {worse:,.0f}",
 }
 _MOST_CURVES, _MOST_EPOCHS, _MOST_POINTS = 300, 120, 2_000
-
-
-def label(method: str) -> str:
-    return METHODS[method][0]
 
 
 def curves_figure(search: Search) -> Figure:
@@ -102,9 +82,8 @@ def curves_figure(search: Search) -> Figure:
 
 def _curves_table(search: Search) -> pd.DataFrame:
     """Return every run's outcome, hyperparameters and scores."""
-    from qviz.data.curves import to_table
-
-    return to_table(search.curves).merge(search.runs.iloc[:, :3], on="run", suffixes=(" (given)", ""))
+    outcomes = search.runs[["run", "outcome", f"{search.curves.unit}s spent"]]
+    return to_table(search.curves).merge(outcomes, on="run", suffixes=(" (given)", ""))
 
 
 def _score_axis(curves: Curves, title: str, losses: np.ndarray, quantile: float) -> dict[str, Any]:
@@ -136,8 +115,6 @@ def prediction_figure(search: Search) -> Figure:
     >>> qviz.search.figures.prediction_figure(result)["layout"]["meta"]["title"]
     'Predicted against true'
     """
-    from scipy.stats import rankdata
-
     curves, predicted = search.curves, np.asarray(search.predicted)
     last, true = curves.sign * curves.losses[:, [curves.column(search.seen), -1]].T
     judged, went_on = np.isfinite(true) & np.isfinite(predicted), search.paid > search.seen
@@ -148,9 +125,10 @@ def prediction_figure(search: Search) -> Figure:
         names = [style.plain(curves.names[row]) for row in shown]
         traces.append(style.dots(true[shown], predicted[shown], name, colour, 6, opacity=0.75, text=names))
     caption = "Too few runs with different results were left to judge the predictor by."
-    ranks = np.array([rankdata(scores[judged]) for scores in (true, predicted, last)])
-    if judged.any() and ranks.std(axis=1).all():
-        _, ours, plain = np.corrcoef(ranks)[0]
+    scores = pd.DataFrame(np.c_[true, predicted, last][judged])
+    # Ranked first, because pandas would leave out a run whose last value is infinite.
+    _, ours, plain = scores.rank().corr()[0]
+    if np.isfinite([ours, plain]).all():
         caption = (
             f"Only the order of the runs matters. Its rank correlation with the truth (1 is perfect) is "
             f"{ours:.3f} for the predictor, and {plain:.3f} for simply the last value seen."
@@ -185,12 +163,11 @@ def regret_figure(comparison: SearchComparison) -> Figure:
     >>> qviz.search.figures.regret_figure(result)["layout"]["meta"]["title"]
     'How far each method is from the best run'
     """
-    import pandas as pd
-
     seeds, curves = len(next(iter(comparison.searches.values()))), comparison.first.curves
     epochs = np.linspace(0, comparison.frame.epochs.max(), 400)
     regrets = pd.DataFrame(comparison.median_regret(epochs), epochs).replace(np.inf, np.nan)
     regrets = regrets.rename_axis(f"{curves.unit}s spent").rename_axis(columns="method")
+    # The first twentieth is left out of the scale, since one early bad run would flatten the rest.
     top = np.nan_to_num(regrets.iloc[len(epochs) // 20 :].max().max()) or 1
     # Most methods end alike, so each has a strip of its own, on one scale.
     rows = regrets.shape[1]
@@ -228,14 +205,15 @@ def regret_figure(comparison: SearchComparison) -> Figure:
 def verdict(comparison: SearchComparison) -> str:
     """Return a sentence that sets the best predictor against the best rival."""
     table, unit = comparison.standings, comparison.first.curves.unit
-    is_rival = table.index.isin(_RIVALS)
+    is_rival = table.index.isin(RIVALS)
     predictors = table[~is_rival]
-    ours = (predictors.drop("random-bits", errors="ignore") if len(predictors) > 1 else predictors).iloc[0]
-    rival = table[is_rival].iloc[0]
+    if len(predictors) > 1:
+        predictors = predictors.drop("random-bits", errors="ignore")
+    ours, rival = predictors.iloc[0], table[is_rival].iloc[0]
     for measure, words in _MEASURES.items():
         if ours[measure] != rival[measure]:
             winner, loser = (rival, ours) if rival[measure] < ours[measure] else (ours, rival)
-            how = words.format(winner[measure], loser[measure], label(loser.name), unit)
+            how = words.format(best=winner[measure], worse=loser[measure], other=label(loser.name), unit=unit)
             side = "a simple rival" if winner is rival else "the predictor"
             return f"{side} wins. {label(winner.name)} {how}."
     return f"{label(ours.name)} and {label(rival.name)} tie, so the predictor adds nothing."

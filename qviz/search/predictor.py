@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from qviz.search.methods import PREDICTORS
 from qviz.svm.baselines import least_squares, matching_svr
 from qviz.svm.qsvr import QSVR
 from qviz.svm.qsvr_ensemble import QSVREnsemble
 
-PREDICTORS = ("qsvr", "ensemble", "svr", "least-squares", "random-bits")
 FEWEST_EXAMPLES = 2
 
 
@@ -64,7 +64,8 @@ class CurvePredictor:
         places = np.empty(len(final))
         places[by_final] = np.sort(ranks[:, 0])
         self._model = model.fit(ranks, places - ranks[:, 0])
-        self._pairs = np.sort(features[examples, 0]), final[by_final]
+        ended = np.isfinite(final[by_final])
+        self._now, self._final = np.sort(features[examples, 0])[ended], final[by_final][ended]
 
     def place(self, features: np.ndarray) -> np.ndarray:
         """Return each run's predicted place at the end: about 0 for the best and 1 for the worst."""
@@ -73,12 +74,12 @@ class CurvePredictor:
 
     def loss(self, places: np.ndarray) -> np.ndarray:
         """Return the final loss that goes with each place, or NaN if no example ended with a loss."""
-        now, final = (losses[np.isfinite(self._pairs[1])] for losses in self._pairs)
-        if not len(final):
+        if not len(self._final):
             return np.full(len(places), np.nan)
         alive = self._sorted[np.isfinite(self._sorted[:, 0]), 0]
+        # Take the loss that holds each place now, and add the change that the examples had from there.
         current = np.interp(places * len(self._sorted) - 0.5, np.arange(len(alive)), alive)
-        return current + np.interp(current, now, final - now)
+        return current + np.interp(current, self._now, self._final - self._now)
 
     def _ranks(self, features: np.ndarray) -> np.ndarray:
         pairs = zip(self._sorted.T, features.T, strict=True)

@@ -76,15 +76,17 @@ class QSVRPruner(optuna.pruners.BasePruner):
         if predictor == "qsvr":
             QSVR().check_size(max(train, MOST_EXAMPLES), sampler)
         self._verdicts: dict[tuple[Any, ...], bool] = {}
-        self._fitted: tuple[Any, CurvePredictor] | None = None
+        self._fitted: tuple[Any, Any] = None, None
 
     def prune(self, study: optuna.Study, trial: FrozenTrial) -> bool:
         finite = np.isfinite(_scores(trial))
         # Some scores are undefined at first, so a trial that has had none gets until it is judged.
         if len(finite) < self.seen and not finite.any():
             return False
-        if not finite[-1] or len(finite) < self.seen:
-            return not finite[-1]
+        if not finite[-1]:
+            return True
+        if len(finite) < self.seen:
+            return False
         key = study.study_name, trial.number, trial.datetime_start
         if key not in self._verdicts:
             self._verdicts[key] = self._judge(study, trial)
@@ -107,11 +109,13 @@ class QSVRPruner(optuna.pruners.BasePruner):
         features = curve_features(partial, parameters)
 
         # Annealing may be paid for, so it is repeated only when there is a new example.
-        key, fitted = [(trials[row].number, trials[row].datetime_start) for row in examples], self._fitted
-        if fitted is None or fitted[0] != key:
+        key = [(trials[row].number, trials[row].datetime_start) for row in examples]
+        fitted_on, predictor = self._fitted
+        if fitted_on != key:
             model = regressor(self.predictor, len(examples), **self.settings)
-            fitted = self._fitted = key, CurvePredictor(model, features, examples, final[examples])
-        places = np.where(np.isfinite(partial[:, -1]), fitted[1].place(features), np.inf)
+            predictor = CurvePredictor(model, features, examples, final[examples])
+            self._fitted = key, predictor
+        places = np.where(np.isfinite(partial[:, -1]), predictor.place(features), np.inf)
         return bool((places < places[-1]).mean() >= self.keep)
 
 

@@ -28,13 +28,11 @@ def extrapolation_study(**changes: Any) -> Iterator[Comparison]:
     for experiment in track((main, hybrid), "Fitting splits"):
         done = result
         for part in comparisons(experiment):
-            runs = [run for run in part.runs if run.rule != "pqsvr"] + [
-                run._replace(sampler=pqsvr[run.sampler], rule="")
-                for run in part.runs
-                if run.rule == "pqsvr" and run.sampler in pqsvr
-            ]
+            plain = [run for run in part.runs if run.rule != "pqsvr"]
+            recombined = [run for run in part.runs if run.rule == "pqsvr" and run.sampler in pqsvr]
+            renamed = [run._replace(sampler=pqsvr[run.sampler], rule="") for run in recombined]
             first, failures = done.first | part.first, done.failures | part.failures
-            result = Comparison(done.experiment, (*done.runs, *runs), first, failures)
+            result = Comparison(done.experiment, (*done.runs, *plain, *renamed), first, failures)
             yield result
 
 

@@ -4,13 +4,14 @@ A search learns a score only by paying a `Ledger` for its epoch, so every method
 """
 
 import math
+import sys
 from bisect import bisect_right
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from qviz.data.curves import Curves, short_runs
 
@@ -102,7 +103,8 @@ class Search:
         curves = self.curves
         outcome = np.where(self.paid > self.seen, "Finished", "Stopped").astype(object)
         outcome[self.examples] = "Example"
-        outcome[[] if self.best is None else self.best] = "Chosen"
+        if self.best is not None:
+            outcome[self.best] = "Chosen"
         losses = curves.losses[:, [curves.column(self.seen), -1]]
         last_seen, final = np.where(np.isfinite(losses), curves.sign * losses, np.nan).T
         return pd.DataFrame(
@@ -153,7 +155,7 @@ class Search:
 class Ledger:
     """Sells the epochs of recorded runs, up to a budget, and shows only those that were bought."""
 
-    def __init__(self, curves: Curves, budget: float = np.inf) -> None:
+    def __init__(self, curves: Curves, budget: int = sys.maxsize) -> None:
         if np.isinf(curves.losses[:, -1]).all():
             raise ValueError(f"No run has a score at the last {curves.unit}. {short_runs(curves)}".strip())
         self._curves = curves
@@ -165,18 +167,19 @@ class Ledger:
         self._best: int | None = None
         self._trace: list[tuple[int, float]] = []
 
-    def train(self, rows: Iterable[int], until: int | None = None) -> None:
-        """Train each run in turn to epoch `until` (default: its end), while the budget lasts."""
-        until, final = until or self.epochs, self._curves.losses[:, -1]
-        for row in rows:
-            cost = int(min(min(until, self._curves.lengths[row]) - self.paid[row], self.budget - self.spent))
-            if cost <= 0:
-                continue
-            self.paid[row] += cost
-            self.spent += cost
-            if self.over(row) and final[row] < (np.inf if self._best is None else final[self._best]):
-                self._best = int(row)
-                self._trace.append((self.spent, self._curves.sign * final[row]))
+    def train(self, rows: ArrayLike, until: int | None = None) -> None:
+        """Train each of these distinct runs in turn to epoch `until` or its end, while the budget lasts."""
+        rows, final = np.asarray(rows, int), self._curves.losses[:, -1]
+        wanted = (np.minimum(self._curves.lengths[rows], until or self.epochs) - self.paid[rows]).clip(0)
+        spent_after = np.minimum(self.spent + wanted.cumsum(), self.budget)
+        cost = np.diff(spent_after, prepend=self.spent)
+        self.paid[rows] += cost
+        self.spent += int(cost.sum())
+        finished = (cost > 0) & self.over(rows)
+        for row, spent in zip(rows[finished].tolist(), spent_after[finished].tolist(), strict=True):
+            if final[row] < (np.inf if self._best is None else final[self._best]):
+                self._best = row
+                self._trace.append((spent, self._curves.sign * final[row]))
 
     def over(self, rows: np.ndarray | int) -> np.ndarray:
         """Return whether runs have been seen to finish or fail."""
@@ -231,4 +234,5 @@ def _rungs(logged: list[int], first: int) -> list[int]:
 
 
 def _halving_cost(count: int, rungs: list[int]) -> int:
+    """Return the epochs that `count` runs take to pass through `rungs`, if none of them ends early."""
     return sum(math.ceil(count / REDUCTION**rung) * step for rung, step in enumerate(np.diff([0, *rungs])))

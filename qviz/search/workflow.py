@@ -12,7 +12,8 @@ import pandas as pd
 from qviz import limits, runtime
 from qviz.annealing import TooLarge
 from qviz.data.curves import Curves, as_curves, short_runs
-from qviz.search.predictor import FEWEST_EXAMPLES, PREDICTORS, CurvePredictor, curve_features, regressor
+from qviz.search.methods import PREDICTORS
+from qviz.search.predictor import FEWEST_EXAMPLES, CurvePredictor, curve_features, regressor
 from qviz.search.replay import Ledger, Search, last_value, successive_halving
 
 
@@ -40,6 +41,7 @@ class Workflow:
         finish = max(runs // 5 - train, runs // 10, 1) if self.finish is None else self.finish
         if not isinstance(finish, Integral) or finish < 1:
             raise ValueError(f"The promising runs finished (finish) must number 1 or more, not {finish!r}.")
+        # The margin keeps 0.29 × 100 from rounding down to epoch 28.
         seen = curves.epochs[curves.column(self.fraction * curves.epochs[-1] * (1 + 1e-12))]
         return int(seen), train, finish
 
@@ -49,32 +51,47 @@ class Workflow:
         model = regressor(
             self.predictor, train, sampler=self.sampler, num_reads=self.num_reads, random_state=seed
         )
-        hyperparameters = curves.hyperparameters.select_dtypes(["number", "bool"])
+        hyperparameters = numeric_hyperparameters(curves)
         if self.use_hyperparameters and hyperparameters.empty:
             raise ValueError("These curves have no numeric hyperparameters to use as features.")
 
-        examples: list[int] = []
-        for row in order:
-            ledger.train([row], seen)
-            if len(examples) < train and np.isfinite(ledger.losses(row, seen)[-1]) and not ledger.over(row):
-                ledger.train([row])
-                examples.append(row)
+        examples = _finish_examples(ledger, order, seen, train)
+        ledger.train(order, seen)
         extra = hyperparameters.to_numpy(float) if self.use_hyperparameters else None
         features = curve_features(ledger.losses(np.arange(ledger.runs), seen), extra)
         waiting = order[~ledger.over(order) & np.isfinite(features[order, 0])]
-        rows, predicted = np.array(examples, int), np.full(ledger.runs, np.nan)
+        predicted = np.full(ledger.runs, np.nan)
         if len(waiting):
-            predictor = CurvePredictor(model, features, rows, ledger.losses(rows, ledger.epochs)[:, -1])
+            final = ledger.losses(examples, ledger.epochs)[:, -1]
+            predictor = CurvePredictor(model, features, examples, final)
             places = predictor.place(features[waiting])
             predicted[waiting] = curves.sign * predictor.loss(places)
             ledger.train(waiting[np.argsort(places, kind="stable")[:finish]])
-        search = replace(ledger.result(), seen=seen, examples=rows, predicted=predicted)
+        search = replace(ledger.result(), seen=seen, examples=examples, predicted=predicted)
         if search.best is None:
             remedy = short_runs(curves) or "See more of each curve, or finish more runs."
             raise ValueError(
                 f"No run with a score after {seen:,} {curves.unit}s was finished with one. {remedy}"
             )
         return search
+
+
+def _finish_examples(ledger: Ledger, order: np.ndarray, seen: int, count: int) -> np.ndarray:
+    """Finish the first `count` runs that have a score at epoch `seen` and go on past it, and return them."""
+    examples: list[int] = []
+    for row in order:
+        ledger.train([row], seen)
+        if np.isfinite(ledger.losses(row, seen)[-1]) and not ledger.over(row):
+            ledger.train([row])
+            examples.append(row)
+        if len(examples) == count:
+            break
+    return np.array(examples, int)
+
+
+def numeric_hyperparameters(curves: Curves) -> pd.DataFrame:
+    """Return the hyperparameters that can be features."""
+    return curves.hyperparameters.select_dtypes(["number", "bool"])
 
 
 def run_order(curves: Curves, seed: int | None) -> np.ndarray:
@@ -194,9 +211,9 @@ class SearchComparison:
     def standings(self) -> pd.DataFrame:
         """A row a method, from the best: by median regret, then mean regret, then the sooner find."""
         table = self.frame.groupby("method", sort=False).agg(
-            median_regret=("regret", lambda regrets: np.median(regrets)),
-            mean_regret=("regret", lambda regrets: np.mean(regrets.to_numpy())),
-            found_at=("found_at", lambda epochs: np.median(epochs)),
+            median_regret=("regret", "median"),
+            mean_regret=("regret", "mean"),
+            found_at=("found_at", "median"),
             top_three=("rank", lambda ranks: (ranks <= 3).mean()),
             epochs=("epochs", "median"),
         )

@@ -63,7 +63,7 @@ class SearchPage(TablePage):
 
         now, scores = self.settings, self.contents(frame).scores
         score = now.score if now.score in scores else scores[0]
-        # These two are left to controls, so that they cannot refuse the file.
+        # Controls decide the direction and whether short runs are complete, so neither may refuse the file.
         curves = as_curves(frame, minimize=True, score=score, ended_early=False)
         default = SearchSettings()
         untouched = not self.uses_own and (now.train, now.finish) == (default.train, default.finish)
@@ -168,7 +168,8 @@ def _without_curves(minimize: bool | None, hyperparameters: Any, dataset: str | 
         raise ValueError("hyperparameters describe your own runs. Pass their curves too.")
     if minimize is None:
         return {}
-    if dataset != "own" and minimize != (dataset == "mlpf"):
+    lower_is_better = dataset == "mlpf"  # Its curves are losses, and the built-in ones accuracies.
+    if dataset != "own" and minimize != lower_is_better:
         raise ValueError(
             f"minimize={minimize} is the wrong way for the curves that the page would open on. "
             'Pass your own curves, or dataset="own" to upload them.'

@@ -1,6 +1,5 @@
 """The RAISE report's own test of its predictors: Figures 3 and 4."""
 
-from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from qviz.regression.comparison import Comparison
@@ -18,10 +17,6 @@ _INTRODUCTION = (
 )
 
 
-def tested(splits: int, sampler: str, num_reads: int, seed: int) -> Iterator[Comparison]:
-    return extrapolation_study(splits=splits, samplers=(sampler,), num_reads=num_reads, random_state=seed)
-
-
 class ReportView(View):
     main = "comparison"
     controls = ("sampler", "num_reads", "splits", "seed")
@@ -34,8 +29,10 @@ class ReportView(View):
         return column(Text(_INTRODUCTION, kind="lead"), row(self.split, self.splits), self.table)
 
     def update(self, settings: SearchSettings) -> None:
-        chosen = settings.splits, settings.sampler, settings.num_reads, settings.seed
-        self.results["comparison"].ask(tested, *chosen)
+        options = settings.model_dump(include={"splits", "num_reads"})
+        self.results["comparison"].ask(
+            extrapolation_study, samplers=(settings.sampler,), random_state=settings.seed, **options
+        )
 
     def draw(self, result: Comparison) -> None:
         self.split.show(figures.predicted(result, "final accuracy"))

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from qviz.annealing import SAMPLERS
-from qviz.search.figures import METHODS
+from qviz.search.methods import PREDICTORS, label
 from qviz.ui.settings import knob
 from qviz.ui.tables import TableSettings
 
@@ -13,9 +13,9 @@ _DATASETS = {
     "own": "Your curves",
 }
 _DIRECTIONS = {"auto": "As the curves move", "lower": "Lower", "higher": "Higher"}
-_PREDICTORS = ("qsvr", "ensemble", "svr", "least-squares", "random-bits")
 # A replay anneals hundreds of times, so it never goes to a paid sampler.
 _SAMPLERS = {name: info.label for name, info in SAMPLERS.items() if not info.paid and name != "exact"}
+MOST_EXAMPLES = 80
 MOST_FINISHED = 500
 
 
@@ -45,7 +45,7 @@ class SearchSettings(TableSettings):
         "Chosen at random. The predictor learns from how they end.",
         group="Search",
         low=2,
-        high=80,
+        high=MOST_EXAMPLES,
     )
     finish: int = knob(
         40,
@@ -56,8 +56,8 @@ class SearchSettings(TableSettings):
         high=MOST_FINISHED,
     )
     use_hyperparameters: bool = knob(False, "Predict from hyperparameters too", group="Predictor")
-    predictor: Literal[_PREDICTORS] = knob(  # type: ignore[valid-type]
-        "qsvr", "Predictor", group="Predictor", choices={name: METHODS[name][0] for name in _PREDICTORS}
+    predictor: Literal[PREDICTORS] = knob(  # type: ignore[valid-type]
+        "qsvr", "Predictor", group="Predictor", choices={name: label(name) for name in PREDICTORS}
     )
     sampler: Literal[tuple(_SAMPLERS)] = knob("anneal", "Sampler", group="Predictor", choices=_SAMPLERS)  # type: ignore[valid-type]
     num_reads: int = knob(64, "Reads", "For each anneal.", group="Predictor", low=2, high=1000, log=True)

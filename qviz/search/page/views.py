@@ -8,9 +8,9 @@ import numpy as np
 from qviz.data.curves import Curves, as_curves
 from qviz.data.datasets import load_curves
 from qviz.search import figures
-from qviz.search.page.settings import MOST_FINISHED, SearchSettings
-from qviz.search.predictor import PREDICTORS
-from qviz.search.workflow import SearchComparison, Workflow, comparison_study
+from qviz.search.methods import METHODS, PREDICTORS, label
+from qviz.search.page.settings import MOST_EXAMPLES, MOST_FINISHED, SearchSettings
+from qviz.search.workflow import SearchComparison, Workflow, comparison_study, numeric_hyperparameters
 from qviz.ui.plot import Plot
 from qviz.ui.text import Table, Text, column, row
 from qviz.ui.view import View
@@ -47,7 +47,7 @@ class SearchView(View):
             return
         self._describe(curves)
         plan = settings.model_dump(include=set(Workflow.__dataclass_fields__) - {"predictor"})
-        names = curves.hyperparameters.select_dtypes(["number", "bool"]).columns
+        names = numeric_hyperparameters(curves).columns
         self.page.describe("use_hyperparameters", note=", ".join(map(str, names[:12])), hidden=names.empty)
         plan["use_hyperparameters"] &= not names.empty
         each = range(settings.seed, settings.seed + seeds)
@@ -71,14 +71,12 @@ class SearchView(View):
 
     def _describe(self, curves: Curves) -> None:
         runs, failed = len(curves.scores), np.isinf(curves.losses[:, -1]).sum()
-        notes: list[Any] = [
-            f"{runs:,} runs of {curves.epochs[-1]:,} {curves.unit}s; "
-            f"{'lower' if curves.minimize else 'higher'} is better",
-            failed and f"Failed, by stopping early or diverging: {failed:,}",
-            curves.credit,
-        ]
-        self.page.describe("dataset", note=". ".join(filter(None, notes)) + ".")
-        self.page.describe("train", high=min(runs - 1, 80))
+        better = "lower" if curves.minimize else "higher"
+        note = f"{runs:,} runs of {curves.epochs[-1]:,} {curves.unit}s; {better} is better."
+        note += f" Failed, by stopping early or diverging: {failed:,}." if failed else ""
+        note += f" {curves.credit}." if curves.credit else ""
+        self.page.describe("dataset", note=note)
+        self.page.describe("train", high=min(runs - 1, MOST_EXAMPLES))
         self.page.describe("finish", high=min(max(runs, self.page.settings.finish), MOST_FINISHED))
 
 
@@ -139,13 +137,13 @@ class MethodsView(SearchView):
             "epochs": (f"{unit.capitalize()}s spent", ",.0f"),
         }
         rows = [
-            [figures.label(method), *(format(values[name], form) for name, (_, form) in forms.items())]
+            [label(method), *(format(values[name], form) for name, (_, form) in forms.items())]
             for method, values in standings.iterrows()
         ]
         self.table.show(
             ["Method", *(heading for heading, _ in forms.values())],
-            [*rows, *([figures.label(name), why] for name, why in comparison.skipped.items())],
+            [*rows, *([label(name), why] for name, why in comparison.skipped.items())],
             title=f"Every method with the same {unit}s to spend, best first",
             caption=_EXPLAINED,
-            colours=[figures.METHODS[name][1] for name in (*standings.index, *comparison.skipped)],
+            colours=[METHODS[name][1] for name in (*standings.index, *comparison.skipped)],
         )
