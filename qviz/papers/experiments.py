@@ -114,14 +114,13 @@ def predict_forty_splits() -> Result:
     for method in ("emulator", "anneal"):
         label = result.experiment.label(method)
         rows.append(_row(result, f"Q-SVR, {label}", published["QPU"], method))
-        rows.append(Row(name := f"pQSVR, {label}", published["pQSVR"], result.mean(name)))
+        rows.append(Row(f"pQSVR, {label}", published["pQSVR"], result.mean(f"pQSVR, {label}")))
     rows.append(_row(result, "Least squares", published["least squares"], "least-squares"))
     rows.append(Row(HYBRID, published["hybrid"], result.mean(HYBRID)))
     for method in ("tuned-svr", "emulator", "anneal", HYBRID):
         said = PICTURE if method == "tuned-svr" else "slightly above SVR"
-        rows.append(
-            Row(f"Best R²: {result.experiment.label(method)}", said, max(result.values(method).values()))
-        )
+        best = max(result.values(method).values())
+        rows.append(Row(f"Best R²: {result.experiment.label(method)}", said, best))
     return Result([regression.scores(result)], rows)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,18 +85,18 @@ def chain_sweeps(experiment: Experiment) -> Iterator[ChainSweep]:
     automatic = auto_chain_strength(problem)
     markers = {name: strength / automatic for name, strength in chain_markers(problem).items()}
     result = ChainSweep(automatic, markers, len(splits), _mean(1, [fit.runs[0] for fit in controls]))
-    runs: list[Run] = []
-    for factor, index in track(list(product(_FACTORS, splits)), "Sweeping"):
+    for factor in track(_FACTORS, "Sweeping"):
         varied = experiment.changed(chain_factor=factor, chain_strength=None, chain_mult=None)
-        try:
-            runs.append(varied.run("emulator", index, "validation").runs[0])
-        except NoReads:
-            runs.append(Run(index, "emulator"))
-        if index == splits[-1]:
-            result = replace(result, points=(*result.points, _mean(factor, runs)))
-            runs = []
-        # After every fit, so that a page can answer a slider in between.
-        yield result
+        runs = []
+        for index in track(splits, "Sweeping"):
+            # Before every fit, so that a page can answer a slider in between.
+            yield result
+            try:
+                runs.append(varied.run("emulator", index, "validation").runs[0])
+            except NoReads:
+                runs.append(Run(index, "emulator"))
+        result = replace(result, points=(*result.points, _mean(factor, runs)))
+    yield result
 
 
 def inspect_chains(X: ArrayLike, y: ArrayLike, **options: Any) -> Inspection:

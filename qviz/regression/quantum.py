@@ -16,7 +16,7 @@ from scipy.optimize import minimize_scalar
 
 from qviz import limits
 from qviz.annealing import Problem
-from qviz.runtime import checkpoint, track
+from qviz.runtime import checkpoint, serial_blas, track
 
 MOST_BITS = 8
 LONGEST_TIME = 10_000
@@ -84,10 +84,12 @@ def quantum_anneal(problem: Problem, times: Sequence[float] = TIMES) -> QuantumA
         return lowest[best_states] - lowest[0]
 
     progress = np.linspace(0, 1, 41)
-    spectrum = np.array([levels(s) for s in progress])
-    near = progress[np.argmin(spectrum[:, best_states] - spectrum[:, 0])]
-    least = minimize_scalar(gap, bounds=np.clip([near - progress[1], near + progress[1]], 0, 1))
-    chances = [_final_chances(energies, bits, time)[best].sum() for time in track(times, "Solving")]
+    # On matrices this small, BLAS's threads cost several times what they save.
+    with serial_blas:
+        spectrum = np.array([levels(s) for s in progress])
+        near = progress[np.argmin(spectrum[:, best_states] - spectrum[:, 0])]
+        least = minimize_scalar(gap, bounds=np.clip([near - progress[1], near + progress[1]], 0, 1))
+        chances = [_final_chances(energies, bits, time)[best].sum() for time in track(times, "Solving")]
     return QuantumAnneal(
         progress, spectrum, best_states, len(bits), least.fun, least.x, np.array(times), np.array(chances)
     )
@@ -105,9 +107,15 @@ def _final_chances(energies: np.ndarray, bits: np.ndarray, time: float) -> np.nd
     cost = energies.reshape(shape)
     driver = (2 * bits.sum(axis=1) - count).reshape(shape)
     steps = max(math.ceil(time / _LONGEST_STEP), 20)
-    state = np.full(shape, len(bits) ** -0.5, complex)
-    for s in (np.arange(steps) + 0.5) / steps:
-        half_turn = np.exp(-0.5j * time / steps * s * cost)
-        turn = np.exp(-1j * time / steps * (1 - s) * driver)
-        state = half_turn * (left @ (turn * (left @ (half_turn * state) @ right)) @ right)
+    step = time / steps
+    # Each step is half a turn by E, a turn by ΣX and another half by E. Neighbouring halves are merged, so
+    # only the first stands alone; the last is left too long, which changes phases but no probability.
+    state = np.exp(-0.25j * step / steps * cost) / math.sqrt(len(bits))
+    # Both angles are linear in s, so a product gives each step's phases from the last one's.
+    cost_turn = cost_change = np.exp(-1j * step / steps * cost)
+    driver_turn = np.exp(-1j * step * (1 - 0.5 / steps) * driver)
+    driver_change = np.exp(1j * step / steps * driver)
+    for _ in range(steps):
+        state = cost_turn * (left @ (driver_turn * (left @ state @ right)) @ right)
+        cost_turn, driver_turn = cost_turn * cost_change, driver_turn * driver_change
     return np.abs(state.ravel()) ** 2

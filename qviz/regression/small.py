@@ -9,7 +9,7 @@ from qviz.annealing import Encoding, Problem, Reads, auto_chain_strength, solve
 from qviz.annealing.embedding import Embedding
 from qviz.kernels.expansion import gram
 from qviz.regression.toy import noisy_wave
-from qviz.svm.combining import TrainingSet
+from qviz.svm.dual import Dual
 from qviz.svm.qsvr import QSVR
 
 FILM_ROWS = 8
@@ -31,7 +31,7 @@ class SmallFit:
         self.x, self.y = np.asarray(x, float), np.asarray(y, float)
         self.model = QSVR(scale=False, **parameters)
         self.problem = self.model.formulate(self.x[:, None], self.y)
-        self._rows = TrainingSet(self.bumps(self.x), self.y, self.model.epsilon, self.model.C_)
+        self._rows = self.model.problem_.rows
 
     def bumps(self, at: np.ndarray) -> np.ndarray:
         """Return each point's kernel bump of height 1, as a row of values."""
@@ -39,8 +39,7 @@ class SmallFit:
 
     def heights(self, bits: ArrayLike) -> np.ndarray:
         """Return d = α − α̂, the height of each point's bump."""
-        alpha, alpha_hat = np.split(self.problem.encoding.decode(np.asarray(bits)), 2, axis=-1)
-        return alpha - alpha_hat
+        return Dual.coefficients(self.problem.encoding.decode(np.asarray(bits)))
 
     def bias(self, bits: ArrayLike) -> np.ndarray:
         return self._rows.bias(self.heights(bits))
@@ -181,9 +180,8 @@ def triangle_reads(
     strength = auto_chain_strength(TRIANGLE) if chain_strength is None else chain_strength
     draw = emulate(TRIANGLE.ising, TRIANGLE_READS, random_state, strength, embedding=SQUARE, **settings)
     info = draw.info or {}
-    reads = Reads(
-        TRIANGLE, (draw.states > 0).astype(np.int8), np.ones(TRIANGLE_READS, int), 0.0, draw.breaks, info
-    )
+    bits, counts = (draw.states > 0).astype(np.int8), np.ones(TRIANGLE_READS, int)
+    reads = Reads(TRIANGLE, bits, counts, seconds=0.0, breaks=draw.breaks, info=info)
     best = np.isclose(reads.energies, solve(TRIANGLE, "exact").energies.min())
     couplers = SQUARE.program(TRIANGLE.ising, strength).J / info["scale"]
     return TriangleReads(reads, info["spins"], couplers, best)

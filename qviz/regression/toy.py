@@ -32,5 +32,4 @@ def fit_toy(rows: int = 20, random_state: int = 0, **parameters: Any) -> ToyFit:
     """Fit a `QSVR` and its matching SVR to noisy points of one period of a sine."""
     x, y = noisy_wave(rows, random_state)
     model = QSVR(random_state=random_state, **parameters).fit(x[:, None], y)
-    svr = bounded_svr(model)
-    return ToyFit(x, y, model, svr.fit(x[:, None], y))
+    return ToyFit(x, y, model, bounded_svr(model).fit(x[:, None], y))

@@ -1,3 +1,4 @@
+import dimod
 import numpy as np
 import pytest
 from plotly.graph_objects import Figure
@@ -60,6 +61,14 @@ def test_histograms_count_the_reads_and_none_is_under_the_bound():
     )
     assert len(drawn.data) == 4
     assert drawn.data[1].customdata.sum() == 64
+
+
+def test_a_users_sampler_has_the_same_colour_in_the_histograms_as_in_a_comparison():
+    options = {"samplers": {"Mine": dimod.RandomSampler()}, "train_size": 4, "splits": 1}
+    bars = Figure(figures.histograms(inspect_chains(X, Y, **options)))
+    boxes = Figure(qviz.regression.figures.scores(qviz.compare(X, Y, **options)))
+    [bar], [box] = (drawn.select_traces({"name": "Mine"}) for drawn in (bars, boxes))
+    assert bar.marker.color == box.marker.color
 
 
 def test_too_large_a_problem_leaves_the_other_samplers_running():

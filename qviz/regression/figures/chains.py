@@ -11,13 +11,9 @@ from qviz.annealing.embedding import pegasus
 from qviz.plotting.style import BLUE, GREY, INK, RED, Figure, axis, colour, dots, figure, line, plain, strands
 from qviz.regression.chains import ChainSweep, Inspection
 from qviz.regression.experiment import CONTROL
+from qviz.regression.figures.comparison import method_colour
 
 _BINS = 70
-_NAMED_CONTROL: dict[str, Any] = {
-    "mode": "lines+text",
-    "text": ["<br>Random bits", ""],
-    "textposition": "bottom right",
-}
 _TITLES = {"mean_energy": "Mean energy", "chain_breaks": "Broken chains", "r2": "Validation R²"}
 
 
@@ -60,10 +56,13 @@ def chip(result: Inspection, rank: int = 0) -> Figure:
     traces = [dots(x, y, "Qubit", GREY, 1.5, opacity=0.5, hoverinfo="skip")]
     caption = result.failures.get("emulator", "")
     chains: dict[str, Any] = {"variable": [], "qubits": [], "broken": []}
+    used: Any = slice(None)
     if reads := result.reads.get("emulator"):
-        row = np.argsort(reads.energies, kind="stable")[rank % len(reads)]
-        broken = reads.info["broken_chains"][row]
-        lengths = np.bincount(reads.info["embedding"].owners)
+        rank %= len(reads)
+        row = np.argsort(reads.energies, kind="stable")[rank]
+        broken, embedding = reads.info["broken_chains"][row], reads.info["embedding"]
+        used = embedding.qubits
+        lengths = np.bincount(embedding.owners)
         chains = {"variable": np.arange(len(broken)), "qubits": lengths, "broken": broken}
         traces += [
             _chains(reads, ~broken, "Whole chain", BLUE, 0.8),
@@ -71,14 +70,13 @@ def chip(result: Inspection, rank: int = 0) -> Figure:
             line([], [], "One chain", INK, width=4, meta="picked", hoverinfo="skip", showlegend=False),
         ]
         caption = (
-            f"Read {rank % len(reads) + 1:,} of {len(reads):,} by energy ({reads.energies[row]:.4g}): "
-            f"{broken.sum()} of {len(broken)} chains are broken, on {len(reads.info['embedding'].qubits):,} "
+            f"Read {rank + 1:,} of {len(reads):,} by energy ({reads.energies[row]:.4g}): "
+            f"{broken.sum()} of {len(broken)} chains are broken, on {len(used):,} "
             f"qubits. Over all reads, {reads.chain_break_fraction:.1%} break at a strength of "
             f"{result.strength:,.4g}. Point at a chain to pick it out. {reads.info.get('pruned', '')}"
         )
     bare = {"showticklabels": False, "showgrid": False, "zeroline": False, "constrain": "domain"}
     # The view starts on the qubits in use.
-    used = reads.info["embedding"].qubits if reads else slice(None)
     across, along = ([np.nanmin(at[used]) - 0.03, np.nanmax(at[used]) + 0.03] for at in (x, y))
     return figure(
         traces,
@@ -127,37 +125,33 @@ def histograms(result: Inspection) -> Figure:
     2
     """
     reads = {name: result.reads[name] for name in result.experiment.samplers if name in result.reads}
+    label = result.experiment.label
     # Random bits have a tail so long that it would squeeze every other sampler into one bin.
     top = max(np.quantile(each.energies, 0.25 if name == CONTROL else 0.8) for name, each in reads.items())
     edges = np.linspace(result.bound, result.bound + 1.05 * (top - result.bound or 1), _BINS + 1)
     middles = (edges[1:] + edges[:-1]) / 2
+    # The table's last bin is open to the right.
+    spans = {"energy": np.r_[middles, np.nan], "energy_from": edges, "energy_to": np.r_[edges[1:], np.nan]}
     traces, bins = [], []
-    hidden = 0
     for row, (name, each) in enumerate(reversed(reads.items())):
         counts = np.histogram(each.energies.clip(result.bound), edges, weights=each.counts)[0]
         beyond = each.counts.sum() - counts.sum()
-        hidden += beyond
-        columns = {
-            "energy": np.r_[middles, np.nan],
-            "energy_from": edges,
-            "energy_to": np.r_[edges[1:], np.nan],
-        }
-        bins.append(pd.DataFrame({"sampler": name, **columns, "reads": np.r_[counts, beyond]}))
+        bins.append(pd.DataFrame({"sampler": name, **spans, "reads": np.r_[counts, beyond]}))
         traces.append(
-            {"type": "bar", "name": plain(result.experiment.label(name)), "marker": {"color": colour(name)}}
+            {"type": "bar", "name": plain(label(name)), "marker": {"color": method_colour(name)}}
             | {"x": middles, "y": 0.85 * counts / max(counts.max(), 1), "base": row}
             | {"customdata": counts, "hovertemplate": "%{customdata} reads near %{x:.3g}"}
         )
     best = min(reads, key=lambda name: reads[name].energies.min())
     caption = (
         f"No read can go under {result.bound:.4g}, the minimum for continuous α. The lowest is "
-        f"{reads[best].energies.min():.4g}, from {result.experiment.label(best)}."
+        f"{reads[best].energies.min():.4g}, from {label(best)}."
     )
-    if hidden:
+    if hidden := sum(table.reads.iloc[-1] for table in bins):
         caption += f" {hidden:,} reads lie further right."
     for name, why in result.failures.items():
         if name != "emulator":  # whose failure is the chip's caption
-            caption += f" {result.experiment.label(name)}: {why.partition('. ')[0]}."
+            caption += f" {label(name)}: {why.partition('. ')[0]}."
     names = {"tickvals": np.arange(len(traces)) + 0.4, "ticktext": [trace["name"] for trace in traces]}
     return figure(
         traces,
@@ -207,14 +201,19 @@ def chain_sweep(
         raise ValueError(f"There is no measure {measure!r}. Choose from {', '.join(_TITLES)}.")
     frame = result.frame.astype(float)
     hover = "%{x:.2g}×: energy %{customdata[0]:.3g}, %{customdata[1]:.0%} broken, R² %{customdata[2]:.2f}"
-    curve = line(frame.factor, frame[measure], "Emulator", colour("emulator"), width=3, mode="lines+markers")
-    traces = [curve | {"customdata": frame[list(_TITLES)], "hovertemplate": f"{hover}<extra></extra>"}]
+    hover += "<extra></extra>"
+    factors, measures = frame.factor.to_numpy(), frame[list(_TITLES)].to_numpy()
+    curve = line(factors, frame[measure].to_numpy(), "Emulator", colour("emulator"), width=3)
+    traces = [curve | {"mode": "lines+markers", "customdata": measures, "hovertemplate": hover}]
     if np.isfinite(level := getattr(result.control, measure)):
-        traces.append(line([0.035, 29], [level] * 2, "Random bits", GREY, "dash", **_NAMED_CONTROL))
+        named = {"mode": "lines+text", "text": ["<br>Random bits", ""], "textposition": "bottom right"}
+        traces.append(line([0.035, 29], [level] * 2, "Random bits", GREY, "dash") | named)
         frame[f"random_bits_{measure}"] = level
     marks = [(at, name, GREY) for name, at in result.markers.items()]
     if current:
         marks.append((current / result.automatic, "Now", INK))
+    # Each name is a line lower than the last, so that they cannot collide.
+    shapes = [_marker(at, "<br>" * row + name, ink, at > 3) for row, (at, name, ink) in enumerate(marks, 1)]
     ticks = {"tickvals": [0.1, 1, 10], "ticktext": ["0.1×", "1×", "10×"]}
     return figure(
         traces,
@@ -223,10 +222,7 @@ def chain_sweep(
         table=lambda: frame.rename(columns={"factor": "chain_factor"}),
         xaxis=axis("Chain strength ÷ automatic", type="log", range=[-1.5, 1.5], **ticks),
         yaxis=axis(_TITLES[measure], tickformat=".0%" if measure == "chain_breaks" else ""),
-        # Each name is a line lower than the last, so that they cannot collide.
-        shapes=[
-            _marker(at, "<br>" * row + name, ink, at > 3) for row, (at, name, ink) in enumerate(marks, 1)
-        ],
+        shapes=shapes,
         annotations=[_side("← Weak: chains break", 0), _side("Strong: noise wins →", 1)],
         margin={"t": 24},
         showlegend=False,
@@ -256,7 +252,5 @@ def _marker(x: float, name: str, ink: str, to_the_left: bool = False) -> dict[st
     side = "right" if to_the_left else "left"
     label = {"text": name, "textposition": "end", "textangle": 0, "xanchor": side, "yanchor": "top"}
     shape = {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper"}
-    return shape | {
-        "line": {"color": ink, "width": 1, "dash": "dot"},
-        "label": label | {"font": {"size": 10}},
-    }
+    stroke = {"color": ink, "width": 1, "dash": "dot"}
+    return shape | {"line": stroke, "label": label | {"font": {"size": 10}}}

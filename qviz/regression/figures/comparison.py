@@ -1,6 +1,5 @@
 """Figures of a comparison of regressors."""
 
-from itertools import product
 from typing import Any
 from zlib import crc32
 
@@ -18,6 +17,7 @@ LOWEST_R2 = -0.25
 """Axes stop here: least squares on 20 rows can score −100, which would flatten everything else."""
 MEASURES = {"r2": "R² on test rows", "mse": "MSE on test rows"}
 _WHISKERS = {"color": INK, "thickness": 1, "width": 2}
+_POINTS = {"boxpoints": "all", "pointpos": 0, "jitter": 0.5, "hoveron": "points", "line": {"width": 1}}
 _CLASSICAL = {
     "tuned-svr": "#8F7EE7",
     "least-squares": "#A6761D",
@@ -55,23 +55,15 @@ def scores(results: pd.DataFrame | Comparison) -> Figure:
     'R² over paired splits'
     """
     result = Comparison.of(results)
-    experiment = result.experiment
-    values = {method: np.fromiter(result.values(method).values(), float) for method in experiment.methods}
-    everything = np.concatenate(list(values.values()))
+    methods = result.experiment.methods
+    everything = np.array([r2 for method in methods for r2 in result.values(method).values()])
     shown = everything[everything > LOWEST_R2] if (everything > LOWEST_R2).any() else everything
     low, high = (shown.min(), shown.max()) if len(shown) else (0, 1)
     margin, hidden = 0.05 * (high - low) + 0.005, len(everything) - len(shown)
     caption = "Each point is one split, and every method gets the same splits. " + _verdict(result)
     caption += f" Off the scale, under {LOWEST_R2}: {hidden} of the scores." if hidden else ""
-    return figure(
-        [_box(experiment, method, each) for method, each in values.items()],
-        "R² over paired splits",
-        caption,
-        xaxis=axis(MEASURES["r2"], range=[low - margin, high + margin]),
-        yaxis=_rows(experiment, experiment.methods),
-        table=lambda: _by_split(result, experiment.methods, "r2"),
-        showlegend=False,
-    )
+    xaxis = axis(MEASURES["r2"], range=[low - margin, high + margin])
+    return _boxes(result, methods, "r2", "R² over paired splits", caption, xaxis)
 
 
 def energies(results: pd.DataFrame | Comparison) -> Figure:
@@ -97,23 +89,15 @@ def energies(results: pd.DataFrame | Comparison) -> Figure:
     """
     result = Comparison.of(results)
     experiment = result.experiment
-    values = {m: np.fromiter(result.values(m, "energy").values(), float) for m in experiment.samplers}
     caption = "Lower is better, and all bits off have energy 0. Unlike R², energy judges the sampler alone."
     caption += " Each sampler was tuned, so their QUBOs may differ." if experiment.searches else ""
-    if (method := result.main) in values and len(values.get(CONTROL, ())):
+    if (method := result.main) in experiment.samplers and result.values(CONTROL, "energy"):
         caption += (
             f" The best of {experiment.model.num_reads:,} reads averages {result.mean(method, 'energy'):.2f}"
             f" for {experiment.label(method)} and {result.mean(CONTROL, 'energy'):.2f} for random bits."
         )
-    return figure(
-        [_box(experiment, method, each) for method, each in values.items()],
-        "Lowest energy found",
-        caption,
-        xaxis=axis("Energy of the best read"),
-        yaxis=_rows(experiment, list(values)),
-        table=lambda: _by_split(result, list(values), "energy"),
-        showlegend=False,
-    )
+    xaxis = axis("Energy of the best read")
+    return _boxes(result, list(experiment.samplers), "energy", "Lowest energy found", caption, xaxis)
 
 
 def predicted(results: pd.DataFrame | Comparison, target: str = "target") -> Figure:
@@ -145,15 +129,10 @@ def predicted(results: pd.DataFrame | Comparison, target: str = "target") -> Fig
     ends = np.array([truth.min(), truth.max()])
     traces = [line(ends, ends, "Perfect", GREY, "dot", 1.5, showlegend=False)]
     methods = [m for m in dict.fromkeys([result.main, *experiment.references]) if m in result.first]
+    symbols = dict.fromkeys(experiment.baselines, "circle-open") | {CONTROL: "x-thin-open"}
+    # The first method is drawn last, on top, but leads the legend.
     for rank, method in reversed(list(enumerate(methods))):
-        symbol = (
-            "x-thin-open"
-            if method == CONTROL
-            else "circle-open"
-            if method in experiment.baselines
-            else "circle"
-        )
-        look = plain(experiment.label(method)), method_colour(method), 6, symbol
+        look = plain(experiment.label(method)), method_colour(method), 6, symbols.get(method, "circle")
         traces.append(dots(truth, result.first[method].predicted, *look, legendrank=rank))
     found = "; ".join(f"{experiment.label(m)} {result.first[m].runs[0].r2:.3f}" for m in methods)
     name = plain(target) + (" (quantile)" if splits.protocol == "report" else "")
@@ -190,40 +169,33 @@ def rules(results: pd.DataFrame | Comparison, measure: str = "r2") -> Figure:
     >>> qviz.regression.figures.rules(results)["layout"]["meta"]["title"]
     'Combination rule by sampler'
     """
+    if measure not in MEASURES:
+        raise ValueError(f"There is no measure {measure!r}. Choose from {', '.join(MEASURES)}.")
     result = Comparison.of(results)
     experiment = result.experiment
-    ranges = []
-    traces: list[dict[str, Any]] = []
-    scored = {
-        run.rule or experiment.model.combine for run in result.runs if run.sampler in experiment.samplers
-    }
+    annealed = [run for run in result.runs if run.sampler in experiment.samplers]
+    scored = {run.rule or experiment.model.combine for run in annealed}
     names = [rule for rule in RULES if rule in scored]
     labels = [RULES[rule] for rule in names]
+    traces, ranges, table = [], [], []
     for method in experiment.samplers:
-        table = np.array([list(result.values(method, measure, rule).values()) for rule in names])
-        if not table.size:
-            continue
-        means = table.mean(axis=1)
-        ranges.append(f"{experiment.label(method)} {means.min():.3g} to {means.max():.3g}")
-        whiskers = {"array": table.max(axis=1) - means, "arrayminus": means - table.min(axis=1)}
-        traces.append(
-            {"type": "bar", "name": plain(experiment.label(method)), "x": means, "y": labels}
-            | {
-                "orientation": "h",
-                "marker": {"color": method_colour(method)},
-                "error_x": whiskers | _WHISKERS,
-            }
-        )
+        if rows := _by_rule(result, method, names, measure):
+            table += rows
+            _, _, means, least, greatest = map(np.array, zip(*rows, strict=True))
+            ranges.append(f"{experiment.label(method)} {means.min():.3g} to {means.max():.3g}")
+            whiskers = {"array": greatest - means, "arrayminus": means - least} | _WHISKERS
+            traces.append(_trace("bar", experiment, method, x=means, y=labels, error_x=whiskers))
     lowest = min((np.min(trace["x"]) for trace in traces), default=0)
     for method in list(experiment.baselines)[:1]:
+        table += _by_rule(result, method, [""], measure)
         level = np.full(len(labels), result.mean(method, measure))
-        traces.append(line(level, labels, experiment.label(method), method_colour(method), "dash"))
+        traces.append(line(level, labels, plain(experiment.label(method)), method_colour(method), "dash"))
     caption = "Bars are means and whiskers the worst and best split; all rules combine the same reads."
     caption += f" Across the rules: {'; '.join(ranges)}."
     caption += f" The axis stops at {LOWEST_R2}." if lowest < LOWEST_R2 else ""
-    caption += (
-        " An ensemble's members pick their own rules." if hasattr(experiment.model, "block_size") else ""
-    )
+    if hasattr(experiment.model, "block_size"):
+        caption += " An ensemble's members pick their own rules."
+    columns = ["sampler", "rule", f"mean_{measure}", f"least_{measure}", f"greatest_{measure}"]
     span = {"range": [np.clip(1.1 * lowest, LOWEST_R2, 0), 1]} if measure == "r2" else {}
     return figure(
         traces,
@@ -231,24 +203,14 @@ def rules(results: pd.DataFrame | Comparison, measure: str = "r2") -> Figure:
         caption,
         xaxis=axis(MEASURES[measure], **span),
         yaxis=axis("Rule for combining reads", type="category", range=[len(labels) - 0.5, -0.5]),
-        table=lambda: [
-            {"sampler": method, "rule": rule, f"mean_{measure}": np.mean(found)}
-            | {f"least_{measure}": min(found), f"greatest_{measure}": max(found)}
-            for method, rule in [
-                *product(experiment.samplers, names),
-                *product(list(experiment.baselines)[:1], [""]),
-            ]
-            if (found := list(result.values(method, measure, rule).values()))
-        ],
+        table=lambda: pd.DataFrame(table, columns=columns),
     )
 
 
-def _by_split(result: Comparison, methods: list[str], measure: str) -> list[dict[str, Any]]:
-    return [
-        {"sampler": method, "split": split, measure: value}
-        for method in methods
-        for split, value in result.values(method, measure).items()
-    ]
+def _by_rule(result: Comparison, method: str, names: list[str], measure: str) -> list[tuple[Any, ...]]:
+    """Return the method, the rule, and the mean, least and greatest score, for each rule that has scores."""
+    found = {rule: list(result.values(method, measure, rule).values()) for rule in names}
+    return [(method, rule, np.mean(each), min(each), max(each)) for rule, each in found.items() if each]
 
 
 def _verdict(result: Comparison) -> str:
@@ -268,15 +230,24 @@ def _verdict(result: Comparison) -> str:
     return "; ".join(clauses) + "."
 
 
-def _box(experiment: Experiment, method: str, values: np.ndarray) -> dict[str, Any]:
-    return (
-        {"type": "box", "name": plain(experiment.label(method)), "x": values, "orientation": "h"}
-        | {"boxpoints": "all", "pointpos": 0, "jitter": 0.5, "hoveron": "points", "line": {"width": 1}}
-        | {"marker": {"color": method_colour(method), "size": 5 if len(values) < 50 else 3}}
-    )
+def _trace(kind: str, experiment: Experiment, method: str, **options: Any) -> dict[str, Any]:
+    """Return a method's horizontal box or bars."""
+    name, marker = plain(experiment.label(method)), {"color": method_colour(method)}
+    return {"type": kind, "name": name, "orientation": "h", "marker": marker, **options}
 
 
-def _rows(experiment: Experiment, methods: list[str]) -> dict[str, Any]:
-    """Return an axis on which each method has its row from the start, so that nothing jumps."""
-    labels = [plain(experiment.label(method)) for method in methods]
-    return {"type": "category", "categoryarray": labels, "range": [len(labels) - 0.5, -0.5]}
+def _boxes(
+    result: Comparison, methods: list[str], measure: str, title: str, caption: str, xaxis: dict[str, Any]
+) -> Figure:
+    """Return a row for each method, with its value on every split as a point on a box."""
+    traces, table = [], []
+    for method in methods:
+        values = result.values(method, measure)
+        box = _trace("box", result.experiment, method, x=np.array([*values.values()]), **_POINTS)
+        box["marker"]["size"] = 5 if len(values) < 50 else 3
+        traces.append(box)
+        table += [{"sampler": method, "split": split, measure: value} for split, value in values.items()]
+    # Each method has its row from the start, so that nothing jumps.
+    labels = [box["name"] for box in traces]
+    yaxis = {"type": "category", "categoryarray": labels, "range": [len(labels) - 0.5, -0.5]}
+    return figure(traces, title, caption, table=lambda: table, xaxis=xaxis, yaxis=yaxis, showlegend=False)

@@ -27,6 +27,7 @@ from qviz.svm.qsvr import QSVR
 MOST_BITS_SHOWN = 360
 MOST_LEVELS_SHOWN = 64
 MOST_READS_SHOWN = 30
+_NO_GRID = {"showgrid": False, "zeroline": False}
 
 
 def qubo(problem: Problem) -> Figure:
@@ -55,22 +56,19 @@ def qubo(problem: Problem) -> Figure:
     stride = math.ceil(count / MOST_BITS_SHOWN)
     thinned = f" One bit in {stride} is drawn." if stride > 1 else ""
     bits = np.arange(0, count, stride)
-    heat: dict[str, Any] = {"type": "heatmap", "x": bits, "y": bits, "z": np.float32(Q[::stride, ::stride])}
+    rows, columns = np.meshgrid(bits, bits, indexing="ij")
+    heat: dict[str, Any] = {"type": "heatmap", "x": bits, "y": bits, "z": np.float32(Q[rows, columns])}
     heat |= {"zmin": -reach, "zmax": reach, "colorbar": {"title": {"text": "Q"}, "thickness": 12}}
     heat["colorscale"] = [[0, BLUE], [0.5, "rgba(160,160,160,0)"], [1, RED]]
     return figure(
         [heat],
         "The QUBO of the table",
         f"The same recipe gives {count:,} bits. Blue rewards two bits for being on together, and orange "
-        "penalises them. These couplers run from "
-        f"{couplers.min():.2g} to {couplers.max():.2g} in size, and a chip must resolve them all.{thinned}",
-        table=lambda: {
-            "row_bit": np.repeat(bits, len(bits)),
-            "column_bit": np.tile(bits, len(bits)),
-            "Q": Q[::stride, ::stride].ravel(),
-        },
-        xaxis=axis("Bit: those of α, then those of α̂", showgrid=False, zeroline=False),
-        yaxis=axis("Bit", range=[count - 0.5, -0.5], showgrid=False, zeroline=False),
+        f"penalises them. These couplers run from {couplers.min():.2g} to {couplers.max():.2g} in size, "
+        f"and a chip must resolve them all.{thinned}",
+        table=lambda: {"row_bit": rows.ravel(), "column_bit": columns.ravel(), "Q": Q[rows, columns].ravel()},
+        xaxis=axis("Bit: those of α, then those of α̂", **_NO_GRID),
+        yaxis=axis("Bit", range=[count - 0.5, -0.5], **_NO_GRID),
     )
 
 
@@ -105,21 +103,16 @@ def levels(model: QSVR) -> Figure:
         dots(place, best.values[0, order], "Lowest-energy read", colour(model.sampler), 5),
     ]
     miss = np.abs(alpha[:, None] - steps).min(axis=1).max()
+    placeless = {"name": "Can be encoded", "x": np.full(len(drawn), np.nan), "y": drawn}
     return figure(
         traces,
         "What K and B can encode",
         f"K = {len(model.problem_.encoding.weights)} and B = {model.B:g} give {len(steps)} values up to "
-        f"C = {model.C_:.3g}, which miss "
-        f"the continuous α by up to {miss:.2g}. No read can go under an energy of {bound:.3f}; "
-        f"{describe(model.sampler).label} reached {best.energies[0]:.3f}.",
-        table=lambda: points(
-            [{"name": "Can be encoded", "x": drawn * np.nan, "y": drawn}, *traces[1:]],
-            "series",
-            "place",
-            "value",
-        ),
-        xaxis=axis("Each α and α̂, in order of the continuous value", showgrid=False, zeroline=False),
-        yaxis=axis("Value", showgrid=False, zeroline=False),
+        f"C = {model.C_:.3g}, which miss the continuous α by up to {miss:.2g}. No read can go under an "
+        f"energy of {bound:.3f}; {describe(model.sampler).label} reached {best.energies[0]:.3f}.",
+        table=lambda: points([placeless, *traces[1:]], "series", "place", "value"),
+        xaxis=axis("Each α and α̂, in order of the continuous value", **_NO_GRID),
+        yaxis=axis("Value", **_NO_GRID),
     )
 
 
@@ -138,7 +131,7 @@ def toy(fit: ToyFit) -> Figure:
         line(x, curve, plain(describe(model.sampler).label), shade, width=2),
         dots(fit.x, fit.y, "Training points", RED, 8),
     ]
-    if not fit.svr.regressor_.fit_status_:
+    if fit.svr.regressor_.fit_status_ == 0:  # The SVR converged.
         traces.insert(3, line(x, fit.svr.predict(x[:, None]), "SVR, matching C", colour("classical"), "dash"))
 
     def table() -> dict[str, np.ndarray]:

@@ -36,8 +36,7 @@ def quantum_levels(anneal: QuantumAnneal) -> Figure:
         traces,
         f"A quantum anneal of {anneal.states.bit_length() - 1} bits",
         "Solved exactly on this computer. The qubits start in the lowest energy level, and can jump out "
-        "of it where the next comes close. That gap "
-        f"is {anneal.gap:.3g} at s = {anneal.gap_at:.2f}.",
+        f"of it where the next comes close. That gap is {anneal.gap:.3g} at s = {anneal.gap_at:.2f}.",
         table=lambda: (
             {"s": s, "gap": anneal.gap, "gap_at": anneal.gap_at}
             | {f"level_{number}": level for number, level in enumerate(above)}
@@ -78,8 +77,7 @@ def quantum_chance(anneal: QuantumAnneal) -> Figure:
         "Slower is surer",
         f"A sudden anneal is a guess, right {guess:.1%} of the time. Success needs far longer than "
         f"1/gap² = {max(anneal.gap, 1e-9) ** -2:,.0f}: at time {anneal.times[longest]:g} the chance is "
-        f"{anneal.chances[longest]:.0%}. "
-        "This has no heat or noise, so it is no model of a real chip.",
+        f"{anneal.chances[longest]:.0%}. This has no heat or noise, so it is no model of a real chip.",
         table=lambda: {"anneal_time": anneal.times, "chance": anneal.chances, "random_bits": guess},
         xaxis=axis("Anneal time, in natural units", type="log", dtick=1),
         yaxis=axis("Best answer", tickformat=".0%", range=[-0.05, 1.08]),

@@ -96,9 +96,10 @@ def _curve(fit: SmallFit, margin: float) -> dict[str, Any]:
 def _frames(film: Film) -> dict[str, Any]:
     """Return lists by run and then by frame, with each frame's bits as a text of 0 and 1."""
     runs = film.bits.swapaxes(0, 1)
+    digits = (runs + ord("0")).astype(np.uint8)
     return {
         "temperatures": film.temperatures.tolist(),
-        "bits": [["".join(map(str, frame)) for frame in run] for run in runs.tolist()],
+        "bits": [[frame.tobytes().decode() for frame in run] for run in digits],
         "energies": film.fit.energy(runs).round(4).tolist(),
         "biases": film.fit.bias(runs).round(3).tolist(),
     }

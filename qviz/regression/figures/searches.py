@@ -1,5 +1,6 @@
 """Figures of the searches for settings: sweeps and tuning."""
 
+from functools import partial
 from itertools import product
 from textwrap import wrap
 from typing import Any
@@ -54,34 +55,27 @@ def swept(
     caption = f"{measure}, over {len(experiment.splits)} splits. "
     fair = experiment.splits.protocol == "fair"
     caption += "No split tests on these rows." if fair else "This protocol leaks: other splits test on them."
-    best, cells = result.best(main), list(product(*result.grid.values()))
     caption += _unfinished(result)
+    best = result.best(main)
     if best and name_best and not _unfinished(result):
         where = ", ".join(f"{name} = {_short(value)}" for name, value in best.items())
         caption += f" Best for {experiment.label(main)}: {np.nanmax(result.means(main)):.3f} at {where}."
     caption += _blanks(result)
-
-    def table() -> list[dict[str, Any]]:
-        return [
-            dict(zip(result.grid, cell, strict=True)) | {"sampler": method, "mean_validation_r2": mean}
-            for method in ([main] if up else experiment.methods)
-            for cell, mean in zip(cells, result.means(method).ravel(), strict=True)
-        ]
-
+    means = {method: result.means(method) for method in ([main] if up else experiment.methods)}
+    table = partial(_by_cell, result, means, "mean_validation_r2")
     if up:
-        means = result.means(main).T
-        heat: dict[str, Any] = {"type": "heatmap", "z": means, "colorscale": _HEAT}
-        heat |= {"texttemplate": "%{z:.3f}", "textfont": {"color": "black"}} if max(means.shape) <= 12 else {}
+        heat = _heat(means[main], axes[across], axes[up[0]], _HEAT, "R² %{z:.4f}")
+        heat["colorbar"] = {"title": {"text": "R²"}}
+        if max(means[main].shape) <= 12:
+            heat["texttemplate"] = "%{z:.3f}"
         # One ruined cell would otherwise leave all the others the same colour.
-        if best and (top := np.nanmax(means)) - np.nanmin(means) > 0.3:
+        if best and (top := np.nanmax(means[main])) - np.nanmin(means[main]) > 0.3:
             heat |= {"zmin": top - 0.3, "zmax": top}
-        heat |= {"x": axes[across]["tickvals"], "y": axes[up[0]]["tickvals"], "hoverongaps": False}
-        heat |= {"hovertemplate": "R² %{z:.4f}<extra></extra>", "colorbar": {"title": {"text": "R²"}}}
         return figure([heat], "Sweep", caption, table=table, xaxis=axes[across], yaxis=axes[up[0]])
+    x = axes[across]["tickvals"]
     traces = [
-        dots(axes[across]["tickvals"], result.means(m), plain(experiment.label(m)), method_colour(m), 9)
-        | {"mode": "lines+markers"}
-        for m in experiment.methods
+        dots(x, y, plain(experiment.label(method)), method_colour(method), 9, mode="lines+markers")
+        for method, y in means.items()
     ]
     found = np.concatenate([trace["y"] for trace in traces])
     cut = (found < LOWEST_R2).any() and (found > LOWEST_R2).any()
@@ -129,19 +123,11 @@ def gaps(results: pd.DataFrame | Sweep, labels: dict[str, str] | None = None) ->
         name, number = plain(experiment.label(method)), str(place + 1) if place else ""
         wrapped = "<br>".join(map(plain, wrap(experiment.label(method), 12)))
         domain = [(place + 0.03) / len(leads), (place + 0.97) / len(leads)]
-        layout[f"xaxis{number}"] = across | axis(
-            f"{across['title']['text']}<br><b>{wrapped}</b>", domain=domain
-        )
-        text = [
-            ["" if np.isnan(gap) else "&lt; −1" if gap < -1 else f"{gap:+z.2f}" for gap in row]
-            for row in lead.T
-        ]
-        traces.append(
-            {"type": "heatmap", "name": name, "xaxis": f"x{number}", "z": lead.T, "hoverongaps": False}
-            | {"x": across["tickvals"], "y": up["tickvals"], "text": text, "texttemplate": "%{text}"}
-            | {"textfont": {"color": "black"}, "colorscale": _GAP, "zmin": -0.3, "zmax": 0.1}
-            | {"showscale": False, "hovertemplate": "%{z:+.3f}<extra></extra>"}
-        )
+        title = f"{across['title']['text']}<br><b>{wrapped}</b>"
+        layout[f"xaxis{number}"] = across | axis(title, domain=domain)
+        text = [[_gap_text(gap) for gap in row] for row in lead.T]
+        heat = _heat(lead, across, up, _GAP, "%{z:+.3f}") | {"zmin": -0.3, "zmax": 0.1, "showscale": False}
+        traces.append(heat | {"name": name, "xaxis": f"x{number}", "text": text, "texttemplate": "%{text}"})
     counts = [
         f"{experiment.label(method)} in {np.sum(lead > -0.05)} of {np.isfinite(lead).sum()}"
         for method, lead in leads.items()
@@ -150,17 +136,9 @@ def gaps(results: pd.DataFrame | Sweep, labels: dict[str, str] | None = None) ->
         f"Mean R² on validation rows minus that of {experiment.label(rival)}. Red cells trail it. "
         f"Cells within 0.05 of it or ahead: {'; '.join(counts)}."
     )
-    return figure(
-        traces,
-        "When does the sampler matter?",
-        caption + _unfinished(result) + _blanks(result),
-        table=lambda: [
-            dict(zip(result.grid, cell, strict=True)) | {"sampler": method, f"r2_minus_{rival}": gap}
-            for method, lead in leads.items()
-            for cell, gap in zip(product(*result.grid.values()), lead.ravel(), strict=True)
-        ],
-        **layout,
-    )
+    caption += _unfinished(result) + _blanks(result)
+    table = partial(_by_cell, result, leads, f"r2_minus_{rival}")
+    return figure(traces, "When does the sampler matter?", caption, table=table, **layout)
 
 
 def trials(tuned: Tuning) -> Figure:
@@ -191,9 +169,9 @@ def trials(tuned: Tuning) -> Figure:
     rival = np.full(len(scores), tuned.svr_score)
     symbols: Any = np.where(sound, "circle-open", "x-thin-open").tolist()
     settings = annealed.drop(columns=["r2", "energy"]).to_dict("records")
-    hover = {"hovertext": [plain(in_words(each)) for each in settings]}
+    hover = [plain(in_words(each)) for each in settings]
     traces = [
-        dots(numbers, scores, "Trial", method_colour("anneal"), 8, symbols, **hover),
+        dots(numbers, scores, "Trial", method_colour("anneal"), 8, symbols, hovertext=hover),
         line(numbers, best, "Best so far", method_colour("anneal")),
         line(numbers, rival, "SVR, tuned", method_colour("tuned-svr"), "dash"),
     ]
@@ -226,6 +204,28 @@ def _axes(result: Sweep, labels: dict[str, str] | None) -> dict[str, dict[str, A
         | {"ticktext": [plain(_short(value)) for value in values]}
         for name, values in result.grid.items()
     }
+
+
+def _heat(values: np.ndarray, across: dict, up: dict, colours: list, hover: str) -> dict[str, Any]:
+    """Return a heat map of values whose first axis runs across."""
+    cells = {"type": "heatmap", "x": across["tickvals"], "y": up["tickvals"], "z": values.T}
+    look = {"colorscale": colours, "textfont": {"color": "black"}}
+    return cells | look | {"hoverongaps": False, "hovertemplate": f"{hover}<extra></extra>"}
+
+
+def _gap_text(gap: float) -> str:
+    if np.isnan(gap):
+        return ""
+    return "&lt; −1" if gap < -1 else f"{gap:+z.2f}"
+
+
+def _by_cell(result: Sweep, values: dict[str, np.ndarray], column: str) -> list[dict[str, Any]]:
+    """Return a row for each method and cell, from each method's array over the grid."""
+    return [
+        dict(zip(result.grid, cell, strict=True)) | {"sampler": method, column: value}
+        for method, each in values.items()
+        for cell, value in zip(product(*result.grid.values()), each.ravel(), strict=True)
+    ]
 
 
 def _unfinished(result: Sweep) -> str:

@@ -1,13 +1,13 @@
 """Chains: a triangle on four qubits, then the table's sweep of strength, its embedding and its energies."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar
 
 import ipywidgets as widgets
 
 from qviz.annealing.chains import auto_chain_strength, chain_mult_unit
-from qviz.regression.chains import ChainSweep, Inspection, chain_sweeps, inspections
+from qviz.regression.chains import Inspection, chain_sweeps, inspections
 from qviz.regression.figures import chains as figures
 from qviz.regression.figures.scenes import triangle_scene
 from qviz.regression.page.lab import LabView
@@ -19,12 +19,8 @@ from qviz.ui.sketch import Scene, Sketch
 from qviz.ui.text import Text, column, row, toolbar
 
 
-def inspected(source: Source, table: Any, settings: RegressionSettings) -> Iterator[Inspection]:
-    return inspections(source.experiment(table, settings))
-
-
-def swept(source: Source, table: Any, settings: RegressionSettings) -> Iterator[ChainSweep]:
-    return chain_sweeps(source.experiment(table, settings))
+def on_table(study: Callable[..., Any], source: Source, table: Any, settings: RegressionSettings) -> Any:
+    return study(source.experiment(table, settings))
 
 
 def triangle(settings: RegressionSettings) -> Scene:
@@ -64,9 +60,9 @@ class ChainsView(LabView):
         settings = settings.replace(tune=False).without_unused()
         self.triangle.ask(triangle, settings)
         source, table = self.page.source, self.chosen_table()
-        self.reads.ask(inspected, source, table, settings)
+        self.reads.ask(on_table, inspections, source, table, settings)
         unswept = settings.replace(chain=1, chain_unit="chain_factor", samplers=("emulator",))
-        self.sweep.ask(swept, source, table, unswept)
+        self.sweep.ask(on_table, chain_sweeps, source, table, unswept)
         self.draw_sweep()
 
     def draw(self, result: Inspection) -> None:

@@ -60,7 +60,10 @@ def solved_quantum(xi: float) -> QuantumAnneal:
 
 
 def places(K: int) -> np.ndarray:
-    """Return each bit's place in the setting `toy_bits`. A change of K moves none of them."""
+    """Return each bit's place in the setting `toy_bits`, an integer that holds the three points' state.
+
+    Each of the six α and α̂ has `MOST_TOY_K` places, so that a change of K moves no bit.
+    """
     return np.arange(6 * MOST_TOY_K).reshape(6, MOST_TOY_K)[:, :K].ravel()
 
 
@@ -101,7 +104,8 @@ class QuboView(_OneModel):
         self.points.ask(solved_points, settings.toy_K, settings.B, settings.xi, settings.seed)
         if self.points.value:
             fit, rivals = self.points.value
-            self.sketch.show(bits_scene(fit, settings.toy_bits >> places(settings.toy_K) & 1, rivals))
+            bits = (settings.toy_bits >> places(settings.toy_K)) & 1
+            self.sketch.show(bits_scene(fit, bits, rivals))
         untuned = settings.replace(tune=False).without_unused()
         self.drawn.ask(first_split, self.page.source, self.chosen_table(), untuned, settings.shown_sampler)
 
@@ -139,8 +143,9 @@ class WaveView(_OneModel):
         self.annotate((settings.shown_sampler,))
         self.page.describe("shown_sampler", label="Sampler of the last figure")
         self.film.ask(filmed, settings.seed, K=settings.K, xi=settings.xi, epsilon=settings.epsilon)
-        self.quantum.ask(solved_quantum, settings.xi)
         self.drawn.ask(fitted_wave, settings.without_unused(), settings.shown_sampler)
+        # The worker takes requests in order, and this one is by far the slowest.
+        self.quantum.ask(solved_quantum, settings.xi)
 
     def draw_quantum(self, anneal: QuantumAnneal) -> None:
         self.levels.show(figures.quantum_levels(anneal))
