@@ -14,7 +14,7 @@ from qviz.ui.saving import Workspace
 from qviz.ui.state import State
 from qviz.ui.still import display_with_still
 from qviz.ui.tabs import Tabs
-from qviz.ui.text import Text, box
+from qviz.ui.text import Box, Button, Text
 
 _ORIENTATION = "Move a control, or follow “Try this”. Annealing is simulated unless you submit to a QPU."
 
@@ -48,9 +48,9 @@ class Explorer(widgets.Box):
         self._tabs = Tabs({name: entry.title for name, entry in PAGES.items()}, self._pick_page, len(PAGES))
         self._about, self._message = Text(), Text(kind="error")
         self.tour = Tour(self.open_page, self._message.show)
-        start = widgets.Button(description="Take the tour", tooltip="A guided class: predict, then see.")
-        start.add_class("qviz-start").on_click(lambda _: self.tour.start())
-        header = box("masthead", Text("qviz", "brand"), *self._tabs.bar, self._about, start)
+        start = Button(description="Take the tour", tooltip="A guided class: predict, then see.")
+        start.on_click(lambda _: self.tour.start())
+        header = Box("masthead", Text("qviz", "brand"), *self._tabs.bar, self._about, start)
         parts = [header, self._message, self.tour, self._tabs.stack]
         super().__init__(parts, _dom_classes=["qviz", "qviz-explorer"])
         name = link.opening_page() or "alignment"

@@ -14,7 +14,7 @@ class Tour(Bridge):
     """`open_page` shows a page by name, and `complain` shows a message."""
 
     _esm = script("terms.js", "sketch_svg.js", "tour_diagrams.js", "tour.js")
-    _css = static("style.css") + static("tour.css")
+    _css = static("tour.css")
     card = traitlets.Dict().tag(sync=True)
     """What the browser shows. It is empty outside the tour, and lacks the answer until the reveal."""
 

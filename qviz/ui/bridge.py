@@ -21,7 +21,8 @@ def script(*names: str) -> str:
 class Bridge(AnyWidget):
     """A widget whose browser side sends `{type, ...}` messages, each handled by the method `_on_<type>`."""
 
-    _css = static("style.css")
+    _css = ""
+    """A page's panel brings style.css for all that is on the page, so a widget adds only its own rules."""
 
     def __init__(self, **traits: Any) -> None:
         super().__init__(**traits)

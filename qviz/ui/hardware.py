@@ -10,13 +10,11 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import ipywidgets as widgets
-
 from qviz.annealing import Budget, describe
 from qviz.annealing.budget import SharedBudget
 from qviz.annealing.samplers.leap import job_seconds
 from qviz.runtime import stages
-from qviz.ui.text import Text, reveal
+from qviz.ui.text import Box, Text, reveal
 from qviz.ui.view import View
 
 _RAISE_IT = "The host sets the budget with QVIZ_QPU_SECONDS."
@@ -47,7 +45,7 @@ def kernel_budget() -> Budget:
     return Budget(seconds, _RAISE_IT)
 
 
-class HardwarePanel(widgets.Box):
+class HardwarePanel(Box):
     """Hidden until `offer` names a paid sampler."""
 
     def __init__(self, view: View) -> None:
@@ -59,7 +57,7 @@ class HardwarePanel(widgets.Box):
             "Submit", self._submit, "Send the problems on show to D-Wave.", primary=True
         )
         self.note, self.outcome = Text(), Text(kind="warning")
-        super().__init__([], _dom_classes=["qviz-toolbar"])
+        super().__init__("toolbar")
 
     def offer(
         self,

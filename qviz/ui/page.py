@@ -19,7 +19,7 @@ from qviz.ui.status import Status
 from qviz.ui.still import display_with_still
 from qviz.ui.storage import Storage
 from qviz.ui.tabs import Tabs, descendants
-from qviz.ui.text import box, dim, reveal
+from qviz.ui.text import Box, dim, reveal
 from qviz.ui.view import Tried, View
 
 _TABS = 4
@@ -49,12 +49,12 @@ class Page(Host, widgets.Box):
         self._tabs = Tabs({name: title for name, (title, _) in self.views.items()}, self._pick_view, _TABS)
         self._kept = KeptWork(self._drop_own_work)
         self._tried = Tried()
-        header = box("bar", *self._tabs.bar, self.status.progress)
-        main = box(
+        header = Box("bar", *self._tabs.bar, self.status.progress)
+        main = Box(
             "main", header, *self.build(), self._kept, self._tried, self.status.message, self._tabs.stack
         )
         classes = ["qviz", "qviz-page", f"qviz-page-{self.name}"]
-        super().__init__([box("side", self.panel), main], _dom_classes=classes)
+        super().__init__([Box("side", self.panel), main], _dom_classes=classes)
         on_full = partial(self.status.fail, "action", OSError(_STORAGE_FULL))
         self.storage = Storage(self.restore, on_full, needed=self.work_type is not Frozen)
         self.storage.wait()

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol
 
-from qviz.ui.bridge import Bridge, script
+from qviz.ui.bridge import Bridge, script, static
 from qviz.ui.files import Upload, discard
 
 
@@ -27,6 +27,7 @@ class Owner(Protocol):
 
 class Panel(Bridge):
     _esm = script("terms.js", "controls.js", "link.js", "panel.js")
+    _css = static("style.css")
 
     def __init__(self, page: Owner) -> None:
         super().__init__()

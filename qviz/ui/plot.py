@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from traitlets import Bool
 
-from qviz.ui.bridge import Bridge, script
+from qviz.ui.bridge import Bridge, script, static
 from qviz.ui.still import display_with_still, still
 
 
@@ -44,6 +44,7 @@ class Plot(Bridge):
     """
 
     _esm = script("picture.js", "plot.js")
+    _css = static("style.css")  # A plot may stand outside any page.
     in_notebook = Bool(False).tag(sync=True)
 
     def __init__(

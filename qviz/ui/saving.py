@@ -5,12 +5,10 @@ from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
 
-import ipywidgets as widgets
-
 from qviz.outputs import check_output, drafting
 from qviz.ui import archive
 from qviz.ui.state import State
-from qviz.ui.text import Text, reveal, toolbar
+from qviz.ui.text import Box, Button, Text, reveal
 
 
 class Workspace:
@@ -56,14 +54,14 @@ class Workspace:
         self.show(shown if shown in saved else next(iter(saved)))
 
 
-class KeptWork(widgets.Box):
+class KeptWork(Box):
     """After a file is opened, says that the page's own work was kept too, and offers to drop it."""
 
     def __init__(self, on_drop: Callable[[], None]) -> None:
         note = Text("Your own strokes or pins were kept beside those in the file.", "warning")
-        keep = widgets.Button(description="Keep both")
-        self.drop = widgets.Button(description="Use only the file's")
+        keep = Button(description="Keep both")
+        self.drop = Button(description="Use only the file's")
         self.drop.on_click(lambda _: on_drop())
         keep.on_click(lambda _: reveal(self, False))
-        super().__init__([toolbar(note, keep, self.drop)])
+        super().__init__("toolbar", note, keep, self.drop)
         reveal(self, False)

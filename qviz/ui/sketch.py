@@ -15,7 +15,7 @@ class Sketch(Bridge):
     """Shows a scene. `on_pick` gets the name or number of what the visitor pressed."""
 
     _esm = script("sketch_svg.js", "sketch_bits.js", "sketch_film.js", "sketch_triangle.js", "sketch.js")
-    _css = static("style.css") + static("sketch.css")
+    _css = static("sketch.css")
     scene = traitlets.Dict().tag(sync=True)
 
     def __init__(self, on_pick: Callable[[Any], None] = lambda _: None) -> None:

@@ -7,16 +7,16 @@ from contextlib import contextmanager
 
 import ipywidgets as widgets
 
-from qviz.ui.text import Text, box
+from qviz.ui.text import Box, Button, Text
 
 
 class Status:
     def __init__(self, on_cancel: Callable[[], None], on_resume: Callable[[], None]) -> None:
         self._label, self._bar = Text(), widgets.FloatProgress(max=1.0)
-        self._button = widgets.Button()
+        self._button = Button()
         self._button.on_click(lambda _: on_resume() if self._button.description == "Resume" else on_cancel())
         self._reported = 0.0
-        self.progress = box("progress", self._label, self._bar, self._button)
+        self.progress = Box("progress", self._label, self._bar, self._button)
         self.message = Text(kind="error")
         self.errors: dict[Hashable, Exception] = {}
 

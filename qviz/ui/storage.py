@@ -19,7 +19,7 @@ Slots = Mapping[str, str | None]
 class Storage(Bridge):
     """A widget that shows nothing. `on_change` gets all of qviz's slots, then any that another tab sets."""
 
-    _esm, _css = script("storage.js"), ""
+    _esm = script("storage.js")
     _unanswered = False
     """Whether this kernel's front end has once failed to answer in time."""
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from html import escape
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -13,7 +12,7 @@ from qviz.ui import files
 from qviz.ui.archive import SavedPage
 from qviz.ui.page import Page
 from qviz.ui.settings import Settings, knob
-from qviz.ui.text import Text, column, reveal
+from qviz.ui.text import Box, Table, Text, reveal
 
 TABLE_TYPES = ".csv,.tsv,.txt,.xlsx"
 READING = ("header", "sep", "decimal", "encoding", "sheet", "missing")
@@ -206,29 +205,24 @@ class TablePage(Page):
             return frame, Account({})
 
 
-class Preview(widgets.Box):
+class Preview(Box):
     """A table's first rows under each column's role, and the account of what was left out."""
 
     def __init__(self) -> None:
-        self.rows = widgets.HTML(_dom_classes=["qviz-table", "qviz-preview"])
+        self.rows = Table(preview=True)
         self.note, self.warning = Text(), Text(kind="warning")
-        super().__init__([column(self.rows, self.note, self.warning)], _dom_classes=["qviz-column"])
+        super().__init__("column", self.rows, self.note, self.warning)
 
     def show(self, accounted: tuple[Any, Account]) -> None:
         frame, account = accounted
         top = frame.iloc[:_ROWS_SHOWN, :_COLUMNS_SHOWN]
-        lines = [
-            _line("th", top.columns),
-            _line("td", [account.roles.get(name, "") for name in top]),
-            *(_line("td", cells) for cells in top.astype(object).where(top.notna(), "").to_numpy()),
-        ]
+        roles = [account.roles.get(name, "") for name in top]
+        rows = [_shortened(cells) for cells in top.astype(object).where(top.notna(), "").to_numpy()]
         title = f"Your table as it was read: {len(frame):,} rows, {frame.shape[1]:,} columns"
-        table = f"<figure class='qviz-plot'><div><table>{''.join(lines)}</table></div></figure>"
-        self.rows.value = f"<details open><summary>{title}</summary>{table}</details>"
+        self.rows.show(_shortened(top.columns), [_shortened(roles), *rows], title=title)
         self.note.show(account.note)
         self.warning.show(account.warning)
 
 
-def _line(tag: str, cells: Any) -> str:
-    texts = (f"{cell:.10g}" if isinstance(cell, float) else str(cell)[:200] for cell in cells)
-    return f"<tr>{''.join(f'<{tag}>{escape(text)}</{tag}>' for text in texts)}</tr>"
+def _shortened(cells: Any) -> list[str]:
+    return [f"{cell:.10g}" if isinstance(cell, float) else str(cell)[:200] for cell in cells]

@@ -5,7 +5,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from qviz.ui.text import box, reveal
+from qviz.ui.text import Box, reveal
 
 
 class Tabs:
@@ -24,7 +24,7 @@ class Tabs:
         self.bar = [self._tabs, self._more] if options[in_view:] else [self._tabs]
         for widget in self.bar:
             widget.observe(picked, "value")
-        self.stack = box("stack")
+        self.stack = Box("stack")
 
     def add(self, body: widgets.DOMWidget) -> None:
         """Put a tab's contents in the document, hidden."""

@@ -1,4 +1,4 @@
-"""Words and tables on a page. Whatever they are given is shown as text, never as markup."""
+"""Words, tables, buttons and boxes. Whatever they are given is shown as text, never as markup."""
 
 from collections.abc import Iterable, Sequence
 from html import escape
@@ -6,25 +6,48 @@ from html import escape
 import ipywidgets as widgets
 
 
-class Text(widgets.HTML):
-    """A paragraph; hidden while empty. `kind` is "note", "lead", "heading", "warning" or "code"."""
+class _Unstyled:
+    """Leaves a widget's looks to the style sheet.
+
+    Its `layout` and `style` would each be another widget, to be built and sent to the browser.
+    """
+
+    layout = style = None
+
+
+class Box(_Unstyled, widgets.Box):
+    """A box that the style sheet lays out by `kind`."""
+
+    def __init__(self, kind: str, *children: widgets.Widget) -> None:
+        super().__init__(children, _dom_classes=[f"qviz-{kind}"])
+
+
+class Button(_Unstyled, widgets.Button):
+    pass
+
+
+class Text(_Unstyled, widgets.HTML):
+    """A paragraph; hidden while empty. `kind` is "note", "lead", "heading", "warning", "error" or "code"."""
 
     def __init__(self, text: str = "", kind: str = "note") -> None:
-        super().__init__()
-        self.add_class("qviz-text").add_class(f"qviz-{kind}")
-        self.show(text)
+        super().__init__(escape(text), _dom_classes=["qviz-text", f"qviz-{kind}"])
+        self.text = text
 
     def show(self, text: str) -> None:
         self.text = text
         self.value = escape(text)
 
 
-class Table(widgets.HTML):
-    """A small table of formatted cells, with a title and a caption."""
+class Table(_Unstyled, widgets.HTML):
+    """A small table of formatted cells, with a title and a caption.
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.add_class("qviz-table")
+    On a narrow screen, each row becomes a paragraph of named values. A `preview` keeps its columns there,
+    and folds away under its title.
+    """
+
+    def __init__(self, preview: bool = False) -> None:
+        super().__init__(_dom_classes=["qviz-table", "qviz-preview"] if preview else ["qviz-table"])
+        self._preview = preview
         self.rows: list[Sequence[object]] = []
 
     def show(
@@ -43,15 +66,17 @@ class Table(widgets.HTML):
             cells = [escape(str(cell)) for cell in row]
             if colours:
                 cells[0] = f'<i style="background:{escape(colours[index])}"></i>{cells[0]}'
-            marks = [f'data-name="{escape(name)}"' for name in header]
+            tags = ["<td>" if self._preview else f'<td data-name="{escape(name)}">' for name in header]
             if len(row) < len(header):
-                marks[len(row) - 1] = f'colspan="{len(header) - len(row) + 1}"'
-            lines.append("".join(f"<td {mark}>{cell}</td>" for mark, cell in zip(marks, cells, strict=False)))
+                tags[len(row) - 1] = f'<td colspan="{len(header) - len(row) + 1}">'
+            lines.append("".join(f"{tag}{cell}</td>" for tag, cell in zip(tags, cells, strict=False)))
         body = "".join(f"<tr>{line}</tr>" for line in lines)
-        self.value = (
-            f'<figure class="qviz-plot"><header><h3>{escape(title)}</h3></header>'
-            f"<div><table>{body}</table></div><figcaption>{escape(caption)}</figcaption></figure>"
-        )
+        content = f"<div><table>{body}</table></div><figcaption>{escape(caption)}</figcaption>"
+        if self._preview:
+            content = f"<details open><summary>{escape(title)}</summary>{content}</details>"
+        else:
+            content = f"<header><h3>{escape(title)}</h3></header>{content}"
+        self.value = f'<figure class="qviz-plot">{content}</figure>'
 
 
 def reveal(widget: widgets.DOMWidget, shown: object) -> None:
@@ -64,20 +89,15 @@ def dim(stale: object, *parts: widgets.DOMWidget) -> None:
         (part.add_class if stale else part.remove_class)("qviz-stale")
 
 
-def box(kind: str, *children: widgets.Widget) -> widgets.Box:
-    """Return a box that the style sheet lays out by `kind`."""
-    return widgets.Box(children, _dom_classes=[f"qviz-{kind}"])
-
-
-def row(*children: widgets.Widget) -> widgets.Box:
+def row(*children: widgets.Widget) -> Box:
     """Put plots side by side in equal widths; they stack on a narrow screen."""
-    return box("row", *children)
+    return Box("row", *children)
 
 
-def column(*children: widgets.Widget) -> widgets.Box:
-    return box("column", *children)
+def column(*children: widgets.Widget) -> Box:
+    return Box("column", *children)
 
 
-def toolbar(*children: widgets.Widget) -> widgets.Box:
+def toolbar(*children: widgets.Widget) -> Box:
     """Put buttons and short texts in a line that wraps."""
-    return box("toolbar", *children)
+    return Box("toolbar", *children)

@@ -10,7 +10,7 @@ from qviz.ui.host import Host
 from qviz.ui.plot import Plot
 from qviz.ui.results import Results
 from qviz.ui.tabs import descendants
-from qviz.ui.text import Text
+from qviz.ui.text import Button, Text
 
 
 class View:
@@ -58,8 +58,8 @@ class View:
 
     def button(
         self, label: str, callback: Callable[[], Any], help: str = "", *, primary: bool = False
-    ) -> widgets.Button:
-        button = widgets.Button(description=label, tooltip=help, button_style="primary" if primary else "")
+    ) -> Button:
+        button = Button(description=label, tooltip=help, button_style="primary" if primary else "")
         button.on_click(self.guard(lambda _: callback()))
         return button
 
