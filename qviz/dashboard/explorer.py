@@ -13,7 +13,7 @@ from qviz.ui.page import Page
 from qviz.ui.saving import Workspace
 from qviz.ui.state import State
 from qviz.ui.still import display_with_still
-from qviz.ui.tabs import Tabs
+from qviz.ui.tabs import Tabs, descendants
 from qviz.ui.text import Box, Button, Text
 
 _ORIENTATION = "Move a control, or follow “Try this”. Annealing is simulated unless you submit to a QPU."
@@ -105,9 +105,9 @@ class Explorer(widgets.Box):
         display_with_still(self, "The explorer is live. If it does not show above, run its cell.")
 
     def close(self) -> None:
-        for page in self.pages.values():
-            page.close()
-        self.tour.close()
+        for part in self.children:
+            for widget in descendants(part):
+                widget.close()
         super().close()
 
 

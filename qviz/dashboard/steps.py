@@ -46,11 +46,7 @@ class Step(Frozen):
         page = resolve_name(PAGES[self.page].page_class)
         settings = page.settings_type()
         for changes in (self.settings, self.then):
-            settings = settings.replace(**changes)
-            if settings.view not in ("", *page.views):
-                raise ValueError(
-                    f"There is no view {settings.view!r:.60}. Choose from {', '.join(page.views)}."
-                )
+            settings = page.checked(settings.replace(**changes))
 
 
 def served_tour() -> list[Step]:

@@ -48,15 +48,12 @@ class Tour(Bridge):
             self.show()
 
     def show(self, set_page: bool = True) -> None:
+        """Show the present step's card and, with `set_page`, its page with the step's settings."""
         step, prediction = self.step, self.predictions.get(self.number)
         revealed = prediction is not None
-        shown = {
-            "title",
-            "question",
-            "choices",
-            "diagrams",
-            *(("answer", "result", "why") if revealed else ()),
-        }
+        shown = {"title", "question", "choices", "diagrams"}
+        if revealed:
+            shown |= {"answer", "result", "why"}
         card = step.model_dump(include=shown) | {
             "number": self.number,
             "titles": [each.title for each in self.steps],
@@ -73,7 +70,8 @@ class Tour(Bridge):
             with page.action():
                 page.choose("Reset")
                 page.update(**{"view": ""} | step.settings)
-                page.update(**step.then if revealed else {})
+                if revealed:
+                    page.update(**step.then)
         self.card = card
 
     def leave(self) -> None:

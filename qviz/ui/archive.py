@@ -14,10 +14,8 @@ from qviz.ui.files import check_upload, new_file
 
 FORMAT = 2
 _MANIFEST = "qviz.json"
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, json.JSONDecodeError, UnicodeError),
-    *(KeyError, TypeError, AttributeError, RuntimeError),
-)
+_BROKEN_FILE = (zipfile.BadZipFile, zlib.error, EOFError, json.JSONDecodeError, UnicodeError)
+_WRONG_CONTENTS = (KeyError, TypeError, AttributeError, RuntimeError)
 _MOST_VALUES = 4_000_000
 _MOST_NAMES_AND_LISTS = 400_000
 """With `_MOST_VALUES`, room for four scenes painted to the limit. Parsed JSON takes many times its size."""
@@ -34,6 +32,7 @@ class SavedPage(NamedTuple):
 
 
 def pack(shown: str, pages: Mapping[str, SavedPage]) -> bytes:
+    """Return the archive of `pages`, of which `shown` names the one on show."""
     content, manifest = io.BytesIO(), {}
     with zipfile.ZipFile(content, "w") as archive:
         for page, saved in pages.items():
@@ -81,7 +80,7 @@ def unpack(path: Path, folder_for: Callable[[str], Path | None]) -> tuple[str, d
                     }
                     pages[page] = SavedPage({**saved["settings"]}, {**saved["work"]}, uploads)
             return str(manifest["page"]), pages
-    except _DAMAGE as error:
+    except (*_BROKEN_FILE, *_WRONG_CONTENTS) as error:
         raise ValueError(f"{path.name} is not work saved by qviz, or it is damaged.") from error
 
 
@@ -104,6 +103,7 @@ def _manifest(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
 
 
 def _check_json(text: bytes) -> None:
+    """Refuse JSON that would fill the memory, by counting its punctuation before it is parsed."""
     limits.check(text.count(b","), _MOST_VALUES, "values of saved work")
     limits.check(sum(map(text.count, b"[{:")), _MOST_NAMES_AND_LISTS, "entries of saved work")
 

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Generator, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from qviz.runtime import Job, checkpoint, serial_blas, track
 from qviz.ui.panel import Panel
 from qviz.ui.state import State
 from qviz.ui.status import Status
-from qviz.ui.worker import Worker
+from qviz.ui.worker import Steps, Worker
 
 _SECONDS_BETWEEN_DRAWS = 0.15
 
@@ -22,10 +22,13 @@ Details = dict[str, dict[str, Any]]
 
 
 def unpaid() -> Budget:
+    """Return the budget of a study that may use paid reads from the disk, but buy none."""
     return Budget(0, "This view does not submit to D-Wave. Choose a local sampler.")
 
 
 class Host(State):
+    """The part of a page that views and results call."""
+
     anneals: ClassVar[bool] = True
     """Whether the studies need the compiled samplers."""
 
@@ -113,7 +116,7 @@ class Host(State):
         run under the page's lock, so that a replaced request cannot draw over its successor.
         """
         delivered_at = 0.0
-        waiting: list[Any] = []
+        waiting: list[Any] = []  # The newest value, if it came too soon after the one before to be drawn.
 
         def deliver_waiting() -> None:
             nonlocal delivered_at
@@ -127,7 +130,7 @@ class Host(State):
             self.status.report(fraction, what)
             deliver_waiting()
 
-        def steps() -> Generator[None, None, None]:
+        def steps() -> Steps:
             try:
                 if self.anneals:
                     _wait_until_compiled()

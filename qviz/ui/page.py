@@ -22,12 +22,15 @@ from qviz.ui.tabs import Tabs, descendants
 from qviz.ui.text import Box, dim, reveal
 from qviz.ui.view import Tried, View
 
-_TABS = 4
+_TABS_IN_VIEW = 4
 _STORAGE_FULL = "This browser has no room to keep your work. Press Save work before you leave."
 
 
 class Page(Host, widgets.Box):
+    """A topic's page names its settings, views, uploads and presets. tests/ui/demo.py is a small one."""
+
     presets: ClassVar[dict[str, dict[str, Any]]] = {}
+    """By title, what each preset changes in the opening settings."""
 
     def __init__(self, data: dict[str, Any] | None = None, work: Any = None, /, **settings: Any) -> None:
         self._begin(data or {}, work, settings)
@@ -41,12 +44,13 @@ class Page(Host, widgets.Box):
         self._view_details: Details = {}
         self._hidden = link.hidden(self.name)
         try:
-            self._settings = self._checked(self._opening.with_query(link.settings(self.name)))
+            self._settings = self.checked(self._opening.with_query(link.settings(self.name)))
         except ValueError as error:
             self.status.fail("action", ValueError(f"The link's settings were not used. {error}"))
-        self._linked = self._settings
+        self._from_link = self._settings
         self.panel = Panel(self)
-        self._tabs = Tabs({name: title for name, (title, _) in self.views.items()}, self._pick_view, _TABS)
+        titles = {name: title for name, (title, _) in self.views.items()}
+        self._tabs = Tabs(titles, self._pick_view, _TABS_IN_VIEW)
         self._kept = KeptWork(self._drop_own_work)
         self._tried = Tried()
         header = Box("bar", *self._tabs.bar, self.status.progress)
@@ -168,6 +172,7 @@ class Page(Host, widgets.Box):
 
     def refresh(self) -> None:
         with self.lock:
+            # An update may itself change the state. It is then repeated afterwards, never nested.
             self._again = True
             if self._refreshing:
                 return
@@ -216,11 +221,11 @@ class Page(Host, widgets.Box):
     def show_panel(self) -> None:
         if self._refreshing:
             return
-        view = self._built.get(self._settings.view, View)
+        view = self._view_if_built()
         self._tried.follow(self._settings, view)
         controls = [self._control(name) for name in self.controls() if name not in self._hidden]
         # The leading controls come first, in their own order.
-        places = {name: place for place, name in enumerate(self._leading())}
+        places = {name: place for place, name in enumerate(view.leading)}
         controls.sort(key=lambda control: places.get(control["id"], len(places)))
         self.panel.show(
             {
@@ -233,24 +238,29 @@ class Page(Host, widgets.Box):
         )
 
     def controls(self) -> Sequence[str]:
-        return self._built.get(self._settings.view, View).controls
+        """Return the names of the side panel's controls."""
+        return self._view_if_built().controls
 
-    def _leading(self) -> Sequence[str]:
-        return self._built.get(self._settings.view, View).leading
+    def _view_if_built(self) -> Any:
+        """Return the view on show. If building it failed, `View` stands in, which has no controls."""
+        return self._built.get(self._settings.view, View)
 
     def _control(self, name: str) -> dict[str, Any]:
+        """Describe a control for the panel: its definition, and over that what `describe` has changed."""
         field = name.partition(":")[0]
         if name in self.uploads:
             note = ", ".join(self.file_names.get(name, ())[:3])
             control: dict[str, Any] = self.uploads[name]._asdict() | {"kind": "file", "note": note}
         else:
             control = self._settings.control(field)
-        if leading := self._leading():
+        if leading := self._view_if_built().leading:
             control["folded"] = name not in leading
         control |= self._lasting_details.get(name, {}) | self._view_details.get(name, {})
         for result in self.results.values():
             details = result.details.get(name, {})
-            control |= details | ({"stale": True} if result.dimmed and details.get("note") else {})
+            control |= details
+            if result.dimmed and details.get("note"):
+                control["stale"] = True
         return control | {"id": name, "field": field, "choices": list(control.get("choices", {}).items())}
 
     def _pick_view(self, name: str) -> None:
@@ -278,7 +288,7 @@ class Page(Host, widgets.Box):
             self.settings = self._opening.replace(**changes)
         except ValueError:
             # A hidden value may be in range only beside the link's other values.
-            self.settings = self._linked.replace(**changes)
+            self.settings = self._from_link.replace(**changes)
 
     def preset(self, name: str) -> dict[str, Any]:
         """Return what a preset changes in the opening settings."""
@@ -305,9 +315,6 @@ class Page(Host, widgets.Box):
                     self.attach(role, paths, names)
 
         self.start(take)
-
-    def offer_work(self) -> None:
-        self.export(f"{self.name}.qviz", self.workspace.packed)
 
     def _drop_own_work(self) -> None:
         with self.action():

@@ -36,7 +36,8 @@ class Result:
     """While this is set, each finished result is kept for every later page that makes the same request."""
 
     def __init__(self, group: "Results", draw: Callable[[Any], None] | None, parts: tuple[Any, ...]) -> None:
-        self._group, self._page, self._draw, self.parts = group, group.page, draw, parts
+        self._group, self._page = group, group.page
+        self._draw, self.parts = draw, parts
         self.status: Literal["running", "stopped", "failed", "finished"] = "stopped"
         self.current = False
         """Whether the request that `status` describes is the one for the present state."""
@@ -45,7 +46,9 @@ class Result:
         self.error: Exception | None = None
         self.details: Details = {}
         self._wanted: Any = None
+        """The study and arguments that the last `update` asked for."""
         self._request: Any = None
+        """The study and arguments that were last started."""
         self._delivered = False
         self._worker = self._page.worker
 
@@ -84,13 +87,11 @@ class Result:
         if self.current:
             return
         self._worker = self._page.worker
-        call = self._begin()
+        call, budget = self._begin(), self._group.unpaid()
         if not inline:
-            return self._page.submit(
-                self._worker, self, call, self._deliver, self._fail, self._group.unpaid()
-            )
+            return self._page.submit(self._worker, self, call, self._deliver, self._fail, budget)
         try:
-            with self._group.unpaid().active():
+            with budget.active():
                 self._deliver(last(stages(call())), True)
         except Exception as error:
             self._fail(error)

@@ -22,8 +22,8 @@ def knob(
 
     Its type picks the control: a number with `low` and `high` gets a slider, a bool a check box, a Literal
     a menu and a tuple a row of check boxes. `control` may hold `step`, `log`, `choices` (value → label),
-    `marks` (label → value to jump to), `play`, `slider=False`, `kind="text"`, `note`, `hidden`,
-    `disabled` and `empty` (what None means, if not "auto").
+    `marks` (label → value to jump to), `play`, `slider=False`, `kind="text"`, `note`, `hidden`
+    and `empty` (what None means, if not "auto").
     """
     control |= {"label": label, "help": help, "group": group, "folded": folded, "low": low, "high": high}
     return Field(default, title=label, description=help, ge=low, le=high, json_schema_extra=control)
@@ -84,19 +84,20 @@ class Settings(Frozen):
 
     @model_validator(mode="after")
     def _check_ranges(self, info: Any) -> Self:
-        for name, (low, high) in {} if info.context == "unranged" else self.ranges().items():
+        if info.context == "draft":
+            return self
+        for name, (low, high) in self.ranges().items():
             if not low <= getattr(self, name) <= high:
-                raise ValueError(
-                    f"{type(self).model_fields[name].title} must lie between {low:g} and {high:g}"
-                )
+                label = type(self).model_fields[name].title
+                raise ValueError(f"{label} must lie between {low:g} and {high:g}")
         return self
 
     def replace(self, **changes: Any) -> Self:
         """Return a validated copy with `changes`. Other fields follow, and move into their new ranges."""
         try:
-            draft = self.model_validate(dict(self) | changes, context="unranged")
+            draft = self.model_validate(dict(self) | changes, context="draft")
         except ValidationError:
-            return super().replace(**changes)
+            return super().replace(**changes)  # which raises the error in words
         changes = {name: getattr(draft, name) for name in changes}
         draft = draft.model_copy(update=self.follow(changes) | changes)
         clipped = {

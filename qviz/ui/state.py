@@ -6,7 +6,7 @@ frozen: a change replaces them, under the page's lock.
 
 import tempfile
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -14,10 +14,12 @@ from typing import Any, ClassVar, NamedTuple
 from qviz.ui import files
 from qviz.ui.archive import SavedPage
 from qviz.ui.settings import Frozen, Settings
-from qviz.ui.storage import Storage
+from qviz.ui.storage import Slots, Storage
 
 
 class FileControl(NamedTuple):
+    """An upload button. `accept` lists the suffixes that it offers, with commas."""
+
     label: str
     accept: str
     help: str = ""
@@ -26,6 +28,8 @@ class FileControl(NamedTuple):
 
 
 class State:
+    """The first of a page's three layers. `Host` adds the workers, and `Page` the widgets."""
+
     name: ClassVar[str]
     settings_type: ClassVar[type[Settings]]
     work_type: ClassVar[type[Frozen]] = Frozen
@@ -47,7 +51,7 @@ class State:
         self.file_names: dict[str, list[str]] = {}
         """What the user calls each of `files`. Its own name is made safe for any file system."""
         self._work = self.work_type() if work is None else work
-        self._settings = self._opening = self._checked(self.settings_type().replace(**settings))
+        self._settings = self._opening = self.checked(self.settings_type().replace(**settings))
 
     def refresh(self) -> None:
         """Bring the view and the controls up to date."""
@@ -72,7 +76,7 @@ class State:
         """Return `work` as the browser keeps it: JSON under keys that start with "qviz-"."""
         return {}
 
-    def restored(self, slots: Mapping[str, str | None]) -> Any:
+    def restored(self, slots: Slots) -> Any:
         """Return the work with what the browser holds. None marks a slot that another tab has removed.
 
         The slots are those of every page, and may be damaged.
@@ -90,10 +94,11 @@ class State:
     @settings.setter
     def settings(self, settings: Any) -> None:
         with self.lock:
-            self._set(self._checked(self.settings_type.of(dict(settings))))
+            self._set(self.checked(self.settings_type.of(dict(settings))))
             self.changed()
 
     def _set(self, settings: Any) -> None:
+        """Take checked settings without a refresh. A page may read its files again here."""
         self._settings = settings
 
     def update(self, /, **changes: Any) -> None:
@@ -109,9 +114,8 @@ class State:
     def work(self, work: Any) -> None:
         with self.lock:
             before, after = self.slots(self._work), self.slots(work)
-            self.storage.put(
-                {key: after.get(key) for key in before | after if before.get(key) != after.get(key)}
-            )
+            changed = [key for key in before | after if before.get(key) != after.get(key)]
+            self.storage.put({key: after.get(key) for key in changed})
             self.record(work)
 
     def record(self, work: Any) -> None:
@@ -120,15 +124,18 @@ class State:
             self._work, self.opened_alone = work, None
             self.changed()
 
-    def restore(self, slots: Mapping[str, str | None]) -> None:
+    def restore(self, slots: Slots) -> None:
+        """Take the work that the browser reports."""
         with self.lock:
             if (work := self.restored(slots)) != self._work:
                 self.record(work)
 
-    def _checked(self, settings: Settings) -> Any:
-        if settings.view not in ("", *self.views):
-            raise ValueError(f"There is no view {settings.view!r:.60}. Choose from {', '.join(self.views)}.")
-        return settings if settings.view else settings.model_copy(update={"view": next(iter(self.views))})
+    @classmethod
+    def checked(cls, settings: Settings) -> Any:
+        """Return `settings` with a view that this page has: the first, if they name none."""
+        if settings.view not in ("", *cls.views):
+            raise ValueError(f"There is no view {settings.view!r:.60}. Choose from {', '.join(cls.views)}.")
+        return settings if settings.view else settings.model_copy(update={"view": next(iter(cls.views))})
 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
@@ -163,7 +170,7 @@ class State:
 
     def _follow_data(self, decided: dict[str, Any]) -> None:
         """Take the settings that an upload decides, and let Reset and the presets start from them."""
-        self._settings = self._checked(self._settings.replace(**decided))
+        self._settings = self.checked(self._settings.replace(**decided))
         with suppress(ValueError):  # They may be out of range beside the other opening values.
             self._opening = self._opening.replace(**decided)
 
@@ -178,6 +185,7 @@ class State:
             files.discard([path for path in known if path not in kept], self.folder)
 
     def snapshot(self) -> SavedPage:
+        """Return what saved work holds of this page."""
         with self.lock:
             uploads = {
                 role: list(zip(self.file_names[role], paths, strict=True))
@@ -189,7 +197,7 @@ class State:
 
     def prepare(self, saved: SavedPage) -> Callable[[bool], None]:
         """Check and read a saved page, changing nothing. Returns a function of `replace` that opens it."""
-        settings = self._checked(self.settings_type.of(self.settings_type.before | saved.settings))
+        settings = self.checked(self.settings_type.of(self.settings_type.before | saved.settings))
         work = self.work_type.of(saved.work)
         uploads = {role: saved.files[role] for role in self.uploads if saved.files.get(role)}
         paths = {role: [path for _, path in entries] for role, entries in uploads.items()}

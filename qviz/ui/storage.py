@@ -33,7 +33,9 @@ class Storage(Bridge):
         """`needed` says whether the page has any work to restore, and so whether `wait` does."""
         self.slots: dict[str, str | None] = {}
         """What the browser has reported."""
-        self._on_change, self._on_full = on_change, on_full
+        self._report_change = on_change
+        self._on_full = on_full
+        """Handles the browser's message that it has no room."""
         self._connected = False
         self._unsent: dict[str, str | None] = {}
         self._answers: queue.SimpleQueue[Slots] = queue.SimpleQueue()
@@ -64,13 +66,13 @@ class Storage(Bridge):
     def _on_hello(self, slots: Slots) -> None:
         # A second report may be older than what the cells have put since the first.
         if not self._connected:
-            self._connected, unsent = True, self._unsent
-            self.put(unsent)
-            self._on_changed({key: text for key, text in slots.items() if key not in unsent})
+            self._connected = True
+            self.put(self._unsent)
+            self._on_changed({key: text for key, text in slots.items() if key not in self._unsent})
 
     def _on_changed(self, slots: Slots) -> None:
         self.slots |= slots
-        self._on_change(slots)
+        self._report_change(slots)
 
 
 def _runs_for_a_person() -> bool:

@@ -140,6 +140,7 @@ class TablePage(Page):
             self._install(role, table, paths, names)
 
     def _set(self, settings: Any) -> None:
+        """Read the file again if the choices for reading it have changed."""
         if "table" not in self.files or settings.reading() == self._settings.reading():
             return super()._set(settings)
         try:
@@ -170,8 +171,9 @@ class TablePage(Page):
         return names
 
     def _reading_controls(self) -> list[str]:
+        """Return the choices that apply to the uploaded kind of file, or all of them before an upload."""
         suffix = self.files["table"][0].suffix.lower() if "table" in self.files else ""
-        idle = {".xlsx": ("sep", "encoding"), "": (), ".json": READING}.get(suffix, ("sheet",))
+        idle = {"": (), ".xlsx": ("sep", "encoding"), ".json": READING}.get(suffix, ("sheet",))
         return [name for name in READING if name not in idle]
 
     def build(self) -> list[widgets.Widget]:
@@ -182,15 +184,12 @@ class TablePage(Page):
     def update_shared(self) -> None:
         table = self.data.get("table") if self.uses_own and "table" in self.view.controls else None
         reveal(self.preview, hasattr(table, "columns"))
+        found = getattr(table, "attrs", {}).get("reading", {})
+        sheets = found.get("sheets")
         if isinstance(table, ValueError):
+            sheets = getattr(table, "sheets", None)
             for name in READING:
                 self.describe(name, folded=False)
-        found = getattr(table, "attrs", {}).get("reading", {})
-        sheets = (
-            table.sheets
-            if isinstance(table, ValueError) and hasattr(table, "sheets")
-            else found.get("sheets")
-        )
         self.describe("sheet", choices=_AUTOMATIC | {name: name for name in sheets or ()})
         for name in ("header", "sep", "decimal", "encoding", "sheet"):
             if found.get(name) is not None and name not in self._settings.reading():

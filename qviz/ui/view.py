@@ -77,17 +77,21 @@ class Tried(Text):
             f"{control['label']}: {_as_shown(control, getattr(settings, control['field']))}"
             for control in changed
         ]
-        self._settings, self._before = settings, headline
+        self._settings = settings
+        self._before = headline
         self._what = f"That set {'; '.join(values)}." if values else "Those settings were in place already."
 
     def follow(self, settings: Any, view: Any) -> None:
+        """Show the view's numbers beside the earlier ones, or nothing once the settings have moved on."""
         if settings != self._settings:
             self._settings = None
             return self.show("")
-        now, lines = view.headline(), [self._what]
-        if now and self._before not in ("", now):
-            lines.append(f"Before: {self._before}")
-        self.show("\n".join([*lines, f"Now: {now}"] if now else lines))
+        lines = [self._what]
+        if now := view.headline():
+            if self._before not in ("", now):
+                lines.append(f"Before: {self._before}")
+            lines.append(f"Now: {now}")
+        self.show("\n".join(lines))
 
 
 def _as_shown(control: dict[str, Any], value: Any) -> str:

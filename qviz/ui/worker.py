@@ -12,6 +12,9 @@ from dataclasses import dataclass, field
 
 from qviz.runtime import Cancelled, Job, checkpoint, watch
 
+Steps = Generator[None, None, None]
+"""Work that yields wherever other work may take a turn."""
+
 
 def _release_memory() -> None:
     """Have glibc hand back the gaps that temporary arrays left: about 60 MiB after a few maps."""
@@ -31,7 +34,7 @@ def _give_way() -> None:
 @dataclass
 class _Task:
     job: Job
-    steps: Generator[None, None, None]
+    steps: Steps
     context: Context = field(default_factory=Context)
 
 
@@ -43,7 +46,7 @@ class Worker:
     own errors.
     """
 
-    def __init__(self, on_idle: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, on_idle: Callable[[], None]) -> None:
         self._on_idle = on_idle
         self._lock = threading.Lock()
         self._jobs: dict[Hashable, Job] = {}
@@ -57,7 +60,7 @@ class Worker:
     def busy(self) -> bool:
         return bool(self._jobs)
 
-    def submit(self, key: Hashable, job: Job, steps: Generator[None, None, None]) -> None:
+    def submit(self, key: Hashable, job: Job, steps: Steps) -> None:
         with self._lock:
             if key in self._jobs:
                 self._jobs[key].cancelled.set()
@@ -68,17 +71,13 @@ class Worker:
                 self._threads[name := object()] = None
                 threading.Thread(target=self._run, args=[name], name="qviz-worker", daemon=True).start()
 
-    def cancel(self, key: Hashable | None = None) -> list[Hashable]:
-        """Stop the request under `key`, or all of them, and return the keys of those stopped."""
+    def cancel(self, key: Hashable | None = None) -> None:
+        """Stop the request under `key`, or all of them."""
         with self._lock:
-            keys = [other for other in self._jobs if key in (None, other)]
-            for other in keys:
-                self._jobs.pop(other).cancelled.set()
-        return keys
+            for stopped in [other for other in self._jobs if key in (None, other)]:
+                self._jobs.pop(stopped).cancelled.set()
 
-    def _watched(
-        self, key: Hashable, job: Job, steps: Generator[None, None, None]
-    ) -> Generator[None, None, None]:
+    def _watched(self, key: Hashable, job: Job, steps: Steps) -> Steps:
         with watch(job):
             try:
                 checkpoint()

@@ -2,10 +2,19 @@
 
 const LOG_STEPS = 240;
 
+function entryBox(properties) {
+  const entry = element("input", properties);
+  entry.onkeydown = ({ key }) => {
+    if (key === "Enter") entry.onchange(); // JupyterLab prevents the change event
+  };
+  return entry;
+}
+
 function number(set) {
   const slider = element("input", { type: "range" });
-  const entry = element("input", { type: "number", step: "any" });
+  const entry = entryBox({ type: "number", step: "any" });
   const marks = element("div", { className: "qviz-marks" });
+  const hasChanged = changeDetector();
   let spec, value, timer, dragged, typing;
   const play = button("▶", "Play", () => {
     timer = timer ? clearInterval(timer) : setInterval(advance, 40);
@@ -36,9 +45,6 @@ function number(set) {
     event.preventDefault();
     set(Math.min(Math.max(value + sign, spec.low), spec.high));
   };
-  entry.onkeydown = ({ key }) => {
-    if (key === "Enter") entry.onchange(); // JupyterLab prevents the change event
-  };
   entry.oninput = () => (typing = true);
   entry.onchange = entry.onblur = () => {
     if (typing) {
@@ -48,7 +54,7 @@ function number(set) {
   };
 
   function show(newSpec, newValue) {
-    const changed = JSON.stringify(spec) !== JSON.stringify(newSpec);
+    const changed = hasChanged(newSpec);
     [spec, value] = [newSpec, newValue];
     const { low, high, log, whole, step } = spec;
     if (changed) {
@@ -67,19 +73,19 @@ function number(set) {
       dragged = undefined;
     }
     slider.ariaValueText = `${value ?? "automatic"}`;
-    if (!typing) entry.value = value === null ? "" : whole ? value : +value.toPrecision(value > 999 ? 7 : 4);
+    if (typing) return;
+    if (value === null || whole) entry.value = value ?? "";
+    else entry.value = +value.toPrecision(value > 999 ? 7 : 4);
   }
   return { beside: [entry], below: [element("div", { className: "qviz-track" }, play, slider), marks], show };
 }
 
 function menu(set) {
   const select = element("select");
-  let shown;
+  const hasChanged = changeDetector();
   function show({ choices, label }, value) {
     const options = choices.some(([choice]) => choice === value) ? choices : [[value, `${value}`], ...choices];
-    if (shown !== (shown = JSON.stringify(options))) {
-      select.replaceChildren(...options.map(([, text]) => element("option", {}, text)));
-    }
+    if (hasChanged(options)) select.replaceChildren(...options.map(([, text]) => element("option", {}, text)));
     select.ariaLabel = label;
     select.selectedIndex = options.findIndex(([choice]) => choice === value);
     select.onchange = () => set(options[select.selectedIndex][0]);
@@ -88,10 +94,7 @@ function menu(set) {
 }
 
 function text(set) {
-  const entry = element("input", { type: "text", onchange: () => set(entry.value) });
-  entry.onkeydown = ({ key }) => {
-    if (key === "Enter") entry.onchange(); // JupyterLab prevents the change event
-  };
+  const entry = entryBox({ type: "text", onchange: () => set(entry.value) });
   function show({ label }, value) {
     entry.ariaLabel = label;
     if (entry !== document.activeElement) entry.value = value;
@@ -106,9 +109,9 @@ function toggle(set) {
 
 function many(set) {
   const list = element("div", { className: "qviz-many" });
-  let shown;
+  const hasChanged = changeDetector();
   function show({ choices }, value) {
-    if (shown !== (shown = JSON.stringify(choices))) {
+    if (hasChanged(choices)) {
       list.replaceChildren(...choices.map(([, text]) => element("label", {}, element("input", { type: "checkbox" }), text)));
     }
     const boxes = list.querySelectorAll("input");
@@ -151,7 +154,7 @@ function control({ id, kind, label, help }, set) {
       setText(name, (node.ariaLabel = spec.label));
       setText(note, spec.note ?? "");
       note.className = spec.stale ? "qviz-stale" : "";
-      Object.assign(node, { disabled: Boolean(spec.disabled), hidden: Boolean(spec.hidden) });
+      node.hidden = Boolean(spec.hidden);
       show(spec, value);
     },
   };

@@ -17,6 +17,16 @@ function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
+// Returns a function that says whether its argument differs from the one that it got last.
+function changeDetector() {
+  let last;
+  return (value) => {
+    const before = last;
+    last = JSON.stringify(value);
+    return last !== before;
+  };
+}
+
 // Returns a button that shows `figure` alone and large, beside the page's controls, and then goes back.
 function presentButton(figure) {
   function present(on) {

@@ -12,7 +12,8 @@ function sharing() {
   const node = element("details", { className: "qviz-share" },
     element("summary", {}, "Share a link"), text, element("small", {}, "Hide these controls in the link:"), list);
   const ticked = new Set();
-  let state, timer, listed;
+  const hasChanged = changeDetector();
+  let state, timer;
 
   function showLink() {
     const url = addressWith(state.link);
@@ -20,7 +21,7 @@ function sharing() {
     if (ticked.size) url.searchParams.set("hide", hidden.filter(Boolean).join());
     text.value = url;
     const offered = state.controls.filter(({ hidden }) => !hidden);
-    if (listed === (listed = JSON.stringify(offered.map(({ id }) => id)))) return;
+    if (!hasChanged(offered.map(({ id }) => id))) return;
     list.replaceChildren(...offered.map(({ id, label }) =>
       element("label", {}, element("input", { type: "checkbox", value: id, checked: ticked.has(id) }), label)));
   }

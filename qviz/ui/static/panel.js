@@ -5,10 +5,12 @@ const PING_MS = 2000;
 const SILENT_PINGS = 5;
 
 function render({ model, el }) {
-  let state = {}, layout, pending = {}, sending = {}, silence = 0;
+  let state = {}, pending = {}, sending = {}, silence = 0;
+  const layoutHasChanged = changeDetector();
   const waiting = new Map();
   const controls = new Map();
 
+  // Resolves to whether the kernel did what was asked, or to null if the request was lost on the way.
   function ask(message, buffers) {
     const request = Math.floor(Math.random() * 2 ** 48);
     model.send({ ...message, request }, undefined, buffers);
@@ -103,7 +105,7 @@ function render({ model, el }) {
   }
 
   function show() {
-    if (layout !== (layout = JSON.stringify([state.controls.map((spec) => [spec.id, spec.folded]), state.presets, state.hints]))) arrange();
+    if (layoutHasChanged([state.controls.map((spec) => [spec.id, spec.folded]), state.presets, state.hints])) arrange();
     const values = { ...state.values, ...sending, ...pending };
     for (const spec of state.controls) controls.get(spec.id).show(spec, values[spec.field]);
     share.show(state);
@@ -137,7 +139,10 @@ function render({ model, el }) {
 
   // The panel is in its page only once it has a size.
   let stopMarking;
-  const placed = new ResizeObserver(() => el.closest(".qviz-page") && (stopMarking ??= watchTerms(el.closest(".qviz-page"))));
+  const placed = new ResizeObserver(() => {
+    const page = el.closest(".qviz-page");
+    if (page) stopMarking ??= watchTerms(page);
+  });
   placed.observe(el);
 
   return () => {

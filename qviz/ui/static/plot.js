@@ -1,7 +1,7 @@
 // The browser side of plot.py.
 
 const ARRAYS = { f4: Float32Array, f8: Float64Array, u1: Uint8Array };
-const INK = "#222222"; // figures.style.INK, drawn in the theme's text colour
+const INK = "#222222"; // plotting.style.INK, drawn in the theme's text colour
 const CONFIG = { displayModeBar: false, doubleClick: "reset", doubleClickDelay: 400, showTips: false };
 
 function mapLeaves(value, change) {
@@ -104,7 +104,11 @@ function makeDraggable(graph, model) {
     event.preventDefault(); // Plotly then gets no mousedown
     graph.setPointerCapture(event.pointerId);
   });
-  const keepTouch = (event) => isOnHandle(event.touches[0]) && (event.preventDefault(), event.stopPropagation());
+  function keepTouch(event) {
+    if (!isOnHandle(event.touches[0])) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
   graph.addEventListener("touchstart", keepTouch, { capture: true, passive: false });
   graph.addEventListener("pointermove", (event) => {
     graph.classList.toggle("qviz-grabbing", isOnHandle(event));
@@ -113,7 +117,11 @@ function makeDraggable(graph, model) {
     next = graph._fullLayout.xaxis.p2d(Math.min(Math.max(event.clientX - area.left, 0), area.width - 0.01));
     send();
   });
-  return listen(model, { dragged: () => ((waiting = false), send()) });
+  function dragged() {
+    waiting = false;
+    send();
+  }
+  return listen(model, { dragged });
 }
 
 // A notebook's cell may be out of sight and have no view, so its picture is made from the figure alone.
@@ -148,7 +156,9 @@ function render({ model, el }) {
 
   followStatus(model, el);
 
-  let parts = {}, dirty = false, moved = false, drawing = false, look, size = { width: 0, height: 0 };
+  let parts = {}, look, size = { width: 0, height: 0 };
+  // `dirty`: the screen is behind `parts`. `moved`: only in the places of its points.
+  let dirty = false, moved = false, drawing = false;
 
   async function draw() {
     if (drawing || !dirty || !size.width) return;

@@ -17,7 +17,7 @@ const picture = (width, height, label) => shape("svg", { viewBox: `0 0 ${width} 
 const panel = (heading, ...children) => element("section", {}, element("h4", {}, heading), ...children);
 const toolbar = (...children) => element("div", { className: "qviz-sketch-tools" }, ...children);
 const scale = (low, high, from, to) => (value) => from + ((value - low) / (high - low || 1)) * (to - from);
-const signed = (value, digits = 2) => (+value.toFixed(digits)).toFixed(digits).replace("-", "−");
+const signed = (value) => (+value.toFixed(2)).toFixed(2).replace("-", "−");
 const short = (value) => String(+value.toPrecision(3)).replace("-", "−");
 
 // Returns the shapes of f = bias + Σ heights[n]·bumps[n], with its ε tube and the training points.
