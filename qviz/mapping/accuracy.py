@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from sklearn import metrics
+import sklearn  # It loads `sklearn.metrics` on first use, which a map without scores never reaches.
 
 from qviz.data.scenes import Scene
 from qviz.mapping.fitting import MapFit, fit_stages, method_name
@@ -73,27 +73,27 @@ class Score:
 
     @cached_property
     def confusion(self) -> np.ndarray:
-        return self._metric(metrics.confusion_matrix).round().astype(int)
+        return self._metric(sklearn.metrics.confusion_matrix).round().astype(int)
 
     @cached_property
     def overall(self) -> float:
-        return self._metric(metrics.accuracy_score)
+        return self._metric(sklearn.metrics.accuracy_score)
 
     @cached_property
     def balanced(self) -> float:
-        return self._metric(metrics.recall_score, labels=np.unique(self.truth), average="macro")
+        return self._metric(sklearn.metrics.recall_score, labels=np.unique(self.truth), average="macro")
 
     @cached_property
     def users(self) -> np.ndarray:
-        return self._metric(metrics.precision_score, average=None, zero_division=np.nan)
+        return self._metric(sklearn.metrics.precision_score, average=None, zero_division=np.nan)
 
     @cached_property
     def producers(self) -> np.ndarray:
-        return self._metric(metrics.recall_score, average=None, zero_division=np.nan)
+        return self._metric(sklearn.metrics.recall_score, average=None, zero_division=np.nan)
 
     @cached_property
     def f1(self) -> np.ndarray:
-        return self._metric(metrics.f1_score, average=None)
+        return self._metric(sklearn.metrics.f1_score, average=None)
 
 
 class Entry(NamedTuple):

@@ -14,7 +14,6 @@ from qviz.kernels.quantum import QuantumKernel
 from qviz.mapping.carrying import usual_range
 from qviz.mapping.pixels import Pixels
 from qviz.svm.classifier import AnnealedClassifier
-from qviz.svm.one_versus_one import one_versus_one
 from qviz.svm.qmsvm import PUBLISHED, QMSVM
 
 SIMULATED_QUBITS = 4
@@ -78,6 +77,8 @@ def methods(model: Any, pixels: Pixels) -> dict[str, Any]:
     `MapComparison` explains the keys.
     """
     from sklearn.ensemble import RandomForestClassifier
+
+    from qviz.svm.one_versus_one import one_versus_one
 
     model = clone(QMSVM() if model is None else model)
     # With one seed, every sampler starts on the same problem.

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from qviz.data.scenes import Scene, shrink
+from qviz.mapping.coverage import Coverage
 from qviz.mapping.pixels import READ_VALUES, TRAINING_PIXELS, Pixels
-from qviz.mapping.strokes import Coverage
 
 BUFFER = 3
 TEST_PIXELS = 10_000

@@ -13,8 +13,9 @@ import numpy as np
 from qviz.data.orientation import Turn
 from qviz.data.rasters import Raster
 from qviz.data.scenes import Scene, stack
+from qviz.mapping.coverage import Coverage
 from qviz.mapping.stroke_sources import runs_of
-from qviz.mapping.strokes import Coverage, Painting, Stroke
+from qviz.mapping.strokes import Painting, Stroke
 
 
 def digest(scene: Scene) -> str:

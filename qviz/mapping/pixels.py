@@ -10,7 +10,7 @@ import numpy as np
 from qviz.data.labels import Labels, to_values
 from qviz.data.sampling import place_in_class
 from qviz.data.scenes import Scene, centres
-from qviz.mapping.strokes import Coverage
+from qviz.mapping.coverage import Coverage
 from qviz.runtime import track
 
 TRAINING_PIXELS = 20_000
@@ -145,7 +145,7 @@ class Pixels:
 
     def coverage(self, shape: tuple[int, int]) -> Coverage:
         """Return these positions in the form that `away_from` takes."""
-        return _coverage(np.sort(self.rows * shape[1] + self.columns), shape)
+        return Coverage.of_positions(np.sort(self.rows * shape[1] + self.columns), shape)
 
     def away_from(self, paint: Iterable[Coverage], buffer: int) -> Self:
         """Return the pixels more than `buffer` rows or columns from all `paint`, which may come in parts."""
@@ -177,12 +177,7 @@ def raster_coverage(labels: Labels, scene: Scene) -> Iterator[Coverage]:
     """Yield all the labelled positions of a raster, a strip at a time."""
     for window in track(list(scene.windows()), "Buffering labels"):
         labelled = np.flatnonzero(labels.read(window))
-        yield _coverage(labelled + window[0].start * scene.shape[1], scene.shape)
-
-
-def _coverage(flat: np.ndarray, shape: tuple[int, int]) -> Coverage:
-    ones = np.ones(len(flat), np.int8)
-    return Coverage(shape, flat, flat + 1, strokes=ones, labels=ones)
+        yield Coverage.of_positions(labelled + window[0].start * scene.shape[1], scene.shape)
 
 
 def _kept(keys: np.ndarray, labels: np.ndarray, most: int, rare: int) -> np.ndarray:

@@ -1,15 +1,12 @@
-"""Painted labels: an ordered list of strokes in scene coordinates, and the pixels they cover.
+"""Painted labels: an ordered list of strokes in scene coordinates.
 
 Pixel (row, column) spans x from column to column + 1, and y from row to row + 1. A stroke covers it if it
-covers its centre. Coverage is kept as runs along rows, so its cost follows a stroke's outline and not its
-area or the scene's.
+covers its centre.
 
 A stroke names its class by id: see `qviz.data.labels`.
 """
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
@@ -18,6 +15,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from qviz import limits
 from qviz.data.labels import ZERO, to_values
+from qviz.mapping.coverage import Coverage, expand_ranges
 
 MAX_STROKES = 10_000
 MAX_COORDINATES = 1_000_000
@@ -61,6 +59,7 @@ class Stroke(BaseModel, frozen=True, extra="forbid"):
 
     @cached_property
     def rows_crossed(self) -> float:
+        """About how many runs it takes to find its pixels."""
         if self.kind == "runs":
             return len(self.points) / 3
         y = self.points[1::2]
@@ -116,69 +115,9 @@ class Painting(BaseModel, frozen=True, extra="forbid"):
         """A hash of everything in it. Stored keys hold these, so it must never change."""
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
 
-    def cover(self, shape: tuple[int, int]) -> "Coverage":
+    def cover(self, shape: tuple[int, int]) -> Coverage:
         """Return which stroke shows at each pixel of a scene."""
         return Coverage.of(self.strokes, shape)
-
-
-@dataclass(frozen=True, eq=False)
-class Coverage:
-    """Labelled pixels as sorted, disjoint runs within rows, each with its stroke's index and its class."""
-
-    shape: tuple[int, int]
-    starts: np.ndarray
-    ends: np.ndarray
-    strokes: np.ndarray
-    labels: np.ndarray
-
-    @classmethod
-    def of(cls, strokes: Sequence[Stroke], shape: tuple[int, int]) -> Self:
-        runs = [_merge(*stroke.runs(shape)) for stroke in strokes]
-        edges = np.unique(np.concatenate([[0, shape[0] * shape[1]], *(end for pair in runs for end in pair)]))
-        owners = np.full(len(edges) - 1, -1)
-        for index, (stroke, ends) in enumerate(zip(strokes, runs, strict=True)):
-            owners[_ranges(*np.searchsorted(edges, ends))[1]] = index if stroke.label else -1
-        shown = owners >= 0
-        labels = np.array([stroke.label for stroke in strokes], np.int32)
-        return cls(shape, edges[:-1][shown], edges[1:][shown], owners[shown], labels[owners[shown]])
-
-    def counts(self) -> dict[int, int]:
-        """Return the number of pixels in each class that has any."""
-        lengths = self.ends - self.starts
-        return {int(label): int(lengths[self.labels == label].sum()) for label in np.unique(self.labels)}
-
-    def sample(self, most: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Return the rows, columns, classes and stroke indices of up to `most` pixels of each class."""
-        random = np.random.default_rng(seed)
-        chosen = [np.zeros((2, 0), np.int64)]
-        for label, count in self.counts().items():
-            runs = np.flatnonzero(self.labels == label)
-            passed = np.cumsum((self.ends - self.starts)[runs])
-            picks = np.sort(random.choice(count, min(count, most), replace=False))
-            at = np.searchsorted(passed, picks, "right")
-            chosen.append(np.stack([self.ends[runs[at]] - passed[at] + picks, runs[at]]))
-        flat, runs = np.hstack(chosen)
-        return flat // self.shape[1], flat % self.shape[1], self.labels[runs], self.strokes[runs]
-
-    def raster(self, rows: slice = slice(None)) -> np.ndarray:
-        """Return the classes of a strip of whole rows, with 0 for unlabelled."""
-        top, bottom, _ = rows.indices(self.shape[0])
-        width = self.shape[1]
-        inside = slice(*np.searchsorted(self.starts, [top * width, bottom * width]))
-        run, flat = _ranges(self.starts[inside], self.ends[inside])
-        strip = np.zeros((bottom - top, width), np.int32)
-        strip.flat[flat - top * width] = self.labels[inside][run]
-        return strip
-
-    def near(self, rows: np.ndarray, columns: np.ndarray, distance: int) -> np.ndarray:
-        """Return which of these pixels are within `distance` rows and columns of a labelled one."""
-        width, near = self.shape[1], np.zeros(len(rows), bool)
-        left, right = np.maximum(columns - distance, 0), np.minimum(columns + distance + 1, width)
-        for offset in range(-distance, distance + 1):
-            line = (rows + offset) * width
-            begun = np.searchsorted(self.starts, line + right)
-            near |= begun > np.searchsorted(self.ends, line + left, "right")
-        return near
 
 
 def first_reason(error: ValidationError) -> str:
@@ -186,22 +125,8 @@ def first_reason(error: ValidationError) -> str:
     return error.errors()[0]["msg"].removeprefix("Value error, ")
 
 
-def _ranges(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return every integer of every range, after the index of the range that it is in."""
-    lengths = ends - starts
-    which = np.repeat(np.arange(len(lengths)), lengths)
-    return which, np.arange(len(which)) + (ends - lengths.cumsum())[which]
-
-
-def _merge(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Join overlapping runs. Those that only meet stay apart, so no run passes the end of a row."""
-    starts, ends = np.sort(starts), np.sort(ends)
-    breaks = starts[1:] >= ends[:-1]
-    return np.r_[starts[:1], starts[1:][breaks]], np.r_[ends[:-1][breaks], ends[-1:]]
-
-
 def _rows_between(top: np.ndarray, bottom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return _ranges(np.ceil(top - 0.5).astype(np.int64), np.ceil(bottom - 0.5).astype(np.int64))
+    return expand_ranges(np.ceil(top - 0.5).astype(np.int64), np.ceil(bottom - 0.5).astype(np.int64))
 
 
 def _fill(corners: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -10,11 +10,11 @@ import numpy as np
 from qviz.data.labels import Labels
 from qviz.data.scenes import Scene
 from qviz.mapping.accuracy import MapComparison, compare_methods
+from qviz.mapping.coverage import Coverage
 from qviz.mapping.fitting import MapFit, fit_stages, methods
 from qviz.mapping.folds import Fold, PixelSplit, counted, cross_split, reference_split, reference_test
 from qviz.mapping.pixels import TRAINING_PIXELS, Pixels, raster_coverage
 from qviz.mapping.smoothing import Smoothing
-from qviz.mapping.strokes import Coverage
 from qviz.runtime import last
 
 LARGE_SCENE = 2_000_000

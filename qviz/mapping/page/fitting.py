@@ -14,6 +14,7 @@ from qviz.data.scenes import Scene
 from qviz.mapping import export
 from qviz.mapping.accuracy import MapComparison
 from qviz.mapping.carrying import check_bands, range_warning
+from qviz.mapping.coverage import Coverage
 from qviz.mapping.experiments import SizeCurve, size_curve
 from qviz.mapping.fitting import MapFit, named_kernel
 from qviz.mapping.folds import TooLittleToScore
@@ -22,7 +23,7 @@ from qviz.mapping.page.settings import MapSettings
 from qviz.mapping.page.source import Reference, Source
 from qviz.mapping.page.turns import turn
 from qviz.mapping.report import Tally, class_table
-from qviz.mapping.strokes import Coverage, LabelClass, Painting, Stroke
+from qviz.mapping.strokes import LabelClass, Painting, Stroke
 from qviz.mapping.study import MapStudy, score_carried
 from qviz.runtime import last, track
 from qviz.svm.qmsvm import QMSVM
