@@ -1,7 +1,6 @@
 """`qviz classify`."""
 
 import warnings
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -13,6 +12,8 @@ from qviz.cli.progress import progress_bar
 if TYPE_CHECKING:
     from qviz.data.scenes import Scene
     from qviz.mapping.classification import Classification
+
+_OVER_BUDGET = "Allow it with --budget SECONDS. Each round or ensemble member is one job, in every fold."
 
 
 class Command(TyperCommand):
@@ -28,12 +29,6 @@ class Command(TyperCommand):
                 spelled.append("--apply-to")
             spelled.append(argument)
         return super().parse_args(context, spelled)
-
-
-class Method(StrEnum):
-    STACKED = "stacked"
-    PUBLISHED = "published"
-    ENSEMBLE = "ensemble"
 
 
 def classify(
@@ -64,16 +59,17 @@ def classify(
         str | None, Option(help="The reference's own --unlabelled, if it differs.")
     ] = None,
     buffer: Annotated[
-        int | None, Option(help="Score no pixel this near to a training one: 3, or 0 with full labels.")
+        int | None, Option(help="Pixels between training and test. By default 3, or 0 for full labels.")
     ] = None,
     method: Annotated[
-        Method, Option(help="A QMSVM rule, or the Q-SVM ensemble for two classes.")
-    ] = Method.STACKED,
+        Literal["stacked", "published", "ensemble"],
+        Option(help="A QMSVM rule, or the Q-SVM ensemble for two classes."),
+    ] = "stacked",
     kernel: Annotated[
         Literal["rbf", "angle", "zz", "reupload"], Option(help="RBF, or a simulated quantum feature map.")
     ] = "rbf",
     qubits: Annotated[
-        int | None, Option(min=1, help="Reduce the bands to this many. By default: none for angle, else 4.")
+        int | None, Option(min=1, help="Reduce the bands to this many. By default 4, but angle keeps all.")
     ] = None,
     sampler: Annotated[str, Option(help="The sampler's name.")] = "anneal",
     num_reads: Annotated[int | None, Option(help="Reads in each anneal.")] = None,
@@ -93,7 +89,7 @@ def classify(
     from qviz.svm.qmsvm import PUBLISHED, QMSVM
     from qviz.svm.qsvc import QSVCEnsemble
 
-    if method == Method.ENSEMBLE and rounds is not None:
+    if method == "ensemble" and rounds is not None:
         raise ValueError("The ensemble has no rounds. Leave out --rounds, or choose another --method.")
     if kernel == "rbf" and qubits is not None:
         raise ValueError("The RBF kernel has no qubits. Leave out --qubits, or choose another --kernel.")
@@ -103,23 +99,21 @@ def classify(
     model.set_params(**{name: value for name, value in given.items() if value is not None})
     opened = _open(scene, bands)
     model.set_params(kernel=named_kernel(kernel, qubits, len(opened.band_names)))
-    outputs: dict[str, Any] = {"output": output, "confidence": confidence, "report": report}
     others: dict[str, Scene] = {}
     for name in apply_to or ():
         files = [name] if Path(name).exists() else name.split(",")
-        stem = Path(files[0]).stem
-        # Folders of one date often hold files of the same name.
-        others[f"{stem}-{len(others) + 1}" if stem in others else stem] = other = _open(files, bands)
-        check_bands(other, len(opened.band_names), name)
+        ending = f"-{Path(files[0]).stem}"
+        while ending in others:  # Folders for different dates often hold files of the same name.
+            ending += f"-{len(others) + 1}"
+        others[ending] = _open(files, bands)
+        check_bands(others[ending], len(opened.band_names), name)
     inputs = [labels, reference or "", *(file for each in (opened, *others.values()) for file in each.files)]
-    for ending in ("", *others):
-        classification.check_outputs(inputs, **_outputs_for(outputs, ending))
+    outputs = {ending: _outputs(ending, output, confidence, report) for ending in ("", *others)}
+    for paths in outputs.values():
+        classification.check_outputs(inputs, **paths)
 
     shared: dict[str, Any] = {"smooth": smooth, "jobs": jobs, "scheduler": scheduler}
-    advice = (
-        "Allow it with --budget SECONDS. Each round, or member of an ensemble, is one job, in every fold."
-    )
-    with Budget(budget, advice).active(), progress_bar():
+    with Budget(budget, _OVER_BUDGET).active(), progress_bar():
         result = classification.classify(
             opened,
             labels,
@@ -133,21 +127,19 @@ def classify(
             buffer=buffer,
             max_pixels=max_pixels,
             random_state=seed,
-            **_outputs_for(outputs, "") | shared,
+            **outputs[""] | shared,
         )
     echo(result.inputs)
     smoothed = f"smoothed classically over {smooth} pixels" if smooth else "pixel by pixel"
     echo(f"{method_name(model)}, trained on {result.training_pixels:,} pixels, {smoothed}.")
-    _print_classes(result, _outputs_for(outputs, ""))
+    _print_classes(result, outputs[""])
     if result.comparison:
         echo(_as_text(result.comparison.table()))
     echo(result.scoring if score or reference else "For its accuracy, add --score or --reference.")
     for ending, other in others.items():
         with progress_bar(), warnings.catch_warnings(action="ignore", category=FarFromTraining):
-            applied = classification.classify(
-                other, model=result.model, **_outputs_for(outputs, ending) | shared
-            )
-        _print_classes(applied, _outputs_for(outputs, ending))
+            applied = classification.classify(other, model=result.model, **outputs[ending] | shared)
+        _print_classes(applied, outputs[ending])
 
 
 def _open(files: list[str], bands: str | None) -> "Scene":
@@ -160,12 +152,12 @@ def _open(files: list[str], bands: str | None) -> "Scene":
     return read_scene(files).select([int(band) - 1 for band in bands.split(",")])
 
 
-def _outputs_for(outputs: dict[str, Any], ending: str) -> dict[str, Any]:
-    """Return one scene's outputs. For a further scene, map.tif becomes map-ENDING.tif."""
-    names = dict(outputs)
-    for role, name in outputs.items():
+def _outputs(ending: str, output: str, confidence: str | None, report: str | None) -> dict[str, Any]:
+    """Return one scene's outputs. With the ending "-june", map.tif becomes map-june.tif."""
+    names: dict[str, Any] = {"output": output, "confidence": confidence, "report": report}
+    for role, name in names.items():
         if name and ending:
-            names[role] = str(Path(name).with_stem(f"{Path(name).stem}-{ending}"))
+            names[role] = str(Path(name).with_stem(Path(name).stem + ending))
     return names | {"report": names["report"] or str(Path(names["output"]).with_suffix(".report.csv"))}
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import sklearn  # It loads `sklearn.metrics` on first use, which a map without scores never reaches.
 
+from qviz.data.labels import to_values
 from qviz.data.scenes import Scene
 from qviz.mapping.fitting import MapFit, fit_stages, method_name
 from qviz.mapping.folds import PixelSplit
@@ -112,12 +113,17 @@ class MapComparison:
     split : tuple
         The `training` and `test` pixels, and a `protocol` that says in words how they were chosen.
     entries : dict
-        Each method's `name`, `fit` and `score`. The model that was asked for comes first: "stacked" or
-        "published" for a QMSVM, "annealed" for a Q-SVM, or "model". "random" is that model on random bits.
-        A QMSVM's other rule follows, with its own control ("random published" or "random stacked"). Last
-        come the SVC on the "same kernel" if that is not RBF, the RBF SVC ("classical") and the "forest".
+        Each method's `name`, `fit` and `score`, under these keys and in this order:
+
+        - The model that was asked for: "stacked" or "published" for a QMSVM, "annealed" for a Q-SVM, and
+          "model" for any other classifier.
+        - "random": the same annealed model, with random bits in place of the sampler's reads.
+        - For a QMSVM, its other rule ("published" or "stacked"), and then that rule on random bits
+          ("random published" or "random stacked").
+        - "same kernel": an SVC on the model's kernel, if that is not RBF.
+        - "classical" and "forest": an RBF SVC and a random forest.
     score : Score
-        That model's.
+        The score of the model that was asked for.
 
     Examples
     --------
@@ -167,21 +173,24 @@ def compare_methods(
 ) -> Iterator[MapComparison]:
     """Fit and score each of `rivals`, from `fitting.methods`, with the same smoothing.
 
-    `own` is the first of them fitted for a split with one fold, if the caller has that already.
+    If the split has one fold and the caller has fitted the first rival on it already, `own` is that fit.
     """
     if smoothing:
-        smoothed = f" Every method's map is smoothed classically, over {smoothing.radius} pixels."
-        split = split._replace(protocol=split.protocol + smoothed)
+        split = split.noting(f" Every method's map is smoothed classically, over {smoothing.radius} pixels.")
     test, entries = split.test, dict[str, Entry]()
     for key, method in track(rivals.items(), "Comparing methods"):
+        is_first = not entries
         predicted, fits, accuracies = np.zeros_like(test.labels), [], []
         for training, held in track(split.folds, "Fitting folds"):
-            fits.append(own if own and not entries else last(fit_stages(training, method)))
-            predicted[held] = Mapper(scene, fits[-1].model, smoothing).at(test[held])
-            accuracies.append(Score(test.labels[held], predicted[held], test.weights[held]).overall)
-        if not entries and len(accuracies) > 1:
-            spread = f" The folds score from {min(accuracies):.1%} to {max(accuracies):.1%}."
-            split = split._replace(protocol=split.protocol + spread)
+            fit = own if own and is_first else last(fit_stages(training, method))
+            if fit.whole_map is None:
+                predicted[held] = Mapper(scene, fit.model, smoothing).at(test[held])
+            else:
+                predicted[held] = to_values(fit.whole_map[test.rows[held], test.columns[held]])
+            fits.append(fit)
+            accuracies.append(float(np.average((predicted == test.labels)[held], weights=test.weights[held])))
+        if is_first and len(accuracies) > 1:
+            split = split.noting(f" The folds score from {min(accuracies):.1%} to {max(accuracies):.1%}.")
         score = Score(test.labels, predicted, test.weights, tuple(accuracies))
         entries = entries | {key: Entry(method_name(method, key), fits[0], score)}
         yield MapComparison(split, entries)

@@ -4,6 +4,9 @@ The browser owns the painting: it stores each change before sending it, as "keep
 add these" on top of a named revision. The kernel confirms a revision, or asks for the whole list if it
 missed one. So a stroke outlives a busy, disconnected or dead kernel. Changes made here go the other way
 whole, and the browser can undo them.
+
+The canvas writes the slots of `ui.storage` itself, since that widget stores only what has been through the
+kernel. After a reload, it is `ui.storage` that reports them to the page.
 """
 
 import secrets
@@ -13,7 +16,7 @@ from typing import Any
 
 import numpy as np
 import traitlets
-from pydantic import BaseModel, NonNegativeInt, ValidationError
+from pydantic import BaseModel, NonNegativeInt, ValidationError, validate_call
 
 from qviz import limits
 from qviz.data.rasters import Window
@@ -21,21 +24,16 @@ from qviz.mapping.strokes import LabelClass, Painting, Stroke, first_reason
 from qviz.plotting.palette import class_colour
 from qviz.ui.bridge import Bridge, script, static
 
+_Count = NonNegativeInt
+
 
 class _Edit(BaseModel):
     key: str
     base: str | None
     revision: str
-    keep: NonNegativeInt
+    keep: _Count
     add: tuple[Stroke, ...]
     classes: tuple[LabelClass, ...]
-
-
-class _Zoom(BaseModel):
-    left: NonNegativeInt
-    top: NonNegativeInt
-    right: NonNegativeInt
-    bottom: NonNegativeInt
 
 
 class Canvas(Bridge):
@@ -114,12 +112,12 @@ class Canvas(Bridge):
         """Hand an undo back, after the change that a button pressed before it has made."""
         self.send({"type": "undo"})
 
-    def _on_zoom(self, **message: Any) -> None:
-        box = _Zoom.model_validate(message)
+    @validate_call
+    def _on_zoom(self, left: _Count, top: _Count, right: _Count, bottom: _Count) -> None:
         with self._lock:
-            bottom, right = min(box.bottom, self._shape[0]), min(box.right, self._shape[1])
-            if box.top < bottom and box.left < right:
-                self._zoomed(np.s_[box.top : bottom, box.left : right])
+            bottom, right = min(bottom, self._shape[0]), min(right, self._shape[1])
+            if top < bottom and left < right:
+                self._zoomed(np.s_[top:bottom, left:right])
 
     def _on_edit(self, **message: Any) -> None:
         with self._lock:

@@ -14,7 +14,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from qviz.data.labels import AmbiguousLabels, Labels, Unlabelled
+from qviz.data.labels import Labels, Unlabelled
 from qviz.data.rasters import Raster
 from qviz.data.scenes import Scene, as_scene
 from qviz.mapping.accuracy import MapComparison
@@ -25,7 +25,7 @@ from qviz.mapping.mapper import Mapper
 from qviz.mapping.pixels import TRAINING_PIXELS, Pixels
 from qviz.mapping.report import class_table
 from qviz.mapping.smoothing import LARGEST_RADIUS, RADIUS, Smoothing
-from qviz.mapping.study import MapStudy, bands_note, score_carried
+from qviz.mapping.study import MapStudy, bands_note, open_reference, score_carried
 from qviz.outputs import check_output
 from qviz.runtime import last
 from qviz.svm.qmsvm import QMSVM
@@ -135,19 +135,19 @@ def classify(
     report : path, optional
         A .csv or .xlsx file to write the result's `table()` to.
     score : bool
-        Whether to compare methods on `labels`, held out by place in folds.
+        Whether to compare methods on `labels`. Parts of the labels are held out for testing in turn.
     reference : path or array, optional
         Labels to compare methods on instead.
     reference_field : str, optional
         The reference's `field`, if it differs.
     unlabelled : int, str or list, optional
-        The values or "#rrggbb" colours in `labels` that are no class, or "none". By default the labels
-        decide, which usually means 0 and nodata, and an error asks if they are unclear.
+        The values or "#rrggbb" colours in `labels` that are no class, or "none". By default qviz infers them
+        from the labels, which usually gives 0 and nodata. If the labels are unclear, an error asks for this.
     reference_unlabelled : int, str or list, optional
         The same for `reference`, if it differs.
     buffer : int, optional
-        No scored pixel is this near to its model's training pixels. The default is 3, or 0 for folds of
-        labels that cover the scene.
+        A pixel is only scored by a model that trained on nothing within this many pixels of it. The default
+        is 3, or 0 if there is no reference and the labels cover the scene.
     max_pixels : int
         Train on a random sample of this size, topped up to 50 pixels of each rare class.
     random_state : int, RandomState or None
@@ -181,41 +181,41 @@ def classify(
     if smooth is True or smooth not in range(LARGEST_RADIUS + 1):
         raise ValueError(f"smooth is a radius: a whole number from 0 to {LARGEST_RADIUS}, not {smooth!r}.")
     seed, scene = _seed(random_state), as_scene(scene)
-    parameters |= {} if kernel is None else {"kernel": kernel}
+    if kernel is not None:
+        parameters["kernel"] = kernel
     _check_model(model, trains=labels is not None)
     _check_not_bands(scene, labels, reference)
-    opened, notes = {}, []
+    notes, inputs = [bands_note(scene)], list(scene.files)
     if labels is None:
         if parameters or (score and reference is None):
-            raise ValueError(
-                f"{next(iter(parameters), 'score')} needs labels: without them nothing is trained."
-            )
+            option = next(iter(parameters), "score")
+            raise ValueError(f"{option} needs labels: without them nothing is trained.")
         check_carried(scene, model)
-        colours = getattr(model, "class_colours_", {})
+        colours, names = getattr(model, "class_colours_", {}), getattr(model, "class_names_", {})
         known = {int(value): colours.get(value) for value in model.classes_}
-        names = getattr(model, "class_names_", {})
     else:
         model = _seeded(clone(QMSVM() if model is None else model).set_params(**parameters), seed)
-        opened["Labels"] = given = Labels.open(labels, scene, field=field, unlabelled=unlabelled)
+        given = Labels.open(labels, scene, field=field, unlabelled=unlabelled)
         known, colours, names = given.classes, given.colours, given.names
+        notes.append(f"Labels from {given.name}. {given.note}")
+        inputs += given.files
     if confidence and not hasattr(model, "predict_proba"):
         raise ValueError("This model gives no probabilities for a confidence raster. Choose one that does.")
     truth = None
     if reference is not None:
-        reading = {"field": reference_field or field, "known": known, "names": names}
-        reading["unlabelled"] = unlabelled if reference_unlabelled is None else reference_unlabelled
-        opened["Reference"] = _open_reference(reference, scene, reading)
-        truth = Pixels.from_labels(opened["Reference"], scene, seed + 1)
-        if names and not opened["Reference"].names:
+        background = unlabelled if reference_unlabelled is None else reference_unlabelled
+        opened = open_reference(reference, scene, reference_field or field, background, known, names)
+        truth = Pixels.from_labels(opened, scene, seed + 1)
+        notes.append(f"Reference from {opened.name}. {opened.note}")
+        if names and not opened.names:
             notes.append("The reference has no class names, so its classes are matched by number.")
-        names = opened["Reference"].names | names
-    inputs = [*scene.files, *(file for each in opened.values() for file in each.files)]
+        inputs += opened.files
+        names = opened.names | names
     path, confidence, report = check_outputs(inputs, output, confidence, report)
-    notes[:0] = bands_note(scene), *(f"{role} from {each.name}. {each.note}" for role, each in opened.items())
 
     smoothing, study, warning = Smoothing.of(scene, int(smooth)), None, ""
     if labels is not None:
-        study = MapStudy.of(scene, opened["Labels"], model, most=max_pixels, seed=seed)
+        study = MapStudy.of(scene, given, model, most=max_pixels, seed=seed)
         fit = last(study.fit())
         model = fit.model
         model.class_colours_, model.class_names_ = colours, names
@@ -305,12 +305,3 @@ def _check_not_bands(scene: Scene, *answers: Any) -> None:
                 f"{Path(file).name} holds labels, but is also one of the scene's bands, so the model would "
                 "be given the answer. Leave it out of the scene's files."
             )
-
-
-def _open_reference(reference: Any, scene: Scene, reading: dict[str, Any]) -> Labels:
-    try:
-        return Labels.open(reference, scene, **reading)
-    except AmbiguousLabels as error:
-        keyword = error.keyword
-        error.args = (f"{error} For the reference, that is reference_{keyword} (--reference-{keyword}).",)
-        raise

@@ -88,13 +88,12 @@ def confusion_matrix(score: "Score", names: Names | None = None) -> Figure:
     if mistakes.any():
         pair = f"{classes[true]} mapped as {classes[mapped]}"
         caption += f" The commonest error is {pair} ({mistakes.max():,} pixels)."
+    columns = {f"mapped as {name}": counts[:, index] for index, name in enumerate(classes)}
     return figure(
         [heatmap],
         "Confusion matrix",
         caption,
-        table=lambda: (
-            {"true class": classes} | {f"mapped as {n}": counts[:, i] for i, n in enumerate(classes)}
-        ),
+        table=lambda: {"true class": classes} | columns,
         xaxis=_class_axis("Mapped class", classes),
         yaxis=_class_axis("True class", classes, range=[len(classes) - 0.5, -0.5]),
     )
@@ -324,11 +323,8 @@ def side_by_side(
     for name, shade in zip(_names(list(colours), names), colours.values(), strict=True):
         traces.append(dots([None], [None], plain(name), shade, 12))
     scores = "; ".join(f"{name} {score.overall:.1%}" for name, _, score in comparison.entries.values())
-    caption = (
-        f"With {len(comparison.split.training):,} training pixels: {scores}. {comparison.split.protocol}"
-    )
-    layout: dict[str, Any] = style.side_by_side(list(map(plain, maps))) | {
-        "showlegend": True,
-        "legend": _LEGEND,
-    }
+    split = comparison.split
+    caption = f"With {len(split.training):,} training pixels: {scores}. {split.protocol}"
+    layout: dict[str, Any] = style.side_by_side(list(map(plain, maps)))
+    layout |= {"showlegend": True, "legend": _LEGEND}
     return figure(traces, "Maps side by side", caption, table=comparison.table, **layout)

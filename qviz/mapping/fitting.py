@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 
 from qviz import annealing
 from qviz.kernels.quantum import QuantumKernel
@@ -17,8 +16,13 @@ from qviz.svm.classifier import AnnealedClassifier
 from qviz.svm.qmsvm import PUBLISHED, QMSVM
 
 SIMULATED_QUBITS = 4
-"""For an entangled map, unless others are asked for. Each further qubit doubles the work."""
+"""The default number for a feature map that entangles. Each further qubit doubles the work."""
 _NAMES = {"QSVC": "Q-SVM", "QSVCEnsemble": "Q-SVM ensemble"}
+_BASELINES = {
+    "classical": "One-versus-one SVC",
+    "same kernel": "One-versus-one SVC on the same kernel",
+    "forest": "Random forest",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +32,8 @@ class MapFit:
     model: Any
     pixels: Pixels
     seconds: float
+    whole_map: np.ndarray | None = None
+    """Its class ids over the scene, if they are at hand. Scoring then need not map the scene again."""
 
     @property
     def annealed(self) -> Pixels:
@@ -59,7 +65,7 @@ def fit_stages(pixels: Pixels, model: Any) -> Iterator[MapFit]:
         if stage.finished_ or len(stage.rounds_) == 1:
             seconds = time.perf_counter() - start
             yield MapFit(stage, pixels, seconds)
-            start = time.perf_counter() - seconds
+            start = time.perf_counter() - seconds  # The caller's time with a stage does not count.
 
 
 def named_kernel(name: str, qubits: int | None, bands: int) -> Any:
@@ -72,9 +78,10 @@ def named_kernel(name: str, qubits: int | None, bands: int) -> Any:
 
 
 def methods(model: Any, pixels: Pixels) -> dict[str, Any]:
-    """Return `model` (by default a QMSVM) and what it is judged against, all unfitted, by their keys.
+    """Return `model` (by default a QMSVM) and what it is judged against, all unfitted.
 
-    `MapComparison` explains the keys.
+    `MapComparison` explains the keys. Each annealed method is followed by its control, which is the same
+    model with random bits in place of the sampler's reads.
     """
     from sklearn.ensemble import RandomForestClassifier
 
@@ -112,11 +119,9 @@ def methods(model: Any, pixels: Pixels) -> dict[str, Any]:
 
 def method_name(model: Any, key: str = "") -> str:
     """Return what to call a model in a table. A baseline is known by its `key` in `methods`."""
-    baselines = {"classical": "One-versus-one SVC", "forest": "Random forest"}
-    baselines["same kernel"] = "One-versus-one SVC on the same kernel"
-    if key in baselines:
-        return baselines[key]
-    name = type(model[-1] if isinstance(model, Pipeline) else model).__name__
+    if key in _BASELINES:
+        return _BASELINES[key]
+    name = type(model[-1] if hasattr(model, "named_steps") else model).__name__  # a pipeline's last step
     if not isinstance(model, AnnealedClassifier):
         return name
     name = _NAMES.get(name, name)

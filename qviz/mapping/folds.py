@@ -44,11 +44,19 @@ class Fold(NamedTuple):
 
 class PixelSplit(NamedTuple):
     training: Pixels
-    """With several folds, the smallest one's."""
+    """With several folds, the smallest of their training sets."""
     test: Pixels
     protocol: str
     """Sentences that say which pixels are scored."""
     folds: tuple[Fold, ...]
+
+    @classmethod
+    def single(cls, training: Pixels, test: Pixels, protocol: str) -> "PixelSplit":
+        """Return a split in which one model predicts every test pixel."""
+        return cls(training, test, protocol, (Fold(training, np.ones(len(test), bool)),))
+
+    def noting(self, sentence: str) -> "PixelSplit":
+        return self._replace(protocol=self.protocol + sentence)
 
 
 def most_fits(has_reference: bool) -> int:
@@ -69,8 +77,8 @@ def reference_split(
     """Test on the reference's pixels of the trained classes, more than `buffer` from all `paint`."""
     buffer = BUFFER if buffer is None else buffer
     test, notes = reference_test(scene, training.classes, reference, paint, buffer, most_tested, seed)
-    protocol = f"Scored on {counted(test)} reference pixels, more than {buffer} from any training label."
-    return PixelSplit(training, test, protocol + notes, (Fold(training, np.ones(len(test), bool)),))
+    protocol = f"Scored on {counted(test)} reference pixels, over {buffer} pixels from any training label."
+    return PixelSplit.single(training, test, protocol + notes)
 
 
 def reference_test(
@@ -94,9 +102,8 @@ def reference_test(
         raise TooLittleToScore(
             f"the reference has {len(known)} pixels of the labelled classes. It takes {FEWEST_TEST_PIXELS}."
         )
-    test = known.away_from(paint, buffer)
-    test = _sample(test, scene, most or TEST_PIXELS, seed)
-    source = f"reference pixels, more than {buffer} from any training label"
+    test = _sample(known.away_from(paint, buffer), scene, most or TEST_PIXELS, seed)
+    source = f"reference pixels lie over {buffer} pixels from any training label"
     _check_enough(test, source, "Use a smaller buffer, or leave more of the reference out of the labels.")
     notes = _unscored(test, classes)
     if len(known) < len(reference):
@@ -117,7 +124,7 @@ def chessboard_split(
     split = reference_split(scene, training, paint, white, buffer=buffer, seed=seed)
     return split._replace(
         protocol=f"Trained in the black squares of a chessboard, each {side} pixels wide, and scored on "
-        f"{counted(split.test)} pixels of the white squares, more than {buffer} from any training pixel."
+        f"{counted(split.test)} pixels of the white squares, over {buffer} pixels from any that trained."
     )
 
 
@@ -133,28 +140,29 @@ def cross_split(
 ) -> PixelSplit:
     """Deal the labels into folds by place. Each is tested once, on a model that saw nothing near it.
 
-    The buffer takes pixels from the training, never from the test. A class in one place cannot be tested.
+    Pixels within the buffer of a fold are dropped from that fold's training; none is dropped from the test.
+    A class that is labelled in only one place cannot be held out, so it trains every fold and is not tested.
     With `features`, the labels' groups are polygons or points, which are never cut.
     """
+    is_full = not features and _cover_the_scene(labelled, scene)
+    if buffer is None:
+        buffer = 0 if is_full else BUFFER
     if features:
-        buffer = BUFFER if buffer is None else buffer
         groups, count = labelled.patches(), FOLDS
         places, caveat = "features", _PICKED
-    elif _cover_the_scene(labelled, scene):
-        buffer = buffer or 0
+    elif is_full:
         side = max(SQUARE, 8 * buffer)
         # A fold must train on nearly as many pixels as the map does.
         plenty = labelled.total * (FOLDS - 1) / FOLDS >= most
         groups, count = _squares(labelled, side), FOLDS if plenty else MOST_FOLDS
         places, caveat = f"squares {side} pixels wide", ""
     else:
-        buffer = BUFFER if buffer is None else buffer
         groups, count = _patches(labelled, scene), FOLDS
         places, caveat = "patches" if labelled.groups is None else "strokes", _FLATTERS
     labelled = replace(labelled, folds=_deal(labelled, groups, count, seed))
     scored = most_tested or max(READ_VALUES // len(scene.band_names), TEST_PIXELS)
     test = _sample(labelled[labelled.folds != _NEVER_HELD], scene, scored, seed)
-    source = "labelled pixels whose class is also labelled somewhere else"
+    source = "labelled pixels can be held out for a test, leaving others of their class to train on"
     _check_enough(test, source, "Give each class at least two separate strokes or features.")
 
     folds, tested = [], np.zeros(len(test), bool)
@@ -167,7 +175,7 @@ def cross_split(
             folds.append(Fold(training, held))
             tested |= held
     test = test[tested]
-    source = f"labelled pixels whose class is also labelled more than {buffer} pixels away"
+    source = f"labelled pixels have others of their class to train on, over {buffer} pixels away"
     _check_enough(test, source, "Use a smaller buffer, or paint separate strokes further apart.")
 
     gap = f"nothing within {buffer} pixels of it" if buffer else "the other folds"
@@ -222,9 +230,8 @@ def _sample(test: Pixels, scene: Scene, most: int, seed: int) -> Pixels:
 
 def _check_enough(test: Pixels, source: str, advice: str) -> None:
     if len(test) < FEWEST_TEST_PIXELS or len(test.classes) < 2:
-        raise TooLittleToScore(
-            f"there are {len(test):,} {source}. It takes {FEWEST_TEST_PIXELS}, from two classes. {advice}"
-        )
+        needed = f"A score needs {FEWEST_TEST_PIXELS}, from at least two classes."
+        raise TooLittleToScore(f"{len(test):,} {source}. {needed} {advice}")
 
 
 def counted(test: Pixels) -> str:

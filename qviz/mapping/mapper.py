@@ -36,6 +36,7 @@ class Block:
         """The id of each pixel's class, or 0 where there is no data."""
         ids = np.zeros(self.valid.shape, np.int32)
         if self.smoothing:
+            # Quicker than argmax over the first axis. In reverse order, the first class wins a tie.
             for label, plane in zip(self.model.classes_[::-1], self.probabilities[::-1], strict=True):
                 np.copyto(ids, to_ids(int(label)), where=plane == self.confidence)
         elif self.valid.any():
@@ -70,7 +71,9 @@ class Block:
 
     def _ask(self, method: Any) -> np.ndarray:
         """Call a method of the model on the valid pixels, in pieces, so that any model can be cancelled."""
-        X = self.values.reshape(-1, self.values.shape[-1]) if self.valid.all() else self.values[self.valid]
+        X = self.values.reshape(-1, self.values.shape[-1])
+        if not self.valid.all():
+            X = X.compress(self.valid.ravel(), axis=0)  # several times quicker than indexing by the mask
         if isinstance(self.model, KernelClassifier):
             return method(X)  # It spreads its own pieces over the cores.
         pieces = np.array_split(X, ceil(len(X) / _ROWS_AT_ONCE))
@@ -113,7 +116,7 @@ class Mapper:
         span, tiles = columns.stop - columns.start, []
         for left, right in track(list(pairwise(shape[1] * n // count for n in range(count + 1))), "Mapping"):
             part = slice(*(columns.start + cut * span // shape[1] for cut in (left, right)))
-            if span > shape[1]:
+            if span > shape[1]:  # A reduced picture is only a preview, so its tiles need no margins.
                 block = self.block(*self.scene.read((rows, part), (shape[0], right - left)), shape[1] / span)
                 inner: Any = ...
             else:
@@ -134,6 +137,7 @@ class Mapper:
             wider, _ = self._with_margin(np.s_[down.min() : down.max() + 1, across.min() : across.max() + 1])
             values, valid = self.scene.read(wider)
             down, across = down - wider[0].start, across - wider[1].start
+            # A few scattered pixels are quicker to map in a mosaic of the squares round them.
             if len(down) * (2 * reach + 1) ** 2 < valid.size:
                 values, valid = _surroundings(values, valid, down, across, reach)
                 down, across = np.full(len(down), reach), reach + (2 * reach + 1) * np.arange(len(down))
@@ -142,13 +146,10 @@ class Mapper:
 
     def _with_margin(self, window: Window) -> tuple[Window, Window]:
         """Return the window with all that smoothing draws on, and where it lies within that."""
-        reach = self._reach
-        rows, columns = (slice(max(part.start - reach, 0), part.stop + reach) for part in window)
-        top, left = (
-            slice(part.start - outer.start, part.stop - outer.start)
-            for part, outer in zip(window, (rows, columns), strict=True)
-        )
-        return (rows, columns), (top, left)
+        (rows, columns), reach = window, self._reach
+        top, left = max(rows.start - reach, 0), max(columns.start - reach, 0)
+        wider = np.s_[top : rows.stop + reach, left : columns.stop + reach]
+        return wider, np.s_[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
 
 
 def _surroundings(

@@ -14,11 +14,13 @@ from qviz.mapping.accuracy import Score
 if TYPE_CHECKING:
     import pandas as pd
 
-_SQUARE_METRES = 10_000
+_HECTARE = 10_000
+"""In square metres."""
 _GEOCENTRIC = "EPSG:4978"
 _TRUE_TO_SCALE = 0.01
 """A projection whose areas are all this close to the ground's, as UTM's are, is taken at its word."""
 _COLUMN_GROUPS = 16
+"""Where a pixel's area varies, it is measured at this many places along each row."""
 
 
 class Tally:
@@ -30,7 +32,7 @@ class Tally:
         areas = _pixel_hectares(scene, *(centres(0, side, 7) for side in scene.shape))
         self.hectares = dict.fromkeys(self.counts, 0.0) if np.isfinite(areas).all() else {}
         if self.hectares and (crs := CRS.from_user_input(scene.crs)).is_projected:
-            nominal = abs(scene.transform.determinant) * crs.linear_units_factor[1] ** 2 / _SQUARE_METRES
+            nominal = abs(scene.transform.determinant) * crs.linear_units_factor[1] ** 2 / _HECTARE
             self._nominal = nominal if np.allclose(areas, nominal, _TRUE_TO_SCALE, 0) else None
 
     def add(self, rows: slice, ids: np.ndarray) -> None:
@@ -57,17 +59,15 @@ def _pixel_hectares(scene: Scene, rows: np.ndarray, columns: np.ndarray) -> np.n
         return unknown
     # The middles of a pixel's four sides, in space, where neither a pole nor the date line is special.
     down, across = np.meshgrid(rows, columns, indexing="ij")
-    down, across = (
-        np.add.outer([0.5, 0.5, 0, 1], down).ravel(),
-        np.add.outer([0, 1, 0.5, 0.5], across).ravel(),
-    )
+    down = np.add.outer([0.5, 0.5, 0, 1], down).ravel()
+    across = np.add.outer([0, 1, 0.5, 0.5], across).ravel()
     x, y, _ = np.reshape(scene.transform, (3, 3)) @ [across, down, np.ones(len(down))]
     try:
         points = np.transpose(warp.transform(scene.crs, _GEOCENTRIC, x, y, np.zeros(len(x))))
     except Exception:  # GDAL's errors, here for a place that is not on the Earth, have no public class.
         return unknown
     left, right, top, bottom = np.nan_to_num(points, posinf=np.nan).reshape(4, *unknown.shape, 3)
-    return np.linalg.norm(np.cross(right - left, bottom - top), axis=2) / _SQUARE_METRES
+    return np.linalg.norm(np.cross(right - left, bottom - top), axis=2) / _HECTARE
 
 
 def class_table(
@@ -86,11 +86,8 @@ def class_table(
         if by_class:
             table[column] = pd.Series(by_class)
     if score:
-        for column, shares in {
-            "user's accuracy": score.users,
-            "producer's accuracy": score.producers,
-        }.items():
-            table[column] = pd.Series(shares, score.classes)
+        table["user's accuracy"] = pd.Series(score.users, score.classes)
+        table["producer's accuracy"] = pd.Series(score.producers, score.classes)
         confusion = pd.DataFrame(score.confusion, score.classes, score.classes)
         table = table.join(confusion.reindex(values, columns=values, fill_value=0).add_prefix("mapped as "))
     return table.reset_index(drop=True)

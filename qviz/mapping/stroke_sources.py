@@ -78,7 +78,7 @@ def reference_patches(
         # A cell of a reduced reference was read at its centre, which is all that is known of it.
         cells = (2 * np.argwhere(copied) + 1) * shape // (2 * np.array(reference.shape))
         runs = np.column_stack([copied[copied != 0], cells, cells[:, 1] + 1])
-    return _as_strokes(runs[_fair_share(runs[:, 0], random.random(len(runs)))], None)
+    return _as_strokes(runs[_fair_share(runs[:, 0], random.random(len(runs)))])
 
 
 def import_strokes(labels: Labels, scene: Scene) -> tuple[list[Stroke], float]:
@@ -87,11 +87,13 @@ def import_strokes(labels: Labels, scene: Scene) -> tuple[list[Stroke], float]:
     The share is below 1 only for labels of more than `MAX_RUNS` runs, whose commonest classes are thinned.
     """
     random, total = np.random.default_rng(0), 0
+    # The columns are those of `runs_of`, and then the number of the run's feature, or 0.
     kept, keys = np.zeros((0, 5), np.int64), np.zeros(0)
     for window in track(list(scene.select([0]).windows()), "Reading labels"):
         runs = runs_of(labels.read(window), window[0].start)
         features = labels.features(window)
-        numbers = 0 * runs[:, 0] if features is None else features[runs[:, 1] - window[0].start, runs[:, 2]]
+        rows, columns = runs[:, 1] - window[0].start, runs[:, 2]
+        numbers = np.zeros_like(rows) if features is None else features[rows, columns]
         runs = np.column_stack([runs, numbers])
         total += int((runs[:, 3] - runs[:, 2]).sum())
         kept, keys = np.vstack([kept, runs]), np.r_[keys, random.random(len(runs))]
@@ -99,9 +101,8 @@ def import_strokes(labels: Labels, scene: Scene) -> tuple[list[Stroke], float]:
         kept, keys = kept[chosen], keys[chosen]
     if not total:
         raise ValueError(f"No labelled pixel lies on the scene. {labels.note}")
-    return _as_strokes(kept[:, :4], kept[:, 4] if kept[:, 4].any() else None), int(
-        (kept[:, 3] - kept[:, 2]).sum()
-    ) / total
+    covered = int((kept[:, 3] - kept[:, 2]).sum())
+    return _as_strokes(kept[:, :4], kept[:, 4] if kept[:, 4].any() else None), covered / total
 
 
 def runs_of(labels: np.ndarray, top: int) -> np.ndarray:
@@ -119,7 +120,7 @@ def _fair_share(labels: np.ndarray, keys: np.ndarray) -> np.ndarray:
     return np.sort(lowest_in_turn(labels, keys)[:MAX_RUNS])
 
 
-def _as_strokes(runs: np.ndarray, features: np.ndarray | None) -> list[Stroke]:
+def _as_strokes(runs: np.ndarray, features: np.ndarray | None = None) -> list[Stroke]:
     """Cut each class into strokes, so that some can be held out: by feature, or else between its patches."""
     strokes = []
     for label in np.unique(runs[:, 0]):

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from math import prod
 from typing import Any, Self
 
-import numpy as np
-
-from qviz.data.labels import Labels
+from qviz.data.labels import AmbiguousLabels, Labels
 from qviz.data.scenes import Scene
 from qviz.mapping.accuracy import MapComparison, compare_methods
 from qviz.mapping.coverage import Coverage
 from qviz.mapping.fitting import MapFit, fit_stages, methods
-from qviz.mapping.folds import Fold, PixelSplit, counted, cross_split, reference_split, reference_test
+from qviz.mapping.folds import PixelSplit, counted, cross_split, reference_split, reference_test
 from qviz.mapping.pixels import TRAINING_PIXELS, Pixels, raster_coverage
 from qviz.mapping.smoothing import Smoothing
 from qviz.runtime import last
@@ -63,15 +61,15 @@ class MapStudy:
 
         Raises `TooLittleToScore` if that leaves too few pixels.
         """
-        options: Any = {
-            "buffer": buffer,
-            "most_tested": _most_tested(self.scene, smoothing),
-            "seed": self.seed,
-        }
+        options: Any = {"buffer": buffer, "seed": self.seed}
+        options["most_tested"] = _most_tested(self.scene, smoothing)
         if reference is None:
             features = isinstance(self.labels, Labels) and self.labelled.groups is not None
             return cross_split(self.scene, self.labelled, features=features, most=self.most, **options)
-        split = reference_split(self.scene, self.training, self._paint(), reference, **options)
+        # The buffer goes round every label, of which `labelled` may hold only a sample.
+        labels = self.labels
+        paint = [labels] if isinstance(labels, Coverage) else raster_coverage(labels, self.scene)
+        split = reference_split(self.scene, self.training, paint, reference, **options)
         _check_no_band_is_the_answer(self.scene, split.test, "reference")
         return split
 
@@ -88,12 +86,15 @@ class MapStudy:
         own = None if reference is None else fit
         return compare_methods(self.scene, split, methods(self.model, split.training), smoothing, own)
 
-    def _paint(self) -> Iterator[Coverage]:
-        """Yield every labelled position, of which `labelled` may hold only a sample."""
-        if isinstance(self.labels, Coverage):
-            yield self.labels
-        else:
-            yield from raster_coverage(self.labels, self.scene)
+
+def open_reference(source: Any, scene: Scene, field: Any, unlabelled: Any, known: Any, names: Any) -> Labels:
+    """Call `Labels.open`. If that has a question, its error names the reference's own keyword."""
+    try:
+        return Labels.open(source, scene, field=field, unlabelled=unlabelled, known=known, names=names)
+    except AmbiguousLabels as error:
+        keyword = error.keyword
+        error.args = (f"{error} For the reference, that is reference_{keyword} (--reference-{keyword}).",)
+        raise
 
 
 def score_carried(
@@ -104,7 +105,7 @@ def score_carried(
     test, notes = reference_test(scene, model.classes_.tolist(), reference, most=most, seed=seed)
     protocol = f"Scored on {counted(test)} reference pixels. Any that trained the model flatter it.{notes}"
     nothing = test[:0]
-    split = PixelSplit(nothing, test, protocol, (Fold(nothing, np.ones(len(test), bool)),))
+    split = PixelSplit.single(nothing, test, protocol)
     return last(compare_methods(scene, split, {"model": model}, smoothing, MapFit(model, nothing, 0.0)))
 
 

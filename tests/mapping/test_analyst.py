@@ -175,6 +175,14 @@ def test_the_command_applies_its_model_to_several_scenes():
     assert said.count("far from the training range") == 1 and "Warning for map-B0.tif" in said
 
 
+def test_further_scenes_with_alike_names_each_get_a_map():
+    Path("june").mkdir()
+    for name in ("next-3.tif", "june/next.tif"):
+        save(name, BANDS)
+    command("--apply-to", "next.tif", "next-3.tif", "june/next.tif", "--rounds", "1")
+    assert len(list(Path().glob("map-next*.tif"))) == 3
+
+
 @pytest.mark.parametrize(
     ("name", "bands", "message"), [("one.tif", 1, "has 1 bands"), ("map.tif", 2, "inputs")]
 )
@@ -259,6 +267,14 @@ def test_a_kept_model_is_scored_on_a_reference_by_its_own_class_names(page):
     page.update(keep_model=True, reference_field="cover", view="accuracy")
     score = page.wait().view.scores.value.score
     assert (score.classes.tolist(), score.overall) == ([2, 3], 1)
+
+
+@pytest.mark.parametrize(("trained_by", "chosen"), [("qsvc", "stack"), ("stack", "qsvc")])
+def test_the_reads_view_follows_a_kept_model_and_not_the_method_last_chosen(trained_by, chosen):
+    with closing(qviz.map_page("scene.tif", RASTER * (RASTER < 3), method=trained_by, **QUICK)) as page:
+        upload(page.wait(), "image", Path("next.tif"))
+        page.wait().update(method=chosen, keep_model=True, view="reads")
+        assert ("equal weights" in page.wait().view.note.text) == (trained_by == "qsvc")
 
 
 def test_the_page_warns_of_a_kept_model_on_unlike_values(page):

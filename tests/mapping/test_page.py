@@ -15,8 +15,10 @@ from scipy.ndimage import binary_dilation
 
 import qviz
 from qviz.data.scenes import Scene
-from qviz.mapping.page import fitting, source, turns
+from qviz.mapping.mapper import Mapper
+from qviz.mapping.page import MapPage, fitting, source, turns
 from qviz.mapping.page.settings import MapSettings
+from qviz.mapping.smoothing import Smoothing
 from qviz.mapping.strokes import Painting, Stroke
 from qviz.plotting.palette import RED
 from tests.data.test_scenes import write
@@ -133,6 +135,30 @@ def test_the_training_size_view_draws_a_curve_for_each_method(page):
     page.update(view="size")
     curves = go.Figure(page.wait().view.accuracy.figure).data
     assert len(curves) == 4 and curves[0].y[-1] > 0.85
+
+
+def test_the_training_size_view_has_no_control_for_the_size_that_it_varies(page):
+    assert "training_pixels" in page.controls()
+    page.update(view="size")
+    assert "training_pixels" not in page.controls()
+
+
+@pytest.mark.parametrize("view", ["paint", "compare", "accuracy", "reads", "size"])
+def test_each_view_that_asks_for_the_scene_again_offers_the_upload(view):
+    with closing(MapPage(scene="own", view=view)) as page:
+        with pytest.raises(ValueError, match="Upload it again"):
+            page.wait()
+        assert "image" in page.controls() and not page._control("image")["folded"]
+
+
+def test_the_smoothed_map_on_show_is_the_one_that_is_scored(page):
+    for smooth in (1, 4):
+        page.update(smooth=smooth)
+        scores = page.wait().view.scores.value
+        test = scores.split.test
+        assert np.array_equal(scores.score.predicted, drawn_classes(page)[test.rows, test.columns])
+        afresh = Mapper(page.source.scene, page.model, Smoothing.of(page.source.scene, smooth))
+        assert np.array_equal(scores.score.predicted, afresh.at(test))
 
 
 @pytest.mark.parametrize(("view", "count"), [("reads", 1), ("size", 2)])

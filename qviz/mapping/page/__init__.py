@@ -10,6 +10,7 @@ from qviz.data.scenes import as_scene
 from qviz.mapping.page.page import MapPage
 from qviz.mapping.page.source import Imported, Reference, Source, add_strokes, by_id
 from qviz.mapping.strokes import Painting
+from qviz.mapping.study import open_reference
 
 __all__ = ["MapPage", "map_page"]
 
@@ -37,12 +38,12 @@ def map_page(
     reference : path or array, optional
         Labels to score against. Without `labels`, starter strokes are computed from it.
     class_names : dict, optional
-        By the classes' values in those two.
+        The classes' names, by their values in `labels` and `reference`.
     field, reference_field : str, optional
         The class column of polygons or points, and the reference's if it differs.
     unlabelled : int, str or list, optional
-        The values or colours in them that are no class, or "none". By default each decides for itself, and
-        one that is ambiguous raises an error.
+        The values or colours in them that are no class, or "none". By default qviz infers them from each
+        file or array, and raises an error if one is ambiguous.
     reference_unlabelled : int, str or list, optional
         The same for the reference alone, where it differs.
     **settings
@@ -69,17 +70,17 @@ def map_page(
             )
         return MapPage(**({"scene": scene} if scene else {}), **settings)
     source = Source.own(as_scene(scene))
-    scene, names, known = source.scene, dict(class_names or {}), None
+    scene, names = source.scene, dict(class_names or {})
+    known = known_names = None
     if labels is not None:
-        opened = Labels.open(labels, scene, field=field, unlabelled=unlabelled)
-        imported, known = Imported.of(opened, scene), opened.classes
+        given = Labels.open(labels, scene, field=field, unlabelled=unlabelled)
+        imported, known, known_names = Imported.of(given, scene), given.classes, given.names
         opening = add_strokes(Painting(), imported.strokes, imported.names | by_id(names), imported.colours)
         source = replace(source, opening=opening, given=(labels, names))
     if reference is not None:
-        reading: dict[str, Any] = {"field": reference_field or field, "known": known}
-        reading["unlabelled"] = unlabelled if reference_unlabelled is None else reference_unlabelled
-        reading["names"] = None if labels is None else opened.names
-        truth = Reference.of(Labels.open(reference, scene, **reading), scene, names)
+        background = unlabelled if reference_unlabelled is None else reference_unlabelled
+        opened = open_reference(reference, scene, reference_field or field, background, known, known_names)
+        truth = Reference.of(opened, scene, names)
         source = replace(source, reference=truth)
         if labels is None:
             source = source.with_starters(truth.names)

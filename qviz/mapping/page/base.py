@@ -22,7 +22,10 @@ from qviz.ui.view import View
 if TYPE_CHECKING:
     from qviz.mapping.page.page import MapPage
 
-DATA = ("scene", "keep_model", "reference_field", "reference_unlabelled", "field", "unlabelled")
+DATA = (
+    *("scene", "keep_model", "image"),
+    *("reference", "reference_field", "reference_unlabelled", "labels", "field", "unlabelled"),
+)
 MODEL = ("method", "sampler", "kernel", "qubits")
 DETAILS = (
     *("rounds", "subset_size", "prune", "bits", "beta", "mu", "gamma"),
@@ -38,9 +41,9 @@ class MapView(View):
 
     page: MapPage
     controls: ClassVar[Sequence[str]] = (*DATA, *MODEL, *DETAILS)
-    leading: ClassVar[Sequence[str]] = ("scene", "method", "sampler", "kernel")
+    leading: ClassVar[Sequence[str]] = ("scene", "keep_model", "image", *MODEL)
     main = "map"
-    uses_canvas = False
+    uses_canvas = editable = False
     follows_strokes = True
     """If not, the view trains many models of its own: it takes no paid sampler and no kept model."""
 
@@ -66,10 +69,8 @@ class MapView(View):
         self._describe_bands(source)
         self.prepare(s, source)
         carried = page.carried if self.follows_strokes else None
-        fits = carried and carried.band_count == len(source.scene.band_names)
-        page.describe(
-            "keep_model", hidden=not (fits or s.keep_model) or not self.follows_strokes, folded=False
-        )
+        can_keep = carried and carried.band_count == len(source.scene.band_names)
+        page.describe("keep_model", hidden=not (can_keep or s.keep_model))
         if s.keep_model and self.follows_strokes and not carried:
             raise ValueError(
                 "There is no model to keep. Untick “Keep the last scene's model”, or first map the scene "
@@ -77,18 +78,18 @@ class MapView(View):
             )
         task = Task.of(source, page.canvas.painting, s, carried if s.keep_model else None)
         self._describe_model(s, task)
+        self._offer_submit(s, task)
         if describe(s.sampler).paid and not self.follows_strokes:
             reveal(self.content, False)
             raise ValueError("This view anneals too many problems to pay for. Choose a local sampler.")
         self.map.ask(fitting.fit, task)
-        mapped = self.map.value
-        if mapped:
+        if mapped := self.map.value:
             advice = mapped.warning if mapped.fit else self._next_step(mapped)
             if task.kept and task.strokes:
                 advice += " The strokes have no effect while the last scene's model is kept."
-            elif fits and not s.keep_model:
+            elif can_keep and not s.keep_model:
                 advice += " To map this scene with no training, tick “Keep the last scene's model”."
-            self.advice.show(advice.strip())
+            self.advice.show(advice.strip() if self.follows_strokes else "")
             page.describe("qubits", note=getattr(mapped.model, "kernel_note_", ""))
         if self.map.complete and mapped.fit:
             count, classes = len(source.scene.band_names), page.canvas.painting.classes
@@ -113,9 +114,11 @@ class MapView(View):
         painted, names = mapped.coverage.counts(), self.page.canvas.painting.names
         lacking = [label for label in names if label not in map(to_ids, mapped.study.training.classes)]
         if not lacking:
-            return f"A map needs two classes. Add {'another' if names else 'a'} class, and paint some of it."
-        where = " where the scene has data: its strokes lie on none" if lacking[0] in painted else ""
-        return f"A map needs two classes. Next, paint some “{names[lacking[0]]}”{where}."
+            step = f"Add {'another' if names else 'a'} class, and paint some of it"
+        else:
+            where = " where the scene has data: its strokes lie on none" if lacking[0] in painted else ""
+            step = f"Next, paint some “{names[lacking[0]]}”{where}"
+        return f"A map needs two classes. {step}.{'' if self.editable else ' The Paint tab has the brush.'}"
 
     def _describe_bands(self, source: Source) -> None:
         names = dict(enumerate(source.scene.band_names, 1))
@@ -125,25 +128,30 @@ class MapView(View):
         for name in ("first_band", "last_band"):
             self.page.describe(name, high=len(names))
 
-    def _describe_model(self, s: MapSettings, task: Task) -> None:
-        model, sampler = task.recipe.build(), describe(s.sampler)
-        reference = self.page.reference
+    def _offer_submit(self, s: MapSettings, task: Task) -> None:
+        """Price the map and its scores on a paid sampler."""
+        model, reference = task.recipe.build(), self.page.reference
+        # A QMSVM's other rule is scored too, which takes one more job.
         jobs = most_fits(bool(reference)) * (model.members if s.method == "qsvc" else model.rounds + 1)
-        study = partial(fitting.fit_and_compare, task, reference, s.buffer)
-        classes = max(2, len({stroke.label for stroke in task.strokes} - {0}))
-        bits = s.bits * (1 if s.method == "qsvc" else classes)
         price = {"jobs": jobs, "num_reads": s.num_reads, "anneal_time": s.anneal_time}
-        variables = bits * (model.subset_size or SUBSET_SIZE)
+        variables = _bits_a_pixel(s, task) * (model.subset_size or SUBSET_SIZE)
+        study = partial(fitting.fit_and_compare, task, reference, s.buffer)
         self.hardware.offer([] if task.kept else [s.sampler], study, variables=variables, **price)
-        self.page.samplers[s.sampler] = sampler.label
-        self.page.describe("sampler", choices=dict(self.page.samplers))
+
+    def _describe_model(self, s: MapSettings, task: Task) -> None:
+        page, sampler = self.page, describe(s.sampler)
+        page.samplers[s.sampler] = sampler.label
+        page.describe("sampler", choices=dict(page.samplers))
         idle = {name for name in _BY_SAMPLER if name not in sampler.settings}
         idle |= {"qubits" if s.kernel == "rbf" else "gamma", *(_QMSVM_ONLY if s.method == "qsvc" else ())}
-        self.page.describe("qubits", folded=False)
         for name in {*MODEL, *DETAILS} - {"seed"} if task.kept else idle:
-            self.page.describe(name, hidden=True)
-        fits = sampler.largest // bits
-        chip = "prune" in sampler.settings
-        self.page.describe("subset_size", marks={f"{fits} fit the chip": fits} if chip and fits > 1 else {})
-        if chip:
-            self.page.describe("sampler", note=f"The chip holds {fits} pixels an anneal, or more if pruned.")
+            page.describe(name, hidden=True)
+        if "prune" in sampler.settings:  # Only a chip, real or emulated, can be pruned to fit.
+            fits = sampler.largest // _bits_a_pixel(s, task)
+            page.describe("subset_size", marks={f"{fits} fit the chip": fits} if fits > 1 else {})
+            page.describe("sampler", note=f"The chip holds {fits} pixels an anneal, or more if pruned.")
+
+
+def _bits_a_pixel(s: MapSettings, task: Task) -> int:
+    classes = max(2, len({stroke.label for stroke in task.strokes} - {0}))
+    return s.bits if s.method == "qsvc" else s.bits * classes

@@ -1,7 +1,8 @@
 """From the page's state to the studies' arguments. Everything here runs on the worker."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,7 +21,7 @@ from qviz.mapping.fitting import MapFit, named_kernel
 from qviz.mapping.folds import TooLittleToScore
 from qviz.mapping.mapper import Block, Mapper
 from qviz.mapping.page.settings import MapSettings
-from qviz.mapping.page.source import Reference, Source
+from qviz.mapping.page.source import Reference, Source, preview_shape
 from qviz.mapping.page.turns import turn
 from qviz.mapping.report import Tally, class_table
 from qviz.mapping.strokes import LabelClass, Painting, Stroke
@@ -31,29 +32,25 @@ from qviz.svm.qsvc import QSVCEnsemble
 
 
 class Recipe(NamedTuple):
-    """An unfitted model in a form that compares by value."""
+    """An unfitted model in a form that compares by value, so that an unchanged one is not fitted again."""
 
     kind: Any
-    parameters: tuple[tuple[str, Any], ...]
+    parameters: dict[str, Any]
 
     @classmethod
     def of(cls, s: MapSettings, bands: int) -> "Recipe":
         chip = [name for name in ("chain_strength", "anneal_time") if name in describe(s.sampler).settings]
         chosen = {name: getattr(s, name) for name in ("sampler", "num_reads", "subset_size", "gamma", *chip)}
-        chosen["kernel"] = named_kernel(s.kernel, s.qubits, bands)
+        chosen |= {"kernel": named_kernel(s.kernel, s.qubits, bands), "random_state": s.seed}
         if s.method == "qsvc":
-            chosen |= {"K": s.bits}
-        else:
-            rounds = s.rounds or (1 if s.method == "softmax" else None)
-            chosen |= {"combine": s.method, "rounds": rounds, "bits": s.bits, "beta": s.beta, "mu": s.mu}
-            chosen |= {"prune": s.prune or None}
-        parameters = {name: value for name, value in chosen.items() if value is not None}
-        return cls(
-            QSVCEnsemble if s.method == "qsvc" else QMSVM, (*parameters.items(), ("random_state", s.seed))
-        )
+            return cls(QSVCEnsemble, chosen | {"K": s.bits})
+        chosen |= {name: getattr(s, name) for name in ("bits", "beta", "mu", "prune")}
+        rounds = s.rounds or (1 if s.method == "softmax" else None)
+        return cls(QMSVM, chosen | {"combine": s.method, "rounds": rounds})
 
     def build(self) -> Any:
-        return self.kind(**dict(self.parameters))
+        """Return the model. A parameter of None, shown as "auto", keeps the estimator's default."""
+        return self.kind(**{name: value for name, value in self.parameters.items() if value is not None})
 
 
 class Kept(NamedTuple):
@@ -62,8 +59,9 @@ class Kept(NamedTuple):
     fit: MapFit
     classes: tuple[LabelClass, ...]
     key: str
-    """Its own scene's."""
+    """The `Source.key` of the scene that trained it."""
     band_count: int
+    """How many bands that scene has. The model uses those in `bands`."""
     bands: tuple[int, ...]
 
 
@@ -91,6 +89,19 @@ class Task(NamedTuple):
     def scene(self) -> Scene:
         return self.source.scene.select(self.bands)
 
+    @property
+    def is_reduced(self) -> bool:
+        """Whether the scene is too large for its preview to show every pixel."""
+        return preview_shape(self.source.scene, len(self.bands)) != self.source.scene.shape
+
+    def mapper(self, model: Any, smooth: int) -> Mapper:
+        return Mapper(self.scene, model, self.source.smoothing(self.bands, smooth))
+
+    def preview(self, model: Any, smooth: int) -> Block:
+        """Return a model's map of the whole scene, which is reduced if it is large."""
+        values, valid = self.source.preview(self.bands)
+        return self.mapper(model, smooth).block(values, valid, len(valid) / self.source.scene.shape[0])
+
 
 @dataclass(frozen=True, eq=False)
 class Mapped:
@@ -107,19 +118,15 @@ class Mapped:
     def model(self) -> Any:
         return self.fit and self.fit.model
 
-    def mapper(self, smooth: int, model: Any = None) -> Mapper:
-        """Return the map of its own model, or of another."""
-        task = self.task
-        return Mapper(task.scene, model or self.model, task.source.smoothing(task.bands, smooth))
-
-    def preview(self, smooth: int, model: Any = None) -> Block:
-        """Return that map over the whole scene, which is reduced if it is large."""
-        values, valid = self.task.source.preview(self.task.bands)
-        scale = len(valid) / self.task.source.scene.shape[0]
-        return self.mapper(smooth, model).block(values, valid, scale)
+    @cached_property
+    def ids(self) -> Callable[[int], np.ndarray]:
+        """The preview's class ids for a smoothing radius. Its picture, scores and areas share them."""
+        task, model = self.task, self.model
+        return lru_cache(1)(lambda smooth: task.preview(model, smooth).ids)
 
 
 def fit(task: Task) -> Iterator[Mapped]:
+    """Yield a draft from the first round of annealing, and then the finished map."""
     coverage = Coverage.of(task.strokes, task.scene.shape)
     if task.kept:
         yield Mapped(task, coverage, None, task.kept.fit, range_warning(task.scene, task.kept.fit.model))
@@ -145,7 +152,9 @@ def compare(
     smoothing = task.source.smoothing(task.bands, smooth)
     try:
         if mapped.study:
-            comparisons = islice(mapped.study.compare(mapped.fit, truth, buffer, smoothing), most)
+            drawn = mapped.ids(smooth) if truth and smoothing and not task.is_reduced else None
+            fitted = replace(mapped.fit, whole_map=drawn)
+            comparisons = islice(mapped.study.compare(fitted, truth, buffer, smoothing), most)
             with turn():
                 own = next(comparisons)
             # The rivals take no turn: whoever opens their view is waiting for them.
@@ -167,13 +176,14 @@ def areas(mapped: Mapped, smooth: int) -> Tally:
     """Measure the map as previewed."""
     scene = mapped.task.scene
     tally = Tally(scene, mapped.model.classes_)
-    tally.add(slice(0, scene.shape[0]), mapped.preview(smooth).ids)
+    tally.add(slice(0, scene.shape[0]), mapped.ids(smooth))
     return tally
 
 
 def grow(
     task: Task, reference: Reference, classes: tuple[int, ...], buffer: int | None
 ) -> Iterator[SizeCurve]:
+    """Yield the training-size curve for the reference's pixels of these classes."""
     pixels = reference.pixels[np.isin(reference.pixels.labels, classes)]
     return size_curve(task.scene, pixels, task.recipe.build(), buffer=buffer, seed=task.seed)
 
@@ -186,12 +196,10 @@ def export_map(
 
     if mapped.model is None:
         raise ValueError("There is no map to export yet. Paint two classes first.")
-    mapper, (colours, names) = mapped.mapper(s.smooth), painting.by_value
+    mapper, (colours, names) = mapped.task.mapper(mapped.model, s.smooth), painting.by_value
     if name == "report.csv":
-        tally, scores = (
-            export.write_map(mapper, None),
-            last(compare(mapped, reference, s.buffer, s.smooth, 1)),
-        )
+        tally = export.write_map(mapper, None)
+        scores = last(compare(mapped, reference, s.buffer, s.smooth, most=1))
         score = None if isinstance(scores, str) else scores.score
         return to_csv(class_table(tally.counts, names, tally.counts, tally.hectares, score))
     with TemporaryDirectory(dir=folder) as scratch:

@@ -46,16 +46,20 @@ class MapPage(Page):
         """The scene on the canvas, which is the last one chosen that has opened."""
         self.reference: Reference | None = None
         self.reference_pending = False
+        """Whether an uploaded reference is still being read, or waits for the user's answer."""
         self.imported: Imported | None = None
         self.latest: Kept | None = None
         """The last finished model."""
         self.carried: Kept | None = None
         """The one that was on show before the scene changed."""
         self.window: Window | None = None
+        """The part of the scene that the canvas shows."""
         self.canvas_user: object = None
+        """The view whose pictures are on the canvas."""
         self.samplers = dict(SAMPLER_LABELS)
         self._built_in: dict[str, Source] = {}
         self._in_browser: dict[str, Painting] = {}
+        """By scene, the painting that the browser is known to hold. Any other must override its copy."""
         self._shown_work: MapWork | None = None
         # Every stroke poses new problems, so only the last few fits' reads are ever asked for again.
         self.cache.max_bytes = 4 * 2**20
@@ -69,13 +73,13 @@ class MapPage(Page):
     def painting(self) -> Painting:
         """The chosen scene's classes and strokes. Assigning it is a step that the browser can undo."""
         with self.lock:
-            source = self._open_source()
+            source = self.open_source()
             return self.work.painting(source) or source.opening
 
     @painting.setter
     def painting(self, painting: Painting) -> None:
         with self.lock:
-            source, painting = self._open_source(), Painting.model_validate(painting)
+            source, painting = self.open_source(), Painting.model_validate(painting)
             self.work = self.work.with_painting(source.key, painting).without_waiting(source)
 
     @property
@@ -88,7 +92,7 @@ class MapPage(Page):
     def labels(self) -> np.ndarray:
         """The painted class of each pixel, with 0 for unlabelled. If 0 is a class, those are masked."""
         with self.lock:
-            painting, shape = self.painting, self._open_source().scene.shape
+            painting, shape = self.painting, self.open_source().scene.shape
         ids = painting.cover(shape).raster()
         return np.ma.masked_array(to_values(ids), ids == 0) if ZERO in painting.names else ids
 
@@ -115,12 +119,11 @@ class MapPage(Page):
         if role == "image":
             return read_image(paths)
         if role == "labels":
-            return LabelFile(
-                paths, Imported.of, self._open_source(), Answers.of(settings, role), self.painting
-            )
+            answers = Answers.of(settings, role)
+            return LabelFile(paths, Imported.of, self.open_source(), answers, self.painting)
         if not (source := data.get("image")):
             raise ValueError("A reference belongs to a scene of your own. Upload that first.")
-        # An answer about an earlier file says nothing of this one, but a link's does.
+        # The settings' answers were about any earlier reference. With none, a link gave them for this.
         answers = Answers() if "reference" in data else Answers.of(settings, role)
         return LabelFile(paths, Reference.of, source, answers, self.work.painting(source) or source.opening)
 
@@ -129,7 +132,7 @@ class MapPage(Page):
         if role == "reference":
             return {"scene": "own", **upload.answers.settings(role)}
         if role == "labels":
-            if upload.key != self._open_source().key:
+            if upload.key != self.open_source().key:
                 raise ValueError("The scene changed while its labels were being read. Import them again.")
             if upload.value:
                 self._import(upload.value)
@@ -189,9 +192,8 @@ class MapPage(Page):
 
         def open_and_warn(replace: bool) -> None:
             open_it(replace)
-            self.status.fail(
-                "action", ValueError("Those strokes are for another scene. Open it to see them.")
-            )
+            warning = "Those strokes are for another scene. Open it to see them."
+            self.status.fail("action", ValueError(warning))
 
         return open_and_warn
 
@@ -263,7 +265,8 @@ class MapPage(Page):
         scene = self.settings.scene
         return self.data.get("image") if scene == "own" else self._built_in.get(scene)
 
-    def _open_source(self) -> Source:
+    def open_source(self) -> Source:
+        """Like `chosen_source`, but raise if the scene is not open."""
         if (source := self.chosen_source()) is None:
             raise ValueError("The chosen scene is not open yet. Wait for it, or choose another.")
         return source

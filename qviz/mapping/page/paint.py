@@ -19,6 +19,7 @@ from qviz.svm.one_versus_one import one_versus_one
 from qviz.ui.text import Text, toolbar
 
 _SHOWN = (*DISPLAY_BANDS, "stretch")
+_SEE_RIVALS = " The Accuracy tab shows what random bits and classical methods score."
 _EXPORTS = {
     "Map (GeoTIFF)": "map.tif",
     "Map (PNG)": "map.png",
@@ -32,7 +33,6 @@ _EXPORTS = {
 
 class CanvasView(MapView):
     uses_canvas = True
-    editable = False
 
     def parts(self) -> list[Any]:
         self.summary, self.protocol, frame = Text(kind="lead"), Text(), self.page.frame
@@ -64,18 +64,12 @@ class CanvasView(MapView):
             self.pictures["sharp image"].ask(pictures.image, source, bands, s.stretch, window)
 
     def overlay(self, mapped: Mapped, layers: dict[str, tuple[str, Any]]) -> None:
-        canvas = self.page.canvas
-        canvas.notes = {str(label): f"{count:,} px" for label, count in mapped.coverage.counts().items()}
+        page = self.page
+        page.canvas.notes = {str(n): f"{count:,} px" for n, count in mapped.coverage.counts().items()}
         checks = any(layer in ("reference", "errors") for layer, _ in layers.values())
-        if checks and self.page.reference_pending:
+        if checks and page.reference_pending:
             return
-        drawn = (
-            mapped,
-            self.page.reference if checks else None,
-            layers,
-            self.page.legend.colours,
-            self.page.settings.smooth,
-        )
+        drawn = mapped, page.reference if checks else None, layers, page.legend.colours, page.settings.smooth
         self.pictures["overlays"].ask(pictures.overlays, *drawn, None)
         if self.map.complete and (window := self._to_sharpen(mapped.task.source, len(mapped.task.bands))):
             self.pictures["sharp overlays"].ask(pictures.overlays, *drawn, window)
@@ -89,11 +83,7 @@ class CanvasView(MapView):
         elif scores:
             overall, balanced = scores.score.overall, scores.score.balanced
             self.summary.show(f"Accuracy {overall:.1%}, or {balanced:.1%} with classes counted equally.")
-            rivals = (
-                ""
-                if s.keep_model
-                else " The Accuracy tab shows what random bits and classical methods score."
-            )
+            rivals = "" if s.keep_model else _SEE_RIVALS
             self.protocol.show(scores.split.protocol + self.caveats + rivals)
 
     def headline(self) -> str:
@@ -114,12 +104,8 @@ class CanvasView(MapView):
 
 class PaintView(CanvasView):
     editable = True
-    controls = (
-        *("smooth", "layer", "opacity", "scene", "keep_model", "image"),
-        *("reference", "reference_field", "reference_unlabelled", "labels", "field", "unlabelled"),
-        *(*MODEL, *_SHOWN, *DETAILS),
-    )
-    leading = ("smooth", "layer", "scene", "image", "method", "sampler", "kernel")
+    controls = ("smooth", "layer", "opacity", *DATA, *MODEL, *_SHOWN, *DETAILS)
+    leading = ("smooth", "layer", *MapView.leading)
     hints: ClassVar = {
         "Show where it is unsure, then paint there": {"layer": "uncertainty"},
         "Map each pixel on its own": {"smooth": 0, "layer": "map"},
@@ -158,12 +144,7 @@ class PaintView(CanvasView):
             title = "This layer needs a reference map"
         elif s.layer == "reference":
             title = "Reference, for the listed classes"
-        ends = {
-            "sure": pictures.UNCERTAINTY[0],
-            "leaning": pictures.UNCERTAINTY[3],
-            "a tie": pictures.UNCERTAINTY[-1],
-        }
-        keys = {"uncertainty": ends, "errors": pictures.ERRORS}.get(s.layer, {})
+        keys = pictures.LEGENDS.get(s.layer, {})
         if task.kept and not keys:
             keys = {entry.name: entry.colour for entry in task.kept.classes}
         dotted = fit and s.layer == "annealed" and not task.kept
@@ -174,17 +155,12 @@ class PaintView(CanvasView):
         self.overlay(mapped, {"layer": (s.layer, mapped.model)})
         self.summarise(s)
 
-    @property
-    def _source(self) -> Source:
-        assert self.page.source
-        return self.page.source
-
     def _fill(self) -> None:
         painting, reference = self.page.painting, self.page.reference
         if not reference:
             raise ValueError("This scene has no reference to fill from.")
         classes = [label for label in painting.names if label in reference.names] or list(reference.names)
-        shape, seed = self._source.scene.shape, len(painting.strokes)
+        shape, seed = self.page.open_source().scene.shape, len(painting.strokes)
         labels = reference.preview(shrink(shape, SCREEN))
         self.page.add_strokes(reference_patches(labels, classes, shape, 0.1, seed))
 
@@ -192,10 +168,10 @@ class PaintView(CanvasView):
         self.page.painting = Painting(classes=self.page.painting.classes)
 
     def _start_over(self) -> None:
-        self.page.painting = self._source.opening
+        self.page.painting = self.page.open_source().opening
 
     def _choose_export(self, _: Any) -> None:
-        """Only what comes from the model has to wait for it."""
+        """Let the strokes be exported at any time. Any other export waits for the finished map."""
         others = tuple(part for part in self.map.parts if part is not self.export)
         self.map.parts = others if self.format.value.startswith("labels") else (*others, self.export)
         self.export.disabled = False
@@ -204,12 +180,11 @@ class PaintView(CanvasView):
     def _export(self) -> None:
         page, name = self.page, self.format.value
         if name.startswith("labels"):
-            return page.export(
-                name, fitting.export_labels, name, self._source.scene, page.painting, page.folder
-            )
+            scene = page.open_source().scene
+            return page.export(name, fitting.export_labels, name, scene, page.painting, page.folder)
         if name == "report.csv" and page.reference_pending:
             raise ValueError("The report needs the reference, which has not been read yet.")
-        state = self.map.finished(), self.page.legend, page.settings, page.reference
+        state = self.map.finished(), page.legend, page.settings, page.reference
         page.export(name, fitting.export_map, name, *state, page.folder)
 
 
@@ -233,10 +208,8 @@ class CompareView(CanvasView):
             self.baseline.ask(_baseline, mapped)
         if self.baseline.complete:
             titles = {"reference": "Reference"} if self.page.reference else {}
-            titles |= {
-                "classical": "Classical SVM (one-versus-one SVC)",
-                "model": method_name(mapped.model) if mapped.fit else "",
-            }
+            titles["classical"] = "Classical SVM (one-versus-one SVC)"
+            titles["model"] = method_name(mapped.model) if mapped.fit else ""
             with canvas.hold_sync():
                 canvas.panels = [{"title": title, "overlay": name} for name, title in titles.items()]
                 canvas.legend = [entry.model_dump() for entry in self.page.legend.classes]

@@ -16,6 +16,10 @@ from qviz.plotting.pictures import classes_png, encode_png, stretched
 # Pale where the model is sure. It darkens in order, so it reads without colour vision.
 UNCERTAINTY = ("#FBFAF2", "#FDE3A7", "#FDB863", "#F1605D", "#B73779", "#5B1A72")
 ERRORS = {"agrees with the reference": SKY, "differs from it": RED}
+LEGENDS = {
+    "uncertainty": {"sure": UNCERTAINTY[0], "leaning": UNCERTAINTY[3], "a tie": UNCERTAINTY[-1]},
+    "errors": ERRORS,
+}
 
 
 class Pictures(NamedTuple):
@@ -47,26 +51,27 @@ def overlays(
     window: Window | None,
 ) -> Pictures:
     """Draw each named (layer, model). A layer whose model or reference is missing is empty."""
-    source, pngs = mapped.task.source, {}
-    shape = screen_shape(window) if window else preview_shape(source.scene, len(mapped.task.bands))
+    task = mapped.task
+    shape = screen_shape(window) if window else preview_shape(task.source.scene, len(task.bands))
+
+    def read(model: Any, layer: str) -> np.ndarray:
+        if window:
+            return task.mapper(model, smooth).read(window, [layer], shape)[0]
+        if layer == "ids" and model is mapped.model:
+            return mapped.ids(smooth)
+        return getattr(task.preview(model, smooth), layer)
+
+    pngs = dict.fromkeys(layers, b"")
     for name, (layer, model) in layers.items():
-        mapping, checking = layer != "reference", layer in ("reference", "errors")
-        if (mapping and model is None) or (checking and reference is None):
-            pngs[name] = b""
-            continue
-        wanted = "uncertainty" if layer == "uncertainty" else "ids"
-        if mapping and window:
-            (found,) = mapped.mapper(smooth, model).read(window, [wanted], shape)
-        elif mapping:
-            found = getattr(mapped.preview(smooth, model), wanted)
-        if checking and reference:
-            truth = reference.labels.read(window, shape) if window else reference.preview(shape)
-        if layer == "uncertainty":
-            level = np.minimum(found * len(UNCERTAINTY), len(UNCERTAINTY) - 1)
+        if layer in ("map", "annealed") and model:
+            pngs[name] = classes_png(read(model, "ids"), colours)
+        elif layer == "uncertainty" and model:
+            level = np.minimum(read(model, layer) * len(UNCERTAINTY), len(UNCERTAINTY) - 1)
             pngs[name] = encode_png(np.nan_to_num(level + 1), UNCERTAINTY)
-        elif layer == "errors":
+        elif layer == "errors" and model and reference:
+            found, truth = read(model, "ids"), reference.read(window, shape)
             judged = (found != 0) & np.isin(truth, to_ids(model.classes_))
             pngs[name] = encode_png(np.where(judged, 1 + (found != truth), 0), list(ERRORS.values()))
-        else:
-            pngs[name] = classes_png(found if mapping else truth, colours) if colours else b""
+        elif layer == "reference" and reference and colours:
+            pngs[name] = classes_png(reference.read(window, shape), colours)
     return Pictures(pngs, window)

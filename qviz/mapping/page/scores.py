@@ -11,8 +11,8 @@ from qviz.mapping.page import fitting
 from qviz.mapping.page.base import DATA, DETAILS, MODEL, MapView
 from qviz.mapping.page.fitting import Task
 from qviz.mapping.page.settings import MapSettings
-from qviz.mapping.page.source import preview_shape
 from qviz.mapping.report import Tally
+from qviz.svm.qmsvm import QMSVM
 from qviz.ui.plot import Plot
 from qviz.ui.text import Table, Text, column, reveal, row
 
@@ -46,20 +46,13 @@ class AccuracyView(MapView):
         self.why_not.show(scores if isinstance(scores, str) else "")
         if isinstance(scores, str):
             return
-        rows = [
-            (
-                name,
-                f"{score.overall:.1%}",
-                f"{score.balanced:.1%}",
-                "" if fit.energy is None else f"{fit.energy:.1f}",
-            )
-            for name, fit, score in scores.entries.values()
-        ]
+        rows = []
+        for name, fit, score in scores.entries.values():
+            energy = "" if fit.energy is None else f"{fit.energy:.1f}"
+            rows.append((name, f"{score.overall:.1%}", f"{score.balanced:.1%}", energy))
         header = ("Method", "Overall accuracy", "Balanced accuracy", "Lowest energy, first QUBO")
-        trained = len(scores.split.training)
-        title = (
-            "The last scene's model" if task.kept else f"Each method trained on the same {trained:,} pixels"
-        )
+        trained = f"Each method trained on the same {len(scores.split.training):,} pixels"
+        title = "The last scene's model" if task.kept else trained
         more = "" if self.scores.complete else " More methods are to come."
         self.table.show(header, rows, title=title, caption=scores.split.protocol + self.caveats + more)
         self.verdict.show(_verdict(scores.entries) if self.scores.complete else "")
@@ -67,10 +60,9 @@ class AccuracyView(MapView):
         self.confusion.show(figures.confusion_matrix(scores.score, names))
         self.f1.show(figures.class_f1(scores, names))
         if self.areas.value:
-            self._show_classes(scores.score, self.areas.value, names, task.source.scene.shape)
+            self._show_classes(scores.score, self.areas.value, names, task.is_reduced)
 
-    def _show_classes(self, score: Score, tally: Tally, names: Any, shape: tuple[int, int]) -> None:
-        reduced = preview_shape(self.map.value.task.scene, len(self.map.value.task.bands)) != shape
+    def _show_classes(self, score: Score, tally: Tally, names: Any, reduced: bool) -> None:
         shares = {n: pair for n, *pair in zip(score.classes, score.users, score.producers, strict=True)}
         total, rows = sum(tally.counts.values()) or 1, []
         for value, count in tally.counts.items():
@@ -116,7 +108,7 @@ class ReadsView(MapView):
         return [self.holder, self.note]
 
     def present(self, s: MapSettings, task: Task) -> None:
-        weighted = s.method != "qsvc"
+        weighted = isinstance(task.kept.fit.model, QMSVM) if task.kept else s.method != "qsvc"
         reveal(self.holder, weighted and self.map.last and self.map.last.fit)
         self.note.show(self.caveats.strip() if weighted else "A Q-SVM gives its 20 best reads equal weights.")
         if weighted and self.map.complete and self.map.value.fit:
@@ -128,6 +120,7 @@ class SizeView(MapView):
     """The RAISE report's Figure 10. It trains on the reference, which has more pixels than anyone paints."""
 
     follows_strokes = False
+    controls = tuple(name for name in MapView.controls if name not in ("keep_model", "training_pixels"))
     hints: ClassVar = {"Use North Carolina, which has 20,000 pixels to train on": {"scene": "north-carolina"}}
 
     def parts(self) -> list[Any]:
@@ -148,6 +141,7 @@ class SizeView(MapView):
             "As in the RAISE report's Figure 10, these models train on the reference's pixels in the listed "
             "classes, not on the strokes, and nothing is smoothed."
         )
+        # Blanking what the curve does not use keeps a new stroke from starting it again.
         self.curve.ask(fitting.grow, task._replace(strokes=(), most=0), reference, classes, s.buffer)
 
     def _grown(self, curve: SizeCurve) -> None:

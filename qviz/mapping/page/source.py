@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from qviz import limits
 from qviz.data.builtin_scenes import load_scene
 from qviz.data.labels import Labels, to_ids, to_values
+from qviz.data.rasters import Window
 from qviz.data.scenes import Scene, shrink
 from qviz.mapping import format_1
 from qviz.mapping.pixels import Pixels
@@ -24,6 +25,7 @@ from qviz.plotting.palette import class_colour
 SCREEN = 1024
 """The longest side of any picture sent to the browser."""
 BLOCK_VALUES = 5_000_000
+"""The most values (pixels × bands) in the preview that is classified after every stroke."""
 _STARTERS = {"indian-pines": (11, 2, 14, 8, 6, 5), "north-carolina": (6, 1, 5), "38-cloud": (1, 2)}
 """In the palette's order, so that water is blue and woods are green."""
 _CROP_COLOURS = (
@@ -44,7 +46,7 @@ class Reference:
     """The classes, by id."""
     colours: Mapping[int, str]
     preview: Callable[[tuple[int, int]], np.ndarray]
-    """All of the labels on a grid of some shape."""
+    """All of the labels on a grid of some shape. The last answer is remembered."""
 
     @classmethod
     def of(cls, labels: Labels, scene: Scene, names: Mapping[int, str] | None = None) -> Self:
@@ -54,6 +56,9 @@ class Reference:
         names = {**labels.names, **(names or {})}
         named = {to_ids(n): names.get(n, f"class {n}")[:80] for n in pixels.classes}
         return cls(labels, pixels, named, by_id(labels.colours), lru_cache(1)(partial(labels.read, None)))
+
+    def read(self, window: Window | None, shape: tuple[int, int]) -> np.ndarray:
+        return self.labels.read(window, shape) if window else self.preview(shape)
 
 
 class Imported(NamedTuple):
@@ -83,7 +88,8 @@ class Source:
     """The labels and class names from Python that `opening` was made of, if it was."""
 
     def __post_init__(self) -> None:
-        _ = self.key, self.format_1_digest  # They read the scene, which must not wait for the lock.
+        # These read the whole scene. Computed now, on the worker, they never hold up the page's lock.
+        _ = self.key, self.format_1_digest
 
     @classmethod
     def built_in(cls, name: str) -> Self:
@@ -111,9 +117,8 @@ class Source:
         labels = self.reference.preview(shrink(self.scene.shape, SCREEN))
         valid = self.scene.read(None, labels.shape, bands=[0])[1]
         strokes = starter_strokes(labels * valid, classes, self.scene.shape)
-        return replace(
-            self, opening=add_strokes(Painting(), strokes, self.reference.names, self.reference.colours)
-        )
+        opening = add_strokes(Painting(), strokes, self.reference.names, self.reference.colours)
+        return replace(self, opening=opening)
 
     @cached_property
     def preview(self) -> Callable[[tuple[int, ...]], tuple[np.ndarray, np.ndarray]]:

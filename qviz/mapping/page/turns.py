@@ -20,7 +20,7 @@ PATIENCE = 10
 
 @contextmanager
 def turn() -> Iterator[None]:
-    """Hold one of the server's locks. SQLite's work on every system, and end with their process."""
+    """Hold one of the server's locks. They are SQLite's, which work everywhere and end with their process."""
     folder, deadline = server_folder(), time.monotonic() + PATIENCE
     paths = [folder / f"qviz-turn-{n}" for n in range(cpu_count())] if folder else []
     with ExitStack() as stack:
