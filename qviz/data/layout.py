@@ -3,18 +3,38 @@
 import csv
 import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
-from typing import TypeVar
+from itertools import pairwise, tee, zip_longest
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from qviz import limits
 from qviz.data import cells
 from qviz.data.cells import AmbiguousTable
 
+SMALLER = "Keep only the rows and columns that you need."
+BLANKS = ("", " ")
 COMMENT = re.compile(r"(?:[#!%]|//)(?![\d,;\t])")
 _FIGURES = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 Item = TypeVar("Item")
+
+
+class Cells(NamedTuple):
+    """A table as its file's parser returns it."""
+
+    names: list[str]
+    body: pd.DataFrame
+    """The cells below the names, with NaN for `BLANKS`."""
+    marks: set[str]
+    """The decimal marks of the columns that are numbers already."""
+
+
+def check_size(rows: int, columns: int) -> None:
+    """Refuse a table that is past a limit."""
+    limits.check(rows, limits.TABLE_ROWS, "rows", SMALLER)
+    limits.check(columns, limits.TABLE_COLUMNS, "columns", SMALLER)
+    limits.check(rows * columns, limits.TABLE_CELLS, "cells", SMALLER)
 
 
 def spread(items: Sequence[Item], count: int = 8) -> list[Item]:
@@ -43,49 +63,62 @@ def find_separator(lines: list[str]) -> str:
     return max([*signs, ","], key=merit)
 
 
-def find_header(rows: Iterable[list[str]], sample: list[list[str]]) -> list[str]:
-    """Return the row of names: the fullest row of words above the first three cases.
+def down_to_names(rows: Iterable[list[str]], sample: list[list[str]], header: int | None) -> list[list[str]]:
+    """Return the rows from the top down to the names. `header` does not count a blank line, which is []."""
+    rows, ahead = tee(rows)
+    names = _find_names(ahead, sample) if header is None else None
+    top, counted = [], 0
+    for row in rows:
+        top.append(row)
+        if row == names or (row and counted == header):
+            return top
+        counted += bool(row)
+    raise AmbiguousTable(f"There is no row {header}. Set header to a lower number.", "header")
 
-    `sample`, from all over the file, shows which columns a case fills, and which of them with numbers.
-    """
-    shapes = [[*map(cells.kind, row[:100])] for row in sample]
-    most = max((shape.count("number") for shape in shapes), default=0)
-    cases = [shape for shape in shapes if shape.count("number") >= most / 2]
-    used = {place for shape in cases for place, kind in enumerate(shape) if kind != "missing"}
-    columns = {place: [shape[place] for shape in cases if place < len(shape)] for place in used}
-    numeric = [
-        place for place, kinds in columns.items() if kinds.count("number") >= max(kinds.count("word"), 1)
-    ]
 
+def _find_names(rows: Iterable[list[str]], sample: list[list[str]]) -> list[str]:
+    """Return the row of names: the fullest row of words above the first three cases."""
+    used, numeric = _columns_of_cases(sample)
     ranks: dict[tuple[str, ...], tuple[int, ...]] = {}
-    run, after_gap = [], False
+    cases, after_gap = [], False
+
+    def kinds_among_numbers(row: list[str]) -> list[str]:
+        return [cells.kind(row[place]) for place in numeric if place < len(row)]
+
     for row in rows:
         names = {row[place] for place in used if place < len(row)} - {""}
         full, comment = len(names) >= len(used) / 2, bool(row and COMMENT.match(row[0]))
-        kinds = [cells.kind(row[place]) for place in numeric if place < len(row)]
+        kinds = kinds_among_numbers(row)
         words = kinds.count("word")
         if full and not numeric and not comment:
             return row
         if full and (words or _counts_up(row)):
             surplus = any(row[max(used) + 1 : 100])
-            # A comment may hold the names, as NumPy writes them, if it has exactly one for each column.
-            # Of equal rows the first wins, as units follow names. Details stand before a gap.
-            plain = (not comment and words > 0, not comment or (len(names) == len(used) and not surplus))
-            rank = (*plain, words >= len(numeric) / 2, len(names), not surplus, after_gap and words > 0)
-            ranks.setdefault(tuple(row), rank)
+            # Of equal rows the first wins, as units follow names.
+            ranks.setdefault(
+                tuple(row),
+                (
+                    not comment and words > 0,
+                    # A comment may hold the names, as NumPy writes them, if it has one for each column.
+                    not comment or (len(names) == len(used) and not surplus),
+                    words >= len(numeric) / 2,
+                    len(names),
+                    not surplus,
+                    after_gap and words > 0,  # Details of a survey stand before the gap.
+                ),
+            )
         if full and kinds.count("number") > words and not comment:
-            run.append(row)
+            cases.append(row)
         elif words >= len(numeric) / 2:
-            run = []
-        if len(run) == 3:
+            cases = []
+        if len(cases) == 3:
             break
         after_gap = not any(row)
-    # Numbers alone are names only in the first of those cases, and only if the others look different.
-    for row in run if all(map(_counts_up, run)) else run[1:]:
-        if row is not run[0] or all(
-            cells.kind(row[place]) != "word" for place in numeric if place < len(row)
-        ):
-            ranks.pop(tuple(row), None)
+    # The first of those cases may be names after all: if it has a word, or counts up while another does not.
+    for row in cases[1:]:
+        ranks.pop(tuple(row), None)
+    if cases and all(map(_counts_up, cases)) and "word" not in kinds_among_numbers(cases[0]):
+        ranks.pop(tuple(cases[0]), None)
     if not ranks:
         raise AmbiguousTable(
             "There are no column names above the numbers. Add a row of names, or set header to the row "
@@ -95,44 +128,47 @@ def find_header(rows: Iterable[list[str]], sample: list[list[str]]) -> list[str]
     return list(max(ranks, key=ranks.__getitem__))
 
 
+def _columns_of_cases(sample: list[list[str]]) -> tuple[set[int], list[int]]:
+    """Return the columns that a case fills, and those it fills with numbers, from rows all over the file."""
+    shapes = [[*map(cells.kind, row[:100])] for row in sample]
+    most = max((shape.count("number") for shape in shapes), default=0)
+    cases = [shape for shape in shapes if shape.count("number") >= most / 2]
+    columns = dict(enumerate(zip_longest(*cases, fillvalue="missing")))
+    used = {place for place, kinds in columns.items() if set(kinds) != {"missing"}}
+    return used, [place for place in used if columns[place].count("number") >= columns[place].count("word")]
+
+
 def _counts_up(row: list[str]) -> bool:
     """Return whether a row's numbers rise as epochs, years or wavelengths do: whole, or in equal steps."""
     numbers = [cells.number(cell, ",") if "," in cell else cells.number(cell, ".") for cell in row[:12]]
-    numbers = [number for number in numbers if number == number]
+    numbers = [number for number in numbers if not np.isnan(number)]
     steps = {round(after - before, 6) for before, after in pairwise(numbers)}
     whole, even = all(number.is_integer() for number in numbers), len(steps) == 1
     regular = (whole and (len(numbers) > 3 or steps == {1})) or (even and len(numbers) > 2)
     return regular and min(steps) > 0
 
 
-def tidy(
-    names: list[str], body: pd.DataFrame, usual: set[str], decimal: str | None, missing: Sequence[str]
-) -> tuple[pd.DataFrame, str]:
-    """Name and parse the columns of `body`, and return them with the file's decimal mark.
-
-    `usual` holds the marks of the columns that are numbers already.
-    """
+def tidy(table: Cells, decimal: str | None, missing: Sequence[str]) -> tuple[pd.DataFrame, str]:
+    """Name and parse the columns, without empty rows, and return them with the file's decimal mark."""
+    body = table.body.dropna(how="all")
+    if body.empty:
+        raise ValueError("There are no rows below the column names.")
     arrays = [column.to_numpy() for _, column in body.items()]
     written = {place: _figures(array) for place, array in enumerate(arrays) if array.dtype == object}
-    usual = usual.union(*map(cells.proven_marks, written.values()))
-    columns, filled = {}, np.zeros(len(body), bool)
+    usual = table.marks.union(*map(cells.proven_marks, written.values()))
+    columns = {}
     for place, array in enumerate(arrays):
-        name = names[place] if place < len(names) else ""
-        present = ~pd.isna(array)
-        if array.dtype.kind not in "iuf" or missing:
+        name = table.names[place] if place < len(table.names) else ""
+        if not name and pd.isna(array).all():
+            continue
+        name = name or f"column {place + 1}"
+        name = f"{name} (column {place + 1})" if name in columns else name
+        if array.dtype.kind in "iuf" and not missing:
+            columns[name] = array.astype(float, copy=False)
+        else:
             mark = cells.column_mark(written.get(place, set()), usual, decimal)
-            present[present] = [cell != "" and cell != " " for cell in array[present]]
-            array = cells.parse_column(array, mark, missing)
-        if name or present.any():
-            name = name or f"column {place + 1}"
-            name = f"{name} (column {place + 1})" if name in columns else name
-            columns[name] = array if array.dtype == object else array.astype(float, copy=False)
-            filled |= present
-    if not filled.any():
-        raise ValueError("There are no rows below the column names.")
-    frame = pd.DataFrame(columns, copy=False)
-    frame = frame if filled.all() else frame[filled].reset_index(drop=True)
-    return frame, decimal or max(usual, default=".")
+            columns[name] = cells.parse_column(array, mark, missing)
+    return pd.DataFrame(columns, copy=False), decimal or max(usual, default=".")
 
 
 def _figures(column: np.ndarray) -> set[str]:

@@ -1,7 +1,7 @@
 """Tables in and out, as people save them.
 
-`formats` turns a file into cells, `layout` finds the table among them, and `cells` reads their numbers.
-No row or cell is judged here: `columns` does that for the columns in use.
+`text_files` or `workbooks` turns a file into cells, `layout` finds the table among them, and `cells` reads
+their numbers. No row or cell is judged here: `columns` does that for the columns in use.
 """
 
 import csv
@@ -16,9 +16,11 @@ import numpy as np
 import pandas as pd
 
 from qviz import limits
-from qviz.data import cells, formats, layout
+from qviz.data import cells, layout
 from qviz.data.cells import AmbiguousTable as AmbiguousTable
 from qviz.data.columns import check_names
+from qviz.data.text_files import read_plain, read_text
+from qviz.data.workbooks import read_workbook
 
 _PLAIN = {"header": 0, "sep": ",", "decimal": ".", "encoding": "utf-8"}
 _EXACT = b'{"qviz-table": 1,'
@@ -84,19 +86,19 @@ def read_table(
     if header is not None and not (isinstance(header, int | np.integer) and header >= 0):
         raise ValueError(f"header must be the number of a row, from 0, not {header!r}.")
     gaps = [*map(cells.text, [missing] if np.isscalar(missing) else missing)]
-    reading: formats.Reading = {"header": header, "sep": sep, "decimal": decimal}
+    reading: dict[str, Any] = {"header": header, "sep": sep, "decimal": decimal}
     reading |= {"encoding": encoding, "sheet": sheet, "sheets": []}
-    limits.check(path.stat().st_size, limits.UPLOAD_BYTES, "bytes of table", formats.SMALLER)
+    limits.check(path.stat().st_size, limits.UPLOAD_BYTES, "bytes of table", layout.SMALLER)
     data = path.read_bytes()
     as_is = not gaps and all(reading[name] in (None, value) for name, value in _PLAIN.items())
     try:
         if data.startswith(_EXACT):
             frame = _read_exact(data)
-        elif as_is and (frame := formats.read_plain(data)) is not None:
+        elif as_is and (frame := read_plain(path, data)) is not None:
             reading |= _PLAIN
         else:
-            read = formats.read_workbook if data.startswith(b"PK\x03\x04") else formats.read_text
-            frame, reading["decimal"] = layout.tidy(*read(data, reading), decimal, gaps)
+            read = read_workbook if data.startswith(b"PK\x03\x04") else read_text
+            frame, reading["decimal"] = layout.tidy(read(data, reading), decimal, gaps)
     except AmbiguousTable as error:
         raise AmbiguousTable(f"{path.name}: {error}", error.choice, reading["sheets"]) from None
     except UnicodeError as error:
@@ -158,7 +160,7 @@ def _read_exact(data: bytes) -> pd.DataFrame:
     shape = list[tuple[str, str, list[bool | int | float | str | None]]]
     try:
         columns = TypeAdapter(shape).validate_python(json.loads(data)["columns"])
-        formats.check_size(max(len(values) for *_, values in columns), len(columns))
+        layout.check_size(max(len(values) for *_, values in columns), len(columns))
         # Some of NumPy's types, such as "U999999999", would take gigabytes for a cell.
         typed = {
             name: pd.Series(values, dtype=dtype if _EXACT_TYPES.fullmatch(dtype) else object)

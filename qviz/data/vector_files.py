@@ -22,7 +22,7 @@ import pandas as pd
 import shapely
 
 from qviz import limits
-from qviz.data.formats import check_size
+from qviz.data.layout import check_size
 
 ASSUMED_CRS = "OGC:CRS84"
 """Longitude and latitude, for GeoJSON that names no CRS."""

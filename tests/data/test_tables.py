@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from qviz import limits
-from qviz.data import formats
 from qviz.data.cells import to_numbers
 from qviz.data.tables import AmbiguousTable, numeric_rows, read_table, to_csv, to_exact, write_table
+from qviz.data.text_files import read_plain
 
 EXPECTED = pd.DataFrame(
     {"site": ["Köln", "Nîmes", "Oslo"], "temp °C": [-3.25, 11.5, 0.125], "depth": [1122.0, 53.0, 6037.0]}
@@ -331,6 +331,15 @@ def test_the_encodings_of_other_languages_are_told_apart(read, names, encoding):
     assert list(read((names + "\n" + "10.25,3.74,17.79\n" * 9).encode(encoding))) == names.split(",")
 
 
+def test_ascii_is_reported_as_utf_8_whatever_its_separator(read):
+    assert read("a;b\n1,5;2\n").attrs["reading"]["encoding"] == "utf-8"
+
+
+def test_a_plain_file_is_not_unpacked_for_its_name(tmp_path):
+    (tmp_path / "table.gz").write_text("a,b\n1,2\n")
+    assert read_table(tmp_path / "table.gz").to_dict("list") == {"a": [1], "b": [2]}
+
+
 def test_an_unclear_encoding_is_asked_for_with_both_readings(read):
     content = "site,depth,hőmérséklet\n1.5,2,7\n".encode("cp1250")
     with pytest.raises(AmbiguousTable, match=r"(?=.*hőmérséklet)(?=.*hõmérséklet)") as caught:
@@ -359,9 +368,11 @@ CELLS = [
 
 
 @given(st.lists(st.lists(st.sampled_from(CELLS), min_size=1, max_size=4), max_size=4), st.booleans())
-def test_the_short_way_for_plain_files_gives_what_the_long_way_does(read, rows, worded):
+def test_the_short_way_for_plain_files_gives_what_the_long_way_does(read, tmp_path_factory, rows, worded):
     content = "a,b,c\n" + ("1,oak,2\n" if worded else "1,3.5,2\n") * 3
     content += "".join(",".join(row) + "\n" for row in rows)
-    if (plain := formats.read_plain(content.encode())) is not None:
+    path = tmp_path_factory.getbasetemp() / "plain.csv"
+    path.write_bytes(content.encode())
+    if (plain := read_plain(path, content.encode())) is not None:
         # A byte-order mark is not ASCII, and so takes the long way.
         pd.testing.assert_frame_equal(plain, read(content.encode("utf-8-sig")))
