@@ -11,6 +11,8 @@ _NUMBER = r"[-+]?(((\d+|[1-9]\d{0,2}([%s' ]\d{3})+)([%s]\d*)?|[%s]\d+)(e[-+]?\d+
 _SPELLINGS = {mark: re.compile(_NUMBER % (groups, mark, mark), re.I) for mark, groups in (".,", ",.")}
 _MISSING = re.compile(r"|[-–—?.]+|-?nan|<?na>?|n/a|n\.a\.|null|none|#.*[!?]|#n/?[av]", re.I)
 _UNIT = re.compile(r" ?(%|(US|R|A|C)?[$€£¥₹₽₩]|\b(USD|EUR|GBP|CHF|JPY|INR|SEK|kr|zł|Kč|Rs)\b|[元円]) ?")
+_ONES = str.maketrans("23456789", "1" * 8)
+_SIMPLE = {mark: re.compile(rf"-?[0-9]+([{mark}][0-9]+)?") for mark in ".,"}
 _DIGITS = {mark: str.maketrans({"'": "", " ": "", ".": "", ",": "", mark: "."}) for mark in ".,"}
 
 
@@ -75,9 +77,14 @@ def marks(cell: str) -> str:
     return "".join(mark for mark, spelling in _SPELLINGS.items() if spelling.fullmatch(bare))
 
 
+def forms(column: Iterable[str]) -> set[str]:
+    """Return the distinct cells with each digit but 0 as 1. They are of the same kinds, and far fewer."""
+    return set("\0".join(column).translate(_ONES).split("\0"))
+
+
 def proven_marks(column: Iterable[str]) -> set[str]:
     """Return the marks of the cells that can be read in only one way."""
-    return {marks(cell) for cell in column if "." in cell or "," in cell} & {".", ","}
+    return {marks(cell) for cell in forms(column) if "." in cell or "," in cell} & {".", ","}
 
 
 def column_mark(column: set[str], usual: set[str], decimal: str | None) -> str:
@@ -103,7 +110,9 @@ def number(cell: object, mark: str) -> float:
     """Return the number in a cell, or NaN."""
     if isinstance(cell, float):
         return cell
-    bare = _bare(str(cell))
+    if _SIMPLE[mark].fullmatch(cell := str(cell)):
+        return float(cell.replace(mark, "."))
+    bare = _bare(cell)
     return float(bare.translate(_DIGITS[mark])) if _SPELLINGS[mark].fullmatch(bare) else np.nan
 
 
@@ -132,9 +141,11 @@ def hashable(column: pd.Series) -> pd.Series:
 def parse_column(column: np.ndarray, mark: str, missing: Sequence[str]) -> np.ndarray:
     """Return a column as floats if every cell is a plain number or missing, and otherwise as text."""
     codes, distinct = pd.factorize(column)
-    gaps = {number(cell, max(marks(cell), default=".")) for cell in missing} - {np.nan}
     cells = [text(cell, mark) for cell in distinct]
-    cells = ["" if cell in missing or (gaps and number(cell, mark) in gaps) else cell for cell in cells]
-    if all(_SPELLINGS[mark].fullmatch(_ascii(cell)) or _MISSING.fullmatch(cell) for cell in cells):
+    if missing:
+        # -99 stands for -99.0 too.
+        gaps = {number(cell, max(marks(cell), default=".")) for cell in missing} - {np.nan}
+        cells = ["" if cell in missing or number(cell, mark) in gaps else cell for cell in cells]
+    if all(_SPELLINGS[mark].fullmatch(_ascii(cell)) or _MISSING.fullmatch(cell) for cell in forms(cells)):
         return np.array([*(number(cell, mark) for cell in cells), np.nan])[codes]
     return np.array([*(cell or None for cell in cells), None], object)[codes]

@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from qviz.data.cells import forms
+
 _LABELS = {
     "sum": r"(sub-?)?total\w{0,2}|totaux|sum|summe|somme|suma|(ins)?gesamt|all|overall"
     "|итого|всего|合計|合计|小計",
@@ -25,7 +27,6 @@ _LABELS = {
 }
 """The words for each of pandas' statistics. The others are known only by standing beside one of those."""
 _LABEL = re.compile("|".join(rf"\b(?P<{name}>{words})\b" for name, words in _LABELS.items()), re.I)
-_ZEROS = str.maketrans("123456789", "0" * 9)
 _LONGEST_LABEL = 40
 _AGREEING = 2 / 3
 """The share of a row's numbers that must fit. A total often has a year or a ratio beside its sums."""
@@ -90,7 +91,7 @@ def _labelled(words: pd.DataFrame, numbers: pd.DataFrame) -> dict[tuple[str, str
         column = words[name][numbers[name].isna()] if name in numbers else words[name]
         short = [label for label in column.dropna().unique().tolist() if len(label) <= _LONGEST_LABEL]
         # Ids differ in their digits, so few forms are left to search.
-        if not any(map(_LABEL.search, set("\n".join(short).translate(_ZEROS).split("\n")))):
+        if not any(map(_LABEL.search, forms(short))):
             continue
         statistics = {label: str(match.lastgroup) for label in short if (match := _LABEL.search(label))}
         labels = column[column.isin(list(statistics))]
