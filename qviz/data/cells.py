@@ -88,7 +88,11 @@ def proven_marks(column: Iterable[str]) -> set[str]:
 
 
 def column_mark(column: set[str], usual: set[str], decimal: str | None) -> str:
-    """Return the decimal mark of a column's cells, in a file whose other cells show the `usual` marks."""
+    """Return the decimal mark of a column's cells, in a file whose other cells show the `usual` marks.
+
+    The column's own cells decide first, and then `decimal`. If only cells such as 1.122 are left to go by,
+    the file's mark is taken, unless it is the comma and the sizes of the numbers speak against it.
+    """
     proven = proven_marks(column)
     if len(proven) == 1:
         return proven.pop()

@@ -4,9 +4,9 @@ Strokes and grids of labels name a class by its id, and keep 0 for "nothing here
 except that the value 0 has the id `ZERO`. Models, scores and files hold values: see `to_values` and `to_ids`.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, count
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,24 @@ def to_values(ids: Any) -> Any:
     return values if values.ndim else int(values)
 
 
+def numbered(keys: Iterable[str], known: Mapping[str, int], taken: Container[int]) -> dict[str, int]:
+    """Give each name or colour its `known` value, or else the next from 1 that is not `taken`."""
+    free = (value for value in count(1) if value not in taken)
+    return {key: known[key] if key in known else next(free) for key in dict.fromkeys(keys)}
+
+
+def named_as_background(unlabelled: Unlabelled) -> tuple[list[float], list[int]]:
+    """Return the numbers and the colours in an answer such as 255, "0, #ffffff" or "none"."""
+    words = " ".join(map(str, np.ravel(np.array(unlabelled, object)))).lower().replace(",", " ").split()
+    try:
+        numbers = [float(word) for word in words if not word.startswith("#") and word != "none"]
+        return numbers, [int(word[1:], 16) for word in words if word.startswith("#")]
+    except ValueError:
+        raise ValueError(
+            f'unlabelled takes numbers, colours such as "#ffffff", or "none", not {unlabelled!r}.'
+        ) from None
+
+
 class AmbiguousLabels(ValueError):
     """Labels that an answer would settle. `choices` are the likely ones for the argument `keyword`."""
 
@@ -47,9 +65,13 @@ class Census:
 
     name: str
     counts: dict[int, int]
+    """The pixels with each code, which is a number or a colour."""
     marked: int
+    """The pixels that the source itself marks as empty."""
     rgb: dict[int, int]
+    """The colour of each code that has one, as 0xRRGGBB."""
     painted: bool
+    """Whether the codes are colours."""
 
     def background(self, known: Mapping[int, str | None], is_file: bool) -> list[int]:
         """Return the codes that are no class, or raise `AmbiguousLabels`. docs/own-data.md has the rules."""
@@ -59,13 +81,16 @@ class Census:
             return list(counts)
         commonest, filled = max(counts, key=counts.__getitem__), sum(counts.values())
         total = filled + self.marked
+        # 0 and one other value are a mask of two classes, or one class on a background.
         if zeros and len(others) == 1:
             is_mask = max(counts) in (1, 255) and others[0] >= filled / 20
             if is_mask or zero_is_known or (self.marked > zeros and not self.painted):
                 return []
             raise self._ask(0)
+        # In a palette, black is the background under any code.
         if commonest and self.rgb.get(commonest) == 0 and list(self.rgb.values()).count(0) == 1:
             return [commonest]
+        # With so little left unlabelled, another value may be the background.
         if self.marked + zeros < total / 2:
             for code in sorted(counts, key=counts.__getitem__, reverse=True):
                 if not code or (self.show(code) in known.values() if self.painted else code in known):
@@ -76,24 +101,19 @@ class Census:
                     raise self._ask(code)
         if not zeros:
             return []
+        # Where the background is marked otherwise, 0 is a class, unless it covers too much for one.
         if self.marked or zero_is_known:
             if self.painted or zeros > total / 2 or zeros > 0.9 * filled:
                 raise self._ask(0)
             return []
+        # A 0 that is about as common as the classes may be the first of 0, 1, 2, …
         if is_file and 1 in counts and min(others) / 2 < zeros < 1.5 * max(others):
             raise self._ask(0)
         return [0]
 
     def named(self, unlabelled: Unlabelled) -> list[int]:
         """Return the codes that the user's answer names."""
-        words = " ".join(map(str, np.ravel(np.array(unlabelled, object)))).lower().replace(",", " ").split()
-        try:
-            colours = [int(word[1:], 16) for word in words if word.startswith("#")]
-            numbers = [float(word) for word in words if not word.startswith("#") and word != "none"]
-        except ValueError:
-            raise ValueError(
-                f'unlabelled takes numbers, colours such as "#ffffff", or "none", not {unlabelled!r}.'
-            ) from None
+        numbers, colours = named_as_background(unlabelled)
         if self.painted:
             colours += [int(grey) * GREY for grey in numbers]
         return [code for code in self.counts if code in numbers or self.rgb.get(code) in colours]

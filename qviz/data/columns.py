@@ -123,6 +123,7 @@ def choose_columns(
     >>> rows.roles
     {'plot': 'left out: names or free text', 'rain': 'number', 'cost': 'target'}
     """
+    # A built-in table is known to be clean, so neither its rows nor its columns are judged.
     usual, groups = None, None
     if isinstance(table, NamedTable):
         usual, groups, target = table.features, table.groups, target or table.target
@@ -140,7 +141,7 @@ def choose_columns(
     known = cases[y.notna()]
     found = {name: kinds.kind_of(known[name]) for name in dict.fromkeys([*others, *features])}
     reasons = {} if usual else unfit_columns(cases, {name: found[name] for name in others}, y, numbers_only)
-    # Where every number is in doubt, as for y = x², the table can mean nothing else.
+    # If no column is fit, as in a table of x and x², the numbers are used after all: nothing else is meant.
     sound = [name for name in others if name not in reasons] or [n for n in others if found[n] == NUMBER]
     features = features or sound
     if target in features:
@@ -169,9 +170,9 @@ def choose_columns(
 
 
 def cases_of(X: pd.DataFrame, y: Any, groups: Any = None) -> tuple[pd.DataFrame, pd.Series, Any]:
-    """Return `choose_columns` of X and y that came apart, and warn if it leaves anything out.
+    """Do what `choose_columns` does for an X and a y that are given separately, and warn if anything goes.
 
-    All of `X` is meant, so every one of its `usable_columns` is a feature.
+    The caller chose the columns of `X`, so every one of its `usable_columns` is a feature.
     """
     y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) and y.shape[1] == 1 else y
     y = np.asarray(y)[:, 0] if np.shape(y) == (len(X), 1) else y

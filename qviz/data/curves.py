@@ -232,7 +232,8 @@ def to_table(curves: Curves) -> pd.DataFrame:
     scores[failed, curves.epochs.searchsorted(curves.lengths[failed])] = np.inf
     plain = names_a_score(curves.score_name) and curves.unit == "epoch"
     stem = curves.score_name if plain else f"{curves.score_name}_{curves.unit}"
-    # A name that ends in a digit could pass for an epoch, or in a file for a number.
+    # A name that ends in a digit could pass for an epoch, or in a file for a number. So saved work holds
+    # hyperparameters such as units[1], which is why `find_logs` takes no number in brackets for an epoch.
     settings = curves.hyperparameters.rename(columns=lambda name: re.sub(r"(\d+)$", r"[\1]", str(name)))
     parts = [
         pd.DataFrame({"run": curves.names}),

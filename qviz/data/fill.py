@@ -31,9 +31,9 @@ class Fill:
 
     @classmethod
     def of(cls, scene: "Scene") -> "Fill":
-        """Anywhere, but for a picture or a single band, where black is a colour and 0 a value.
+        """Return the whole scene, unless it is a picture or a single band, where black is a colour.
 
-        There it is only the collar of a georeferenced scene that declares no nodata.
+        There, fill is only the collar round a georeferenced scene that declares no nodata.
         """
         from scipy import ndimage
 
@@ -68,6 +68,7 @@ class Fill:
             return fill
         for part in parts:
             blank &= (part == first).all(axis=0)
+        # The bands that were not read must agree too.
         if blank.any() and sum(map(len, parts)) != len(scene.all_sources):
             blank &= _blank(scene, window, out_shape)
         rows, columns = (
@@ -80,7 +81,8 @@ class Fill:
 
 
 def _among(values: np.ndarray, marks: tuple[int, ...]) -> np.ndarray:
-    return np.logical_or.reduce([values == np.int32(mark) for mark in marks])
+    # NumPy's default for integers, a lookup table, is five times slower for so few marks.
+    return np.isin(values, np.array(marks, np.int32), kind="sort")
 
 
 def _blank(scene: "Scene", window: Window, out_shape: tuple[int, int]) -> np.ndarray:

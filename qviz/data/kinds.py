@@ -60,7 +60,7 @@ def as_numbers(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "mM":
         raise ValueError(f"Column {column.name!r} holds dates, not numbers. Choose another column.")
     numbers = _read(column)
-    if odd := odd_cell(as_labels(column[numbers.isna().to_numpy()]).dropna()):
+    if column.dtype.kind == "O" and (odd := odd_cell(as_labels(column[numbers.isna().to_numpy()]).dropna())):
         raise ValueError(
             f"Column {column.name!r} is used as numbers, but holds {odd!r}. Correct or empty "
             "such cells, name them as missing when the table is read, or leave the column out."
@@ -117,6 +117,7 @@ def _is_number(cell: str) -> bool:
 
 
 def _read(column: pd.Series, decimal: str | None = None) -> pd.Series:
+    """Return numbers and truths as floats. The mark that the column's file had overrules `decimal`."""
     numbers = cells.to_numbers(column, column.attrs.get("reading", {}).get("decimal", decimal))
     if not is_boolean(column):
         return numbers

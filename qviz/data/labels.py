@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import count
 from math import prod
 from os import PathLike
 from pathlib import Path
@@ -13,7 +12,7 @@ import numpy as np
 
 from qviz import limits
 from qviz.data import vectors
-from qviz.data.classes import GREY, Census
+from qviz.data.classes import GREY, Census, named_as_background, numbered
 from qviz.data.classes import ZERO as ZERO
 from qviz.data.classes import AmbiguousLabels as AmbiguousLabels
 from qviz.data.classes import Unlabelled as Unlabelled
@@ -104,21 +103,23 @@ class Labels:
             return source
         known = known or {}
         given = source if isinstance(source, list | tuple) else [source]
-        paths = [Path(path) for path in given if isinstance(path, str | PathLike)]
-        if any(path.suffix.lower() in vectors.MAIN_SUFFIXES for path in paths):
+        paths = [path for path in given if isinstance(path, str | PathLike)]
+        if any(Path(path).suffix.lower() in vectors.MAIN_SUFFIXES for path in paths):
             named = {**dict.fromkeys(known), **(names or {})}
-            features = vectors.open_features(paths, scene.grid, field, named, untrusted)
-            return cls(features, scene.grid, {}, {}, {})._of_features(features, unlabelled)
-        return cls(_opened(source, scene, untrusted), scene.grid, {}, {}, {})._of_pixels(unlabelled, known)
+            features = vectors.open_features([*map(Path, paths)], scene.grid, field, named, untrusted)
+            return cls._of_features(features, scene.grid, unlabelled)
+        pixels = _raster(source, scene, untrusted) if paths else _array(source, scene)
+        return cls(pixels, scene.grid, {}, {}, {})._of_pixels(unlabelled, known)
 
-    def _of_features(self, features: Features, unlabelled: Unlabelled) -> "Labels":
-        counts = dict.fromkeys(sorted(to_values(np.setdiff1d(features.ids[features.numbers], 0)).tolist()), 1)
-        background = Census(self.name, counts, 0, {}, False).named([] if unlabelled is None else unlabelled)
-        values = [value for value in counts if value not in background]
+    @classmethod
+    def _of_features(cls, features: Features, grid: Grid, unlabelled: Unlabelled) -> "Labels":
+        drawn = to_values(np.setdiff1d(features.ids[features.numbers], 0)).tolist()
+        background, _ = named_as_background(unlabelled)
+        values = [value for value in sorted(drawn) if value not in background]
         names = {value: features.names[value] for value in values if value in features.names}
         found = [f"{value} ({names[value]})" if value in names else str(value) for value in values]
         note = f"Classes: {', '.join(found) or 'none'}. {features.note}"
-        return Labels(features, self.grid, dict.fromkeys(values), {to_ids(v): v for v in values}, names, note)
+        return cls(features, grid, dict.fromkeys(values), {to_ids(v): v for v in values}, names, note)
 
     def _of_pixels(self, unlabelled: Unlabelled, known: Mapping[int, str | None]) -> "Labels":
         counts, marked = self._census()
@@ -139,7 +140,11 @@ class Labels:
         codes = [code for code in counts if code not in background]
         limits.check(len(codes), limits.CLASSES, "classes", _NOT_LABELS)
         colours = {code: f"#{rgb[code]:06x}" for code in codes if code in rgb and step == 1}
-        values = _numbered(colours, known) if painted else {code: code for code in codes}
+        values = {code: code for code in codes}
+        if painted:
+            known_colours = {colour.lower(): value for value, colour in known.items() if colour}
+            numbers = numbered(colours.values(), known_colours, known_colours.values())
+            values = {code: numbers[colours[code]] for code in codes}
         found = [f"{values[code]} ({colours[code]})" if painted else str(code) for code in codes]
         left = [census.show(code) for code in background] + (["nodata"] if marked else [])
         tagged = self.source.class_names if isinstance(self.source, Raster) else {}
@@ -155,7 +160,7 @@ class Labels:
     def name(self) -> str:
         if isinstance(self.source, np.ndarray):
             return "the label array"
-        return Path(self.source.path if isinstance(self.source, Raster) else self.files[0]).name
+        return self.source.name if isinstance(self.source, Raster) else Path(self.files[0]).name
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -221,26 +226,28 @@ class Labels:
             found, pixels = _count(codes[valid])
             if (found % 1).any() or (found < -(2**31)).any() or (found >= 2**31).any():
                 raise ValueError(f"Labels must be whole numbers within ±2³¹. {_NOT_LABELS}")
-            if len(found) > 2 * limits.CLASSES or len(counts) > 2 * limits.CLASSES:
+            # Some codes may yet prove to be the background, so only far too many are refused here.
+            if (distinct := max(len(found), len(counts))) > 2 * limits.CLASSES:
                 advice = _HARD_EDGES if self.in_colour else _NOT_LABELS
-                limits.check(max(len(found), len(counts)), limits.CLASSES, "classes", advice)
+                raise ValueError(limits.refusal(distinct, limits.CLASSES, "classes", advice))
             counts.update(dict(zip(map(int, found), map(int, pixels), strict=True)))
         kept = {code: pixels for code, pixels in counts.items() if code not in IN_ANY_BAND}
         return kept, prod(grid.shape) - sum(kept.values())
 
 
-def _opened(source: Any, scene: Scene, untrusted: bool) -> Raster | np.ndarray:
-    first = source[0] if isinstance(source, list | tuple) and source else source
-    if isinstance(first, str | PathLike | Raster):
-        raster, *more = [source] if isinstance(source, Raster) else open_rasters(source, untrusted)
-        bands = sum(len(each.bands) for each in (raster, *more))
-        if more or not (bands == 1 or (bands == 3 and raster.dtype == "uint8")):
-            raise ValueError(
-                f"{Path(raster.path).name} has {bands} bands, but labels are one band of class numbers, "
-                "or one picture in 8-bit colours."
-            )
-        raster.lies_on(scene.grid)
-        return raster
+def _raster(paths: Any, scene: Scene, untrusted: bool) -> Raster:
+    raster, *more = open_rasters(paths, untrusted)
+    bands = sum(len(each.bands) for each in (raster, *more))
+    if more or not (bands == 1 or (bands == 3 and raster.dtype == "uint8")):
+        raise ValueError(
+            f"{raster.name} has {bands} bands, but labels are one band of class numbers, "
+            "or one picture in 8-bit colours."
+        )
+    raster.lies_on(scene.grid)  # It refuses a file that cannot be reprojected.
+    return raster
+
+
+def _array(source: Any, scene: Scene) -> np.ndarray:
     array = np.asanyarray(source)
     in_colour = array.shape[2:] in ((3,), (4,)) and array.dtype == np.uint8
     if (array.shape[:2] if in_colour else array.shape) != scene.shape:
@@ -255,10 +262,3 @@ def _count(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     starts = np.flatnonzero(np.r_[len(codes) > 0, codes[1:] != codes[:-1]])
     found, which = np.unique(codes[starts], return_inverse=True)
     return found.astype(float), np.bincount(which, np.diff(starts, append=len(codes)))
-
-
-def _numbered(colours: dict[int, str], known: Mapping[int, str | None]) -> dict[int, int]:
-    """Give each colour the value of the known class of that colour, or else the next that is free."""
-    taken = {colour.lower(): value for value, colour in known.items() if colour}
-    free = (value for value in count(1) if value not in taken.values())
-    return {code: taken[colour] if colour in taken else next(free) for code, colour in colours.items()}

@@ -78,6 +78,11 @@ class Raster:
     page: int = 1
     turn: Turn = field(default_factory=Turn)
     copy_of: str | None = None
+    """The picture that `tiled` made this file from."""
+
+    @property
+    def name(self) -> str:
+        return Path(self.path).name
 
     @classmethod
     def inspect(cls, path: str | Path, untrusted: bool, page: int = 1) -> "Raster":
@@ -124,12 +129,10 @@ class Raster:
         with _open(self.path, self.untrusted) as file:
             count = len(file.subdatasets) if self.driver == "GTiff" else 1
         if self.untrusted:
-            limits.check(count, limits.UPLOAD_FILES, f"pages in {Path(self.path).name}", _BY_PATH)
+            limits.check(count, limits.UPLOAD_FILES, f"pages in {self.name}", _BY_PATH)
         pages = [self, *(Raster.inspect(self.path, self.untrusted, page) for page in range(2, count + 1))]
         if others := [str(page.page) for page in pages if page.grid.shape != self.grid.shape]:
-            left_out = (
-                f"Pages of {Path(self.path).name} that are left out for their size: {', '.join(others)}."
-            )
+            left_out = f"Pages of {self.name} that are left out for their size: {', '.join(others)}."
             warnings.warn(f"{left_out} If they are bands, save each as a file of its own.", stacklevel=2)
         return [replace(page, grid=self.grid) for page in pages if page.grid.shape == self.grid.shape]
 
@@ -160,9 +163,7 @@ class Raster:
         if self.driver not in ("PNG", "JPEG"):
             return self
         folder = tempfile.mkdtemp(prefix="qviz-")
-        raster = replace(
-            self, path=str(Path(folder, Path(self.path).name)), driver="GTiff", copy_of=self.path
-        )
+        raster = replace(self, path=str(Path(folder, self.name)), driver="GTiff", copy_of=self.path)
         weakref.finalize(raster, shutil.rmtree, folder, ignore_errors=True)
         with _open(self.path, self.untrusted) as file:
             copy(file, raster.path, driver="GTiff", tiled=True, compress="packbits", bigtiff="if_safer")
@@ -180,7 +181,7 @@ class Raster:
         if placed and own.crs and grid.crs:
             return False
         raise ValueError(
-            f"{Path(self.path).name} ({own.shape[1]} × {own.shape[0]} pixels) is not on the scene's grid "
+            f"{self.name} ({own.shape[1]} × {own.shape[0]} pixels) is not on the scene's grid "
             f"({grid.shape[1]} × {grid.shape[0]}), and reprojecting it needs georeferencing in both."
         )
 
@@ -205,6 +206,7 @@ class Raster:
             for plane, band in zip(values, bands, strict=True):
                 if band in self.nodata:
                     valid &= plane != self.nodata[band]
+            # Reprojecting may add an alpha band, for the pixels beyond the file.
             alpha = file.count if file.count > own.count else self.alpha
             if alpha and alpha not in self.bands:
                 valid &= file.read(alpha, **where) > 0
@@ -264,8 +266,8 @@ def _warped(file: Any, raster: Raster, grid: Grid) -> Any:
     try:
         return WarpedVRT(file, tolerance=1e-3, **own, **place, **gaps)
     except Exception as error:  # rasterio has no public class for GDAL's errors.
-        name = Path(file.name).name
-        raise ValueError(f"{name} has a CRS that cannot be converted to the scene's. Check both.") from error
+        cause = f"{raster.name} has a CRS that cannot be converted to the scene's."
+        raise ValueError(f"{cause} Check both.") from error
 
 
 @contextmanager

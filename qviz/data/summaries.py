@@ -53,7 +53,7 @@ def other_rows(frame: pd.DataFrame, numbers: pd.DataFrame) -> OtherRows:
     labelled = _labelled(words.drop(notes), numbers)
     named = pd.Index(sorted({row for rows in labelled.values() for row in rows}), int)
     summaries: dict[int, str] = {}
-    lone = {}
+    lone = {}  # The rows whose label is only the name of a statistic, and is on no other row.
     for (column, label, statistic), rows in labelled.items():
         fits = [_summarises(row, statistic, numbers, named) for row in rows[:_MOST_CHECKED]]
         # Among years or row numbers, such a word can be no case's name.
@@ -113,10 +113,10 @@ def _summarises(row: int, statistic: str, numbers: pd.DataFrame, named: pd.Index
     """Return whether a row holds that statistic of all cases, or of the run of them above or below it."""
     cases = numbers.index.difference(named)
     beside = [_run_at(cases, case) for case in (*cases[cases < row][-1:], *cases[cases > row][:1])]
-    # A mean of the states counts the one labelled SD.
+    # The second span has the other labelled rows too, since a mean of the states counts the one called SD.
     for span in (cases, numbers.index.difference(_run_at(named, row)), *beside):
         rows = numbers.loc[span]
-        # Where the cases all agree, so would another case.
+        # A constant column proves nothing: one more case would equal its mean too.
         values = numbers.loc[row, rows.max() > rows.min()].dropna()
         rows = rows[values.index]
         fits = _matches(values, statistic, rows)
@@ -160,7 +160,7 @@ def _unlabelled(numbers: pd.DataFrame) -> list[int]:
         precise = (_rounding(values) < rows.std() / 20).sum() >= 2
         return precise and any(_matches(values, name, rows).all() for name in ("mean", "std"))
 
-    # A long table is usually settled by a sample.
+    # In a long table, a sample usually shows that the first, the last and the largest row are ordinary.
     largest = numbers.abs().idxmax().mode().iloc[0]
     suspects = numbers.index[[0, -1]].union([largest])
     sample = numbers.drop(suspects).iloc[:: len(numbers) // 2_000 + 1]

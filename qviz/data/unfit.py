@@ -49,6 +49,7 @@ def unfit_columns(
 
 def _is_id(name: str, values: pd.Series) -> bool:
     if values.dtype.kind != "f":
+        # Text in an unnamed first column may well be a category.
         return bool(ID_NAME.fullmatch(name)) and name != "column 1"
     counts_rows = values.max() - values.min() + 1 == len(values) or _SERIAL.fullmatch(name)
     is_id = ID_NAME.fullmatch(name) or (counts_rows and values.is_unique)
@@ -62,11 +63,11 @@ def _copies(numbers: pd.DataFrame, y: pd.Series) -> set[str]:
     if y.count() < 20 or y.nunique() < 2:
         return set()
     if y.dtype.kind != "f":
+        # A code has one value in each class, and a different one for each.
         codes = (numbers.groupby(y).nunique().max() == 1) & (numbers.nunique() == y.nunique())
         return set(numbers.columns[codes])
     numbers, y = numbers[y.notna()], y.dropna()
     # The target is ranked anew for each column, among the rows that the column fills.
     targets = pd.DataFrame(np.where(numbers.notna(), y.to_numpy()[:, None], np.nan), y.index, numbers.columns)
-    ours, theirs = (ranks - ranks.mean() for ranks in (numbers.rank(), targets.rank()))
-    correlation = (ours * theirs).mean() / (ours.std(ddof=0) * theirs.std(ddof=0))
+    correlation = numbers.rank().corrwith(targets.rank())
     return set(numbers.columns[(correlation.abs() > 0.9999) & (numbers.count() >= 20)])

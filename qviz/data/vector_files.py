@@ -28,7 +28,8 @@ ASSUMED_CRS = "OGC:CRS84"
 """Longitude and latitude, for GeoJSON that names no CRS."""
 _STARTS = {".gpkg": b"SQLite format 3\0", ".shp": b"\0\0\x27\x0a\0"}
 _MAIN = (".geojson", ".json", *_STARTS)
-_COMPANIONS = (".shx", ".dbf", ".prj", ".cpg")
+COMPANIONS = (".shx", ".dbf", ".prj", ".cpg")
+_NOT_GEOJSON = (ValueError, LookupError, TypeError, AttributeError, RecursionError, shapely.GEOSException)
 _FEWER = "Keep only the features that you need."
 
 
@@ -43,9 +44,6 @@ class Layer(NamedTuple):
 
 def read_layers(paths: Sequence[Path], untrusted: bool) -> list[Layer]:
     """Return every layer of features in these files, and in the zip files among them."""
-    for path in paths:
-        if not path.is_file():
-            raise FileNotFoundError(f"There is no file {path}.")
     try:
         with TemporaryDirectory(prefix="qviz-") as folder:
             files = _gathered(paths, Path(folder), untrusted)
@@ -70,12 +68,14 @@ def _gathered(paths: Sequence[Path], folder: Path, untrusted: bool) -> list[tupl
         files.append((copy, path.name))
 
     for path in paths:
+        if not path.is_file():
+            raise FileNotFoundError(f"There is no file {path}.")
         if path.suffix.lower() == ".zip":
             for name, content in _unzipped(path):
                 place(name, content)
         elif not untrusted:
             files.append((path.resolve(), path.name))
-        elif path.suffix.lower() in (*_MAIN, *_COMPANIONS):
+        elif path.suffix.lower() in (*_MAIN, *COMPANIONS):
             place(path.name, path.read_bytes())
     return [(file, name) for file, name in files if file.suffix.lower() in _MAIN]
 
@@ -86,7 +86,7 @@ def _unzipped(path: Path) -> Iterator[tuple[str, bytes]]:
         wanted = [
             part
             for part in archive.infolist()
-            if part.filename.lower().endswith((*_MAIN, *_COMPANIONS))
+            if part.filename.lower().endswith((*_MAIN, *COMPANIONS))
             and not PurePosixPath(part.filename).name.startswith(".")
         ]
         limits.check(len(wanted), limits.UPLOAD_FILES, f"files in {path.name}", _FEWER)
@@ -149,14 +149,7 @@ def _geojson(file: Path, name: str) -> Layer:
         geometries = shapely.force_2d(shapely.from_geojson(np.array(shapes, object)))
         declared = whole["crs"]["properties"].get("name", "") if whole.get("crs") else "CRS84"
         code = re.search(r"(EPSG|ESRI)\b.*\b(\d+)$|CRS:?84$", declared, re.I)
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-        shapely.GEOSException,
-    ) as error:
+    except _NOT_GEOJSON as error:
         raise ValueError(f"{name} is not GeoJSON features, or is damaged. Export it again.") from error
     check_size(len(properties), len(set().union(*properties)))
     table = pd.DataFrame(properties, dtype=object)

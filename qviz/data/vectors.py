@@ -7,7 +7,6 @@ it cannot differ from the whole.
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +16,10 @@ import shapely
 
 from qviz import limits
 from qviz.data import kinds
-from qviz.data.classes import AmbiguousLabels, to_ids, to_values
+from qviz.data.classes import AmbiguousLabels, numbered, to_ids, to_values
 from qviz.data.rasters import Grid, Window
 from qviz.data.scenes import Scene, centres, strips
-from qviz.data.vector_files import ASSUMED_CRS, Layer, read_layers
+from qviz.data.vector_files import ASSUMED_CRS, COMPANIONS, Layer, read_layers
 from qviz.outputs import check_output, drafting
 from qviz.runtime import track
 
@@ -66,16 +65,15 @@ def open_features(
     ids = np.append(0, to_ids(values.to_numpy(np.int32))).astype(np.int32)
     starts, first, last = _runs(shapes[values.index], grid.shape)
     clash = ids[first] != ids[last]
-    remarks = {
-        "Outside the scene": (usable & ~inside).sum(),
-        "Overlapping another class": len(np.union1d(first[clash], last[clash])),
-        "Without a class or a shape": (~usable).sum(),
-        "Hidden, or too small to cover a pixel's centre": len(values)
-        - np.union1d(first, last).astype(bool).sum(),
-    }
-    note = f"Features: {len(shapes):,}, with classes from {column!r}."
-    for index, (what, number) in enumerate(remarks.items()):
-        note += f" {what}: {number:,}." if number or index < 2 else ""
+    note = (
+        f"Features: {len(shapes):,}, with classes from {column!r}. "
+        f"Outside the scene: {(usable & ~inside).sum():,}. "
+        f"Overlapping another class: {len(np.union1d(first[clash], last[clash])):,}."
+    )
+    if not usable.all():
+        note += f" Without a class or a shape: {(~usable).sum():,}."
+    if hidden := len(values) - np.count_nonzero(np.union1d(first, last)):
+        note += f" Hidden, or too small to cover a pixel's centre: {hidden:,}."
     if clash.any():
         note += " Pixels that two classes share are unlabelled."
     if not (layer.crs and grid.crs):
@@ -84,7 +82,7 @@ def open_features(
         raise ValueError(f"{name} labels no pixel of the scene. Check that both have the right CRS. {note}")
     numbers = np.where(clash, 0, _merged(first[~clash], last[~clash], len(ids))[last]).astype(np.int32)
     # A shapefile's companions are inputs too.
-    files = [path.resolve().with_suffix(suffix) for path in paths for suffix in (path.suffix, *SUFFIXES[-4:])]
+    files = [path.resolve().with_suffix(suffix) for path in paths for suffix in (path.suffix, *COMPANIONS)]
     present = tuple(dict.fromkeys(str(file) for file in files if file.exists()))
     return Features(present, grid.shape[1], starts, numbers, ids, names, note)
 
@@ -104,9 +102,9 @@ def _class_column(layers: list[Layer], field: str | None, name: str) -> tuple[La
         found = [key for key, (_, column) in columns.items() if column.lower() not in ("id", "fid")]
     if len(found) == 1 or field in columns:
         return columns[field if field in columns else found[0]]
-    cause = (
-        f"{name} has no column {field!r}." if field and not found else f"Which column of {name} is the class?"
-    )
+    cause = f"Which column of {name} is the class?"
+    if field and not found:
+        cause = f"{name} has no column {field!r}."
     message = f"{cause} Set field to one of: {', '.join(list(columns)[:30])}."
     raise AmbiguousLabels(message, "field", list(columns))
 
@@ -124,14 +122,11 @@ def _classes(
         values = labels.astype(float)
         named = kinds.as_labels(table.get(_CLASS_NAME, labels[:0])).dropna().groupby(values).unique()
         return values, {int(value): names[0] for value, names in named.items() if len(names) == 1}
-    taken = {name.casefold(): value for value, name in known.items() if name}
-    free = (value for value in count(1) if value not in known)
-    names: dict[int, str] = {}
-    for label in distinct:
-        if label.casefold() not in taken:
-            taken[label.casefold()] = next(free)
-        names.setdefault(taken[label.casefold()], label)
-    return labels.map(lambda label: taken[label.casefold()], na_action="ignore").astype(float), names
+    # Names that differ only in case are one class, which is called by the first of them.
+    spellings = {label.casefold(): label for label in reversed(distinct)}
+    known_names = {name.casefold(): value for value, name in known.items() if name}
+    numbers = numbered(map(str.casefold, distinct), known_names, known)
+    return labels.str.casefold().map(numbers).astype(float), {numbers[key]: spellings[key] for key in numbers}
 
 
 def _in_pixels(layer: Layer, grid: Grid, name: str) -> np.ndarray:
@@ -159,8 +154,6 @@ def _in_pixels(layer: Layer, grid: Grid, name: str) -> np.ndarray:
 def _converted(shapes: np.ndarray, source: Any, target: Any) -> np.ndarray:
     from rasterio.warp import transform
 
-    if not (source and target):
-        return shapes
     return shapely.transform(shapes, lambda points: np.transpose(transform(source, target, *points.T)))
 
 
