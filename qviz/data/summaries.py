@@ -148,35 +148,30 @@ def _unlabelled(numbers: pd.DataFrame) -> list[int]:
     numbers = numbers.loc[:, numbers.max() > numbers.min()]
     if len(numbers) < 5 or numbers.shape[1] < 2:
         return []
-
-    def is_summary(row: int, cases: pd.DataFrame) -> bool:
-        values = numbers.loc[row].dropna()
-        rows = cases[values.index]
-        if len(values) < 2:
-            return False
-        if (_matches(values, "sum", rows) & (values.abs() > rows.abs().max())).mean() >= _AGREEING:
-            return True
-        # With few digits, an ordinary case could equal the mean by chance.
-        precise = (_rounding(values) < rows.std() / 20).sum() >= 2
-        return precise and any(_matches(values, name, rows).all() for name in ("mean", "std"))
-
-    # In a long table, a sample usually shows that the first, the last and the largest row are ordinary.
     largest = numbers.abs().idxmax().mode().iloc[0]
-    suspects = numbers.index[[0, -1]].union([largest])
-    sample = numbers.drop(suspects).iloc[:: len(numbers) // 2_000 + 1]
-    if len(sample) > 1_000 and not any(_stands_out(numbers.loc[row].dropna(), sample) for row in suspects):
-        return []
     counts = range(min(_MOST_UNLABELLED, len(numbers) - 4), 0, -1)
     ends = [end for count in counts for end in (numbers.index[-count:], numbers.index[:count])]
     for block in (*ends, [largest]):
         cases = numbers.drop(block)
-        if all(is_summary(row, cases) for row in block):
+        if all(_is_statistic(numbers.loc[row].dropna(), cases) for row in block):
             return list(block)
     return []
 
 
-def _stands_out(values: pd.Series, sample: pd.DataFrame) -> bool:
-    """Return whether `values` are roughly the mean, the SD or the total of a table with this sample."""
-    rows = sample[values.index]
-    near = (((values - centre).abs() < rows.std() / 2).all() for centre in (rows.mean(), rows.std()))
-    return any(near) or (values.abs() > rows.abs().max()).mean() >= _AGREEING
+def _is_statistic(values: pd.Series, cases: pd.DataFrame) -> bool:
+    """Return whether `values` are the total, the mean or the SD of `cases`, beyond what chance would give."""
+    if len(values) < 2:
+        return False
+    rows = cases[values.index]
+    beyond = values.abs() > rows.abs().max()
+    if beyond.mean() >= _AGREEING and (beyond & _matches(values, "sum", rows)).mean() >= _AGREEING:
+        return True
+    for statistic in ("mean", "std"):
+        # The first column alone settles it for most rows, and far sooner.
+        if (
+            _matches(values.head(1), statistic, rows.iloc[:, :1]).all()
+            and _matches(values, statistic, rows).all()
+        ):
+            # With few digits, an ordinary case could equal the mean by chance.
+            return (_rounding(values) < rows.std() / 20).sum() >= 2
+    return False

@@ -239,6 +239,13 @@ def test_a_column_of_lists_is_text():
     assert (roles["layers"], roles["history"]) == ("category", "left out: names or free text")
 
 
+def test_an_unlabelled_mean_and_sd_go_from_a_long_table_with_an_outlier():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(10, 2, (5_000, 4)).round(2), columns=[*"abcy"])
+    frame.loc[1_001, "a"] = 900
+    table = pd.concat([frame, frame.agg(["mean", "std"]).round(3)])
+    assert choose_columns(table, "y").y.tolist() == frame.y.tolist()
+
+
 @pytest.mark.parametrize("statistics", [["sum"], ["mean", "std"], ["mean", "sum"]])
 def test_unlabelled_summaries_go_from_a_long_table(statistics):
     frame = clean(rows=5_000).drop(columns="site")
