@@ -36,7 +36,7 @@ def find_encoding(data: bytes) -> str:
     found = chardet.detect_all(data, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False)
     if not found[0]["encoding"]:
         raise ValueError(f"This is {found[0]['mime_type']}, not a table. Save it as CSV, TSV or xlsx.")
-    scores = {str(one["encoding"]).replace("ascii", "utf-8"): one["confidence"] for one in found}
+    scores = {str(one["encoding"]): one["confidence"] for one in found}
     scores = {name: score * _WEIGHTS.get(name, 1) for name, score in scores.items()}
     best, *rivals = sorted(scores, key=scores.__getitem__, reverse=True)
     for rival in (name for name in rivals if _CLEAR_LEAD * scores[name] > scores[best]):

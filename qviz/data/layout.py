@@ -94,19 +94,16 @@ def _find_names(rows: Iterable[list[str]], sample: list[list[str]]) -> list[str]
             return row
         if full and (words or _counts_up(row)):
             surplus = any(row[max(used) + 1 : 100])
-            # Of equal rows the first wins, as units follow names.
-            ranks.setdefault(
-                tuple(row),
-                (
-                    not comment and words > 0,
-                    # A comment may hold the names, as NumPy writes them, if it has one for each column.
-                    not comment or (len(names) == len(used) and not surplus),
-                    words >= len(numeric) / 2,
-                    len(names),
-                    not surplus,
-                    after_gap and words > 0,  # Details of a survey stand before the gap.
-                ),
+            rank = (
+                not comment and words > 0,
+                # A comment may hold the names, as NumPy writes them, if it has one for each column.
+                not comment or (len(names) == len(used) and not surplus),
+                words >= len(numeric) / 2,
+                len(names),
+                not surplus,
+                after_gap and words > 0,  # Details of a survey stand before the gap.
             )
+            ranks.setdefault(tuple(row), rank)  # Of equal rows the first wins, as units follow names.
         if full and kinds.count("number") > words and not comment:
             cases.append(row)
         elif words >= len(numeric) / 2:

@@ -77,7 +77,8 @@ def read_text(data: bytes, reading: dict[str, Any]) -> layout.Cells:
     text = _Text(data, encoding, sep)
     top = layout.down_to_names((_cleaned(row, sep) for row, _ in text.rows()), sample, reading["header"])
     reading["header"] = sum(map(bool, top[:-1]))
-    names = [name for name in top[-1] if name or sep != " "]
+    # A space at the end of the line opens no column.
+    names = top[-1][:-1] if sep == " " and not top[-1][-1] else top[-1]
     _, start = next(islice(text.rows(), len(top) - 1, None))
     sample = [row for row in sample if row not in top]
 

@@ -310,6 +310,12 @@ def test_no_csv_is_written_under_the_name_of_another_format(tmp_path):
         write_table(EXPECTED, tmp_path / "out.parquet")
 
 
+@pytest.mark.parametrize("end", ["\n", " \n"])
+def test_row_names_between_spaces_may_have_an_empty_name_as_r_writes_them(read, end):
+    frame = read(end.join(['"" "a" "y"', '"oak" 1.5 2', '"elm" 3.5 4', ""]))
+    assert frame.to_dict("list") == {"column 1": ["oak", "elm"], "a": [1.5, 3.5], "y": [2, 4]}
+
+
 def test_names_may_stand_in_a_comment_as_numpy_writes_them(read):
     assert read("# a b y\n1 2 3\n4 5 9\n").to_dict("list") == {"# a": [1, 4], "b": [2, 5], "y": [3, 9]}
 
