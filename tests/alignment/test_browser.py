@@ -65,6 +65,19 @@ def test_the_landscape_follows_clicks_and_zoom(visitor):
     assert drawn(visitor, n)[0][[0, -1]] == pytest.approx([0, period(n)])
 
 
+def test_another_n_ends_the_zoom(visitor):
+    mouse = visitor.open("alignment").page.mouse
+    mouse.move(*point(visitor, "The landscape", 0.1))
+    mouse.down()
+    mouse.move(*point(visitor, "The landscape", 0.3), steps=3)
+    mouse.up()
+    graph = visitor.settle().plot("The landscape").locator(".js-plotly-plot")
+    assert graph.evaluate("g => g.layout.xaxis.range[1]") == pytest.approx(0.3 * period(10), rel=0.02)
+    for n in (30, 4):
+        visitor.enter("n", n)
+        assert graph.evaluate("g => g.layout.xaxis.range") == pytest.approx([0, period(n)])
+
+
 def test_an_uploaded_table_is_classified_and_its_class_names_stay_text(visitor, tmp_path):
     rows = (f"{'<i>ice</i>' if i % 2 else 'rock'};{i % 2},{i:03}" for i in range(60))
     (tmp_path / "samples.csv").write_text("\n".join(["kind;albedo", *rows]))

@@ -21,7 +21,7 @@ class ZoomPlot(Plot):
     """A plot whose figure is computed afresh for the zoomed range, so that it is never aliased."""
 
     def __init__(self, view: View, name: str, figure: Callable[..., Figure], **options: Any) -> None:
-        super().__init__(on_zoom=view.guard(self._set_window), **options)
+        super().__init__(on_zoom=view.guard(self._zoom_to), **options)
         self._view = view
         self._make = figure
         self._result = view.results.add(name, self.show, self)
@@ -29,22 +29,23 @@ class ZoomPlot(Plot):
         self._window: tuple[float, float] | None = None
         self._zooms = 0
 
-    def _set_window(self, window: tuple[float, float] | None) -> None:
+    def _zoom_to(self, window: tuple[float, float] | None) -> None:
         self._window = window
         self._zooms += 1
         self._view.page.refresh()
 
     def ask(self, subject: object, *more: Any) -> None:
         """Show `figure(subject, *more, window)`. A new subject resets the zoom."""
-        if subject != self._subject:
-            self._subject = subject
+        if subject != self._subject and self._window:
             self._window = None
+            self._zooms += 1
+        self._subject = subject
         self._result.ask(self._revised, subject, more, self._zooms, inline=True)
 
     def _revised(self, subject: object, more: tuple[Any, ...], zooms: int) -> Figure:
         figure = self._make(subject, *more, self._window)
-        # Otherwise Plotly keeps its own range, which after a double click is that of the first N drawn.
-        figure["layout"]["uirevision"] = f"{subject} {zooms}"
+        # Plotly keeps a range that the visitor set until this changes. Each change draws the axes again.
+        figure["layout"]["uirevision"] = f"zoom {zooms}"
         return figure
 
 
