@@ -90,15 +90,12 @@ def gradient(kernel: "QuantumKernel", X: np.ndarray, ideal: np.ndarray) -> tuple
     if kernel.feature_map == "angle":
         matrix = kernel(X)
         value, by_kernel = _alignment(matrix, ideal)
-        weights, slopes = by_kernel * matrix, []
-        for column, gamma in zip(kernel.layer_count * inputs.T, kernel.parameters, strict=True):
-            apart = np.subtract.outer(column, column)
-            # The slope of log K by the angle between two points' states on this qubit.
-            by_turn = (
-                2 * np.sin(gamma * apart) / len(inputs.T) if kernel.projected else np.tan(gamma * apart / 2)
-            )
-            slopes.append(-np.vdot(weights, by_turn * apart))
-        return value, np.array(slopes)
+        # A kernel value that is only rounding error would be magnified by the tangent in `_by_angle`.
+        weights = by_kernel * np.where(matrix > 1e-14, matrix, 0)
+        if kernel.projected:
+            weights *= 2 / inputs.shape[1]
+        qubits = zip(kernel.layer_count * (inputs - inputs.mean(axis=0)).T, kernel.parameters, strict=True)
+        return value, np.array([_by_angle(weights, x, gamma, kernel.projected) for x, gamma in qubits])
 
     from qviz.kernels.recording import differentiable
 
@@ -106,6 +103,21 @@ def gradient(kernel: "QuantumKernel", X: np.ndarray, ideal: np.ndarray) -> tuple
     states = simulator.states(circuits)
     value, adjoint = (_by_projections if kernel.projected else _by_overlaps)(states, ideal)
     return value, pull_back(simulator.slopes(circuits, states, adjoint))
+
+
+def _by_angle(weights: np.ndarray, x: np.ndarray, gamma: float, projected: bool) -> float:
+    """Return the angle map's slope by one qubit's γ: −Σ weights · Δ · tan(γΔ/2) over the pairs' distances Δ.
+
+    The projected kernel has sin(γΔ) in place of the tangent. Sines and cosines of differences are expanded
+    into products, which is quicker than taking them for each pair.
+    """
+    turns = gamma * x if projected else gamma * x / 2
+    cos, sin = np.cos(turns), np.sin(turns)
+    if not projected:
+        cosines = np.c_[cos, sin] @ np.array([cos, sin])
+        cosines += 1e-100  # Where one is exactly 0, so is its weight.
+        weights = np.divide(weights, cosines, out=cosines)
+    return -2 * x @ (sin * (weights @ cos) - cos * (weights @ sin))
 
 
 def _by_overlaps(states: np.ndarray, ideal: np.ndarray) -> tuple[float, np.ndarray]:

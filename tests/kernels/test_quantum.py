@@ -131,6 +131,11 @@ def test_gradients_equal_finite_differences(kernel, projected):
     assert_gradient_is_the_difference(replace(kernel, projected=projected), TARGETS["many"])
 
 
+def test_the_gradient_holds_where_two_states_are_orthogonal():
+    gamma = [np.pi / (X[0, 0] - X[1, 0]), np.pi / (X[2, 1] - X[3, 1]), np.pi / (X[4, 2] - X[5, 2])]
+    assert_gradient_is_the_difference(QuantumKernel(gamma=gamma), TARGETS["many"])
+
+
 def test_blocks_of_points_change_nothing(monkeypatch):
     kernel = KERNELS["reupload"]
     whole = kernel(X)
