@@ -62,7 +62,9 @@ def line(
 
 def guide(x: Any, y: Any, name: str, colour: str, width: float = 1, **options: Any) -> dict:
     """Return a line that is part of the drawing rather than data: it has no legend entry and no hover."""
-    return line(x, y, name, colour, width=width, hoverinfo="skip", showlegend=False, **options)
+    trace = line(x, y, name, colour, width=width, hoverinfo="skip", showlegend=False, **options)
+    trace["line"]["simplify"] = True  # Plotly then skips the points along a straight stretch.
+    return trace
 
 
 def dots(
@@ -114,14 +116,10 @@ def figure(
     caption: str,
     *,
     table: Callable[[], Any] | None = None,
-    key: bool = False,
     **layout: Any,
 ) -> Figure:
-    """Return a figure. `title` heads it and `caption` says what its numbers mean; both are plain text.
-
-    With `key`, an exported picture has a legend although the page, which explains the colours, shows none.
-    """
-    meta = {"title": title, "caption": caption, "key": key}
+    """Return a figure. `title` heads it and `caption` says what its numbers mean; both are plain text."""
+    meta = {"title": title, "caption": caption}
     result = Figure(data=traces, layout={"meta": meta, "title": {"text": plain(title)}, **layout})
     result.table = table
     return result
