@@ -119,7 +119,7 @@ def prediction_figure(search: Search) -> Figure:
     last, true = curves.sign * curves.losses[:, [curves.column(search.seen), -1]].T
     judged, went_on = np.isfinite(true) & np.isfinite(predicted), search.paid > search.seen
     ends = np.quantile(true[np.isfinite(true)], [0, 1])
-    traces = [style.line(ends, ends, "Perfect", style.GREY, "dot", 1, showlegend=False)]
+    traces = [style.guide(ends, ends, "Perfect", style.GREY, dash="dot")]
     for name, rows, colour in (("Stopped", ~went_on, style.GREY), ("Finished", went_on, style.BLUE)):
         shown = np.flatnonzero(rows & judged)[:_MOST_POINTS]
         names = [style.plain(curves.names[row]) for row in shown]

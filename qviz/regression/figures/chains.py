@@ -8,7 +8,21 @@ import pandas as pd
 
 from qviz.annealing import Reads
 from qviz.annealing.embedding import pegasus
-from qviz.plotting.style import BLUE, GREY, INK, RED, Figure, axis, colour, dots, figure, line, plain, strands
+from qviz.plotting.style import (
+    BLUE,
+    GREY,
+    INK,
+    RED,
+    Figure,
+    axis,
+    colour,
+    dots,
+    figure,
+    guide,
+    line,
+    plain,
+    strands,
+)
 from qviz.regression.chains import ChainSweep, Inspection
 from qviz.regression.experiment import CONTROL
 from qviz.regression.figures.comparison import method_colour
@@ -67,7 +81,7 @@ def chip(result: Inspection, rank: int = 0) -> Figure:
         traces += [
             _chains(reads, ~broken, "Whole chain", BLUE, 0.8),
             _chains(reads, broken, "Broken chain", RED, 1.4),
-            line([], [], "One chain", INK, width=4, meta="picked", hoverinfo="skip", showlegend=False),
+            guide([], [], "One chain", INK, 4, meta="picked"),
         ]
         caption = (
             f"Read {rank + 1:,} of {len(reads):,} by energy ({reads.energies[row]:.4g}): "

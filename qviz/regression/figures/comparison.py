@@ -8,7 +8,7 @@ import pandas as pd
 
 from qviz.annealing import SAMPLERS
 from qviz.plotting.palette import PALETTE, class_colour
-from qviz.plotting.style import GREY, INK, Figure, axis, colour, dots, figure, line, plain
+from qviz.plotting.style import GREY, INK, Figure, axis, colour, dots, figure, guide, line, plain
 from qviz.regression.experiment import CONTROL, Experiment
 from qviz.regression.scores import Comparison, shown_r2
 from qviz.svm.rules import RULES
@@ -127,7 +127,7 @@ def predicted(results: pd.DataFrame | Comparison, target: str = "target") -> Fig
     experiment, splits = result.experiment, result.experiment.splits
     truth = splits.y[splits[0].test]
     ends = np.array([truth.min(), truth.max()])
-    traces = [line(ends, ends, "Perfect", GREY, "dot", 1.5, showlegend=False)]
+    traces = [guide(ends, ends, "Perfect", GREY, 1.5, dash="dot")]
     methods = [m for m in dict.fromkeys([result.main, *experiment.references]) if m in result.first]
     symbols = dict.fromkeys(experiment.baselines, "circle-open") | {CONTROL: "x-thin-open"}
     # The first method is drawn last, on top, but leads the legend.
