@@ -11,7 +11,7 @@ _NUMBER = r"[-+]?(((\d+|[1-9]\d{0,2}([%s' ]\d{3})+)([%s]\d*)?|[%s]\d+)(e[-+]?\d+
 _SPELLINGS = {mark: re.compile(_NUMBER % (groups, mark, mark), re.I) for mark, groups in (".,", ",.")}
 _MISSING = re.compile(r"|[-–—?.]+|-?nan|<?na>?|n/a|n\.a\.|null|none|#.*[!?]|#n/?[av]", re.I)
 _UNIT = re.compile(r" ?(%|(US|R|A|C)?[$€£¥₹₽₩]|\b(USD|EUR|GBP|CHF|JPY|INR|SEK|kr|zł|Kč|Rs)\b|[元円]) ?")
-_ONES = str.maketrans("23456789", "1" * 8)
+_ONES = bytes.maketrans(b"23456789", b"1" * 8)
 _SIMPLE = {mark: re.compile(rf"-?[0-9]+([{mark}][0-9]+)?") for mark in ".,"}
 _DIGITS = {mark: str.maketrans({"'": "", " ": "", ".": "", ",": "", mark: "."}) for mark in ".,"}
 
@@ -79,7 +79,8 @@ def marks(cell: str) -> str:
 
 def forms(column: Iterable[str]) -> set[str]:
     """Return the distinct cells with each digit but 0 as 1. They are of the same kinds, and far fewer."""
-    return set("\0".join(column).translate(_ONES).split("\0"))
+    # Text beyond ASCII is translated far sooner as bytes.
+    return set("\0".join(column).encode(errors="replace").translate(_ONES).decode().split("\0"))
 
 
 def proven_marks(column: Iterable[str]) -> set[str]:
