@@ -64,23 +64,6 @@ def most_fits(has_reference: bool) -> int:
     return 1 if has_reference else 1 + MOST_FOLDS
 
 
-def reference_split(
-    scene: Scene,
-    training: Pixels,
-    paint: Iterable[Coverage],
-    reference: Pixels,
-    *,
-    buffer: int | None = None,
-    most_tested: int | None = None,
-    seed: int = 0,
-) -> PixelSplit:
-    """Test on the reference's pixels of the trained classes, more than `buffer` from all `paint`."""
-    buffer = BUFFER if buffer is None else buffer
-    test, notes = reference_test(scene, training.classes, reference, paint, buffer, most_tested, seed)
-    protocol = f"Scored on {counted(test)} reference pixels, over {buffer} pixels from any training label."
-    return PixelSplit.single(training, test, protocol + notes)
-
-
 def reference_test(
     scene: Scene,
     classes: list[int],
@@ -121,22 +104,22 @@ def chessboard_split(
     is_black = (reference.rows // side + reference.columns // side) % 2 == 0
     black, white = reference[is_black], reference[~is_black]
     training, paint = black.read(scene, most, seed), [black.coverage(scene.shape)]
-    split = reference_split(scene, training, paint, white, buffer=buffer, seed=seed)
-    return split._replace(
-        protocol=f"Trained in the black squares of a chessboard, each {side} pixels wide, and scored on "
-        f"{counted(split.test)} pixels of the white squares, over {buffer} pixels from any that trained."
+    test, _ = reference_test(scene, training.classes, white, paint, buffer, seed=seed)
+    protocol = (
+        f"Trained in the black squares of a chessboard, each {side} pixels wide, and scored on "
+        f"{counted(test)} pixels of the white squares, over {buffer} pixels from any that trained."
     )
+    return PixelSplit.single(training, test, protocol)
 
 
 def cross_split(
     scene: Scene,
     labelled: Pixels,
-    *,
-    features: bool = False,
-    most: int = TRAINING_PIXELS,
-    buffer: int | None = None,
-    most_tested: int | None = None,
-    seed: int = 0,
+    features: bool,
+    most: int,
+    buffer: int | None,
+    most_tested: int | None,
+    seed: int,
 ) -> PixelSplit:
     """Deal the labels into folds by place. Each is tested once, on a model that saw nothing near it.
 

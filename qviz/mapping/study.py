@@ -10,7 +10,7 @@ from qviz.data.scenes import Scene
 from qviz.mapping.accuracy import MapComparison, compare_methods
 from qviz.mapping.coverage import Coverage
 from qviz.mapping.fitting import MapFit, fit_stages, methods
-from qviz.mapping.folds import PixelSplit, counted, cross_split, reference_split, reference_test
+from qviz.mapping.folds import BUFFER, PixelSplit, counted, cross_split, reference_test
 from qviz.mapping.pixels import TRAINING_PIXELS, Pixels, raster_coverage
 from qviz.mapping.smoothing import Smoothing
 from qviz.runtime import last
@@ -61,17 +61,18 @@ class MapStudy:
 
         Raises `TooLittleToScore` if that leaves too few pixels.
         """
-        options: Any = {"buffer": buffer, "seed": self.seed}
-        options["most_tested"] = _most_tested(self.scene, smoothing)
+        scene, labels, seed = self.scene, self.labels, self.seed
+        tested = _most_tested(scene, smoothing)
         if reference is None:
-            features = isinstance(self.labels, Labels) and self.labelled.groups is not None
-            return cross_split(self.scene, self.labelled, features=features, most=self.most, **options)
+            features = isinstance(labels, Labels) and self.labelled.groups is not None
+            return cross_split(scene, self.labelled, features, self.most, buffer, tested, seed)
+        buffer = BUFFER if buffer is None else buffer
         # The buffer goes round every label, of which `labelled` may hold only a sample.
-        labels = self.labels
-        paint = [labels] if isinstance(labels, Coverage) else raster_coverage(labels, self.scene)
-        split = reference_split(self.scene, self.training, paint, reference, **options)
-        _check_no_band_is_the_answer(self.scene, split.test, "reference")
-        return split
+        paint = [labels] if isinstance(labels, Coverage) else raster_coverage(labels, scene)
+        test, notes = reference_test(scene, self.training.classes, reference, paint, buffer, tested, seed)
+        _check_no_band_is_the_answer(scene, test, "reference")
+        scored = f"Scored on {counted(test)} reference pixels, over {buffer} pixels from any training label."
+        return PixelSplit.single(self.training, test, scored + notes)
 
     def compare(
         self,

@@ -2,7 +2,7 @@
 
 const SIZES = [1, 2, 3, 4, 5, 7, 10, 14, 20, 30, 45, 70, 100, 150, 250, 400];
 const ARROWS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
-// The id of the class whose value is 0, as in strokes.py.
+// The id of the class whose value is 0, as in data/classes.py.
 const ZERO = -(2 ** 31);
 const valueOf = (id) => (id === ZERO ? 0 : id);
 

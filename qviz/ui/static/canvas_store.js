@@ -28,10 +28,6 @@ class Store {
     signal.addEventListener("abort", () => clearTimeout(this.timer));
   }
 
-  send(message) {
-    this.model.send(message);
-  }
-
   get slot() {
     return `qviz-painting-1:${this.key}`;
   }
@@ -62,7 +58,7 @@ class Store {
   }
 
   undo() {
-    if (this.expecting) return this.send({ type: "undo" });
+    if (this.expecting) return this.model.send({ type: "undo" });
     if (!this.canUndo) return;
     this.future.push(this.painting);
     // History does not outlive a reload, but the order of the strokes does.
@@ -105,7 +101,7 @@ class Store {
     this.unconfirmed.set(revision, this.painting);
     this.watch();
     try {
-      this.send({ type: "edit", key: this.key, base, revision, keep, add: strokes.slice(keep), classes });
+      this.model.send({ type: "edit", key: this.key, base, revision, keep, add: strokes.slice(keep), classes });
     } catch {
       this.waiting = true; // sending throws once the kernel is known to be dead
     }
