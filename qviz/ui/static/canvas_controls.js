@@ -113,6 +113,7 @@ class ClassList {
   numbering = element("label", {}, "Number of this class in files", this.number);
   panel = element("div", { className: "qviz-canvas-classes qviz-painting" }, this.list, this.numbering, this.adder);
   rows = new Map();
+  areNew = changeDetector();
 
   constructor(model, brush, refresh) {
     Object.assign(this, { model, brush, refresh, store: brush.store });
@@ -202,8 +203,7 @@ class ClassList {
     });
     const offered = this.model.get("suggestions").filter(({ id }) => !listed(id));
     const options = [["+ Add a class…", ""], ["New class", "new"], ...offered.map(({ id, name }) => [name, id])];
-    if (`${options}` !== this.options) this.adder.replaceChildren(...options.map((pair) => new Option(...pair)));
-    this.options = `${options}`;
+    if (this.areNew(options)) this.adder.replaceChildren(...options.map((pair) => new Option(...pair)));
     this.adder.disabled = classes.length >= this.model.get("palette").length;
   }
 }
