@@ -126,7 +126,7 @@ def method_name(model: Any, key: str = "") -> str:
         return name
     name = _NAMES.get(name, name)
     sampler = "" if model.sampler == "anneal" else f" on {annealing.describe(model.sampler).label}"
-    kernel = "" if model.kernel == "rbf" else f" ({getattr(model.kernel, 'label', 'your kernel')})"
+    kernel = "" if model.kernel == "rbf" else f" ({_kernel_name(model.kernel)})"
     if not isinstance(model, QMSVM):
         return name + sampler + kernel
     if model.combine == "stack":
@@ -134,3 +134,10 @@ def method_name(model: Any, key: str = "") -> str:
     else:
         rule = ", published rule" + (f" ({model.rounds} rounds)" if model.rounds > 1 else "")
     return (f"Random bits{rule}" if model.sampler == "random" else name + rule + sampler) + kernel
+
+
+def _kernel_name(kernel: Any) -> str:
+    if not isinstance(kernel, QuantumKernel):
+        return "your kernel"
+    name = kernel.feature_map if isinstance(kernel.feature_map, str) else "own"
+    return f"{'projected ' if kernel.projected else ''}{name} kernel, simulated"
