@@ -222,13 +222,17 @@ class _SerialBlas:
 serial_blas = _SerialBlas()
 
 
+def _is_serial() -> bool:
+    return _in_pool.get() or thread_count() == 1
+
+
 def run_blocks(work: Callable[[T], R], blocks: Collection[T], what: str = "Computing") -> list[R]:
     """Return `work(block)` for each block, in order, computed on the shared pool.
 
     Called from inside a block, it runs serially, so loops can nest. A block that takes longer than
     about 50 ms should call `checkpoint` itself.
     """
-    if len(blocks) < 2 or _in_pool.get() or thread_count() == 1:
+    if len(blocks) < 2 or _is_serial():
         return [work(block) for block in track(blocks, what)]
 
     def run(block: T) -> R:
@@ -246,8 +250,8 @@ def run_blocks(work: Callable[[T], R], blocks: Collection[T], what: str = "Compu
 
 
 def clock() -> float:
-    """Return seconds for timing a step. Inside a block, they leave out the waits for other blocks."""
-    return time.thread_time() if _in_pool.get() else time.perf_counter()
+    """Return seconds for timing a step. Where it has one thread, they leave out the waits for others."""
+    return time.thread_time() if _is_serial() else time.perf_counter()
 
 
 def stages(outcome: Any) -> Iterator[Any]:

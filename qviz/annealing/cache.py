@@ -3,17 +3,25 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from contextvars import ContextVar
+from copy import copy
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from qviz.annealing.problem import Problem
 from qviz.annealing.reads import Reads
+from qviz.outputs import drafting
 from qviz.runtime import holding
 
 current_cache: ContextVar["ReadCache | None"] = ContextVar("read_cache", default=None)
+
+_SLOW_SECONDS = 0.05
+_MOST_SHARED_BITS = 2**19
 
 
 class ReadCache:
@@ -64,4 +72,35 @@ class ReadCache:
                 self._bytes += size
             while self._bytes > self.max_bytes and len(self._entries) > 1:
                 self._bytes -= self._entries.popitem(last=False)[1][0]
+        return reads
+
+
+class SharedReadCache(ReadCache):
+    """A cache that also passes slow reads to other processes, through files in `folder`.
+
+    A class that follows its teacher asks for the same anneals thirty times. Reads that come with chains or
+    other information are not passed on, since the files hold only bits.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self._folder = folder
+
+    def get(self, problem: Problem, request: Hashable, compute: Callable[[], Reads]) -> Reads:
+        return super().get(problem, request, partial(self._from_folder, problem, request, compute))
+
+    def _from_folder(self, problem: Problem, request: Hashable, compute: Callable[[], Reads]) -> Reads:
+        digest = sha256(repr((problem.digest, request)).encode()).hexdigest()
+        # There are only 4,096 such names, so new reads replace old ones, and the folder stays small.
+        path = self._folder / f"qviz-reads-{digest[:3]}.npz"
+        with suppress(OSError), np.load(path) as stored:
+            if stored["digest"] == digest:
+                return Reads(copy(problem), stored["bits"], stored["counts"], float(stored["seconds"]))
+        reads = compute()
+        only_bits = reads.breaks is None and not reads.info
+        if only_bits and reads.seconds > _SLOW_SECONDS and reads.bits.size <= _MOST_SHARED_BITS:
+            with suppress(OSError), drafting(path) as draft:
+                np.savez_compressed(
+                    draft, digest=digest, bits=reads.bits, counts=reads.counts, seconds=reads.seconds
+                )
         return reads

@@ -1,4 +1,5 @@
 import pickle
+import shutil
 
 import dimod
 import numpy as np
@@ -7,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qviz.annealing import Encoding, Problem, ReadCache, Reads, solve
+from qviz.annealing.cache import SharedReadCache
 
 weights = st.lists(st.floats(-4, 4), min_size=1, max_size=3)
 
@@ -101,6 +103,31 @@ def test_the_cache_reuses_only_what_is_seeded_and_unchanged(small):
         solve(Problem(small.H, -small.g, small.encoding), seed=1)
     solve(small, seed=3)
     assert len(cache) == 4
+
+
+def test_slow_reads_pass_between_caches_that_share_a_folder(small, tmp_path, monkeypatch):
+    def in_a_new_process(sampler, **settings):
+        with SharedReadCache(tmp_path).active():
+            return solve(small, sampler, **settings)
+
+    monkeypatch.setattr("qviz.annealing.cache._SLOW_SECONDS", -1)
+    first, again = in_a_new_process("random", seed=1), in_a_new_process("random", seed=1)
+    assert again.seconds == first.seconds
+    assert np.array_equal(again.energies, solve(small, "random", seed=1).energies)
+    assert in_a_new_process("emulator", seed=1).breaks is not None
+    (shared,) = tmp_path.iterdir()
+
+    # Two requests may come to one file's name.
+    other = in_a_new_process("random", seed=2)
+    shutil.copyfile(shared, next(path for path in tmp_path.iterdir() if path != shared))
+    assert np.array_equal(in_a_new_process("random", seed=2).bits, other.bits)
+    assert not np.array_equal(other.bits, first.bits)
+
+
+def test_a_shared_folder_that_cannot_be_written_loses_no_reads(small, tmp_path, monkeypatch):
+    monkeypatch.setattr("qviz.annealing.cache._SLOW_SECONDS", -1)
+    with SharedReadCache(tmp_path / "gone").active():
+        assert len(solve(small, "random", num_reads=5, seed=1)) == 5
 
 
 def test_the_cache_drops_the_least_recently_used(small):
