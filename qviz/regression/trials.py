@@ -8,10 +8,12 @@ best of them is then varied in what only Q-SVR has: its bits, penalties, blocks 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn import config_context
 from sklearn.model_selection import GroupKFold
 
 from qviz import limits
@@ -217,8 +219,7 @@ class Search:
         held = {name: self.held[name] for name in self.held.keys() & {"C", "K", "B", "P", "epsilon"}}
         for cell in track([cell | held for cell in cells], "Tuning"):
             if cell not in (trial.settings for trial in self.svr_trials):
-                model = self.estimator(cell)
-                errors = [_errors(bounded_svr(replace(model, **fold.changes)), fold) for fold in self.folds]
+                errors = run_blocks(partial(_svr_errors, self.estimator(cell)), self.folds)
                 self.svr_trials.append(Trial(cell, self._r2(errors)))
 
     def _annealed(self, settings: Settings) -> Trial:
@@ -269,6 +270,13 @@ class Search:
 
 def _errors(model: Any, fold: Fold) -> np.ndarray:
     return (model.fit(fold.X, fold.y).predict(fold.held_X) - fold.held_y) * fold.unit
+
+
+def _svr_errors(model: AnnealedRegressor, fold: Fold) -> np.ndarray:
+    svr = bounded_svr(replace(model, **fold.changes))
+    # A fold's rows are checked and scaled already, and on few rows checking again costs more than the fit.
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        return _errors(svr.regressor if model.kernel == "rbf" else svr, fold)
 
 
 def _rounded(value: float) -> float:
