@@ -80,14 +80,10 @@ def compare(
     from qviz.regression.comparison import whole_comparison
     from qviz.regression.experiment import Experiment
 
-    if output:
-        _check_output(output, table)
-    options: dict[str, Any] = {
-        "samplers": _listed(samplers),
-        "baselines": _listed(baselines),
-        "splits": splits,
-    }
-    options |= {"train_size": train_size, "random_state": seed} | _options(settings, kernel, qubits)
+    _check_output(output, table)
+    methods = {"samplers": _listed(samplers), "baselines": _listed(baselines)}
+    splitting = {"splits": splits, "train_size": train_size, "random_state": seed}
+    options: dict[str, Any] = methods | splitting | _options(settings, kernel, qubits)
     source = _table(
         table, header=header, sep=sep, decimal=decimal, encoding=encoding, sheet=sheet, missing=missing
     )
@@ -95,7 +91,7 @@ def compare(
     experiment = Experiment.of(rows.X, rows.y, rows.groups, **options)
     with _running(budget):
         result = whole_comparison(experiment)
-    reasons = [result.failures.get(name, "") for name in list(experiment.samplers)[:-1]]
+    reasons = [result.failures.get(name, "") for name in experiment.chosen_samplers]
     if reasons and all(reasons) and result.model is None:
         raise ValueError(f"No sampler ran. {reasons[0]}")
     _report(result.readable(), result.frame, output)
@@ -133,12 +129,9 @@ def sweep(
     from qviz.regression.sweeps import sweeps
 
     _check_output(output, table)
-    options: dict[str, Any] = {
-        "samplers": _listed(samplers),
-        "baselines": _listed(baselines),
-        "splits": splits,
-    }
-    options |= {"train_size": train_size, "random_state": seed} | _options(settings, kernel, qubits)
+    methods = {"samplers": _listed(samplers), "baselines": _listed(baselines)}
+    splitting = {"splits": splits, "train_size": train_size, "random_state": seed}
+    options: dict[str, Any] = methods | splitting | _options(settings, kernel, qubits)
     source = _table(
         table, header=header, sep=sep, decimal=decimal, encoding=encoding, sheet=sheet, missing=missing
     )
@@ -161,7 +154,7 @@ def sweep(
         journal.unlink()
     if note := experiment.kernel_note:
         print(note)
-    for method in list(experiment.samplers)[:-1]:
+    for method in experiment.chosen_samplers:
         if best := result.best(method):
             print(f"Best for {method}: " + " ".join(f"{name}={value}" for name, value in best.items()))
 
@@ -192,8 +185,7 @@ def tune(
     """Find good Q-SVR settings by cross-validation, beside a classical SVR that gets the same search."""
     from qviz.regression.tuning import search_of, tunings
 
-    if output:
-        _check_output(output, table)
+    _check_output(output, table)
     options: dict[str, Any] = {"sampler": sampler, "random_state": seed} | _options(settings, kernel, qubits)
     source = _table(
         table, header=header, sep=sep, decimal=decimal, encoding=encoding, sheet=sheet, missing=missing
@@ -207,11 +199,12 @@ def tune(
     print("Best: " + ", ".join(f"{name}={value!r}" for name, value in result.settings.items()))
 
 
-def _check_output(output: Path, table: str) -> None:
+def _check_output(output: Path | None, table: str) -> None:
     from qviz.data.tables import check_table_name
 
-    check_table_name(output)
-    check_output(output, inputs=[table])
+    if output:
+        check_table_name(output)
+        check_output(output, inputs=[table])
 
 
 def _table(source: str, **choices: Any) -> "NamedTable | pd.DataFrame":

@@ -139,6 +139,11 @@ class Experiment:
         return [*self.samplers, *self.baselines]
 
     @property
+    def chosen_samplers(self) -> list[str]:
+        """The samplers' names, without the control."""
+        return [name for name in self.samplers if name != CONTROL]
+
+    @property
     def rows_annealed(self) -> int:
         """The most training rows in one anneal."""
         rows = self.splits.train_size

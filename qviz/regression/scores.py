@@ -24,6 +24,9 @@ class Difference(NamedTuple):
     splits: int
 
 
+_NO_DIFFERENCE = Difference(np.nan, np.nan, np.nan, 0)
+
+
 class Origin(str):
     """Ties a DataFrame to the result that it came from, which figures need for labels and predictions.
 
@@ -135,8 +138,9 @@ class Comparison:
             row = {"sampler": method, "splits": len(scores), "test_rows": np.mean(tested or np.nan)}
             row["r2"] = self.mean(method)
             for other in self.experiment.references:
-                gap = self.difference(method, other)[:3] if other != method else [np.nan] * 3
-                row |= dict(zip((f"minus_{other}{end}" for end in ("", "_low", "_high")), gap, strict=True))
+                gap = self.difference(method, other) if other != method else _NO_DIFFERENCE
+                name = f"minus_{other}"
+                row |= {name: gap.mean, f"{name}_low": gap.low, f"{name}_high": gap.high}
             row["max_r2"] = max(scores.values(), default=np.nan)
             row |= {name: self.mean(method, name) for name in ("mse", "energy", "chain_breaks", "seconds")}
             rows.append(row | {"note": self.failures.get(method, "")})
@@ -170,8 +174,8 @@ class Comparison:
         """Say which samplers' reads are worse than no bits, and whether features were reduced."""
         worse = [
             f"{self.experiment.label(method)} {shown(energy, '{:+.1f}')}"
-            for method in self.experiment.samplers
-            if method != CONTROL and (energy := self.mean(method, "energy")) > 0
+            for method in self.experiment.chosen_samplers
+            if (energy := self.mean(method, "energy")) > 0
         ]
         sentences = []
         if worse:

@@ -1,44 +1,25 @@
 """A grid of Q-SVR settings, scored on validation rows so that the test score stays honest."""
 
-import json
-import os
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from math import prod
 from os import PathLike
-from pathlib import Path
-from pickle import PicklingError
 from typing import Any, Self
 
-import joblib
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from qviz import limits
 from qviz.annealing import NoReads, TooLarge, describe
-from qviz.annealing.catalogue import resolve
 from qviz.parallel import spread
 from qviz.regression.experiment import Experiment, NotConverged, Run
+from qviz.regression.journal import Cell, resumed
 from qviz.regression.scores import Origin
-from qviz.regression.splits import Splits
 from qviz.runtime import last, track
 from qviz.svm.qsvr import AnnealedRegressor
-
-Cell = tuple[Any, ...]
-"""A value for each swept setting."""
-JOURNAL_VERSION = 1
-SCORES_VERSION = "0.1.0"
-"""Part of a journal's digest. Change it only when the same call no longer gives the same scores."""
-_FIRST_DEFAULTS = {"K": 3, "xi": 0.1, "beta": 0.0}
-_FIRST_PARAMETERS = {
-    *("B", "K", "P", "anneal_time", "beta", "block_size", "chain_factor", "chain_mult", "chain_strength"),
-    *("combine", "epsilon", "gamma", "num_reads", "percentage_used", "random_state", "sampler"),
-    *("sampler_options", "scale", "shuffle", "xi"),
-}
-"""Always in a digest. Any other parameter is in it only when set, so that adding one spoils no journal."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,37 +72,6 @@ class Sweep:
         return {name: values[index] for (name, values), index in zip(self.grid.items(), place, strict=True)}
 
 
-class Journal:
-    """A file of finished cells, from which an interrupted sweep resumes.
-
-    Each line is JSON: the format, its version, the sweep's digest and one entry. Since every line names its
-    sweep, two that write to one file at once cannot be taken for each other.
-    """
-
-    def __init__(self, path: str | PathLike[str], digest: str) -> None:
-        self.path = Path(path)
-        self._start = f'["qviz journal", {JOURNAL_VERSION}, "{digest}", '.encode()
-        content = self.path.read_bytes() if self.path.exists() else b""
-        # A line without its end was being written when the sweep stopped.
-        *lines, unfinished = content.split(b"\n")
-        ours = all(line.startswith(self._start) for line in lines)
-        if not ours or not self._start.startswith(unfinished[: len(self._start)]):
-            raise ValueError(
-                f"{self.path} is not the journal of this data and these settings. "
-                "Repeat the earlier call to resume it, delete it, or choose another name."
-            )
-        try:
-            self.entries: list[Any] = [json.loads(line)[-1] for line in lines]
-        except ValueError as error:
-            raise ValueError(f"{self.path} is damaged. Delete it to start again.") from error
-        if unfinished:
-            os.truncate(self.path, len(content) - len(unfinished))
-
-    def add(self, entry: Any) -> None:
-        with self.path.open("ab") as file:
-            file.write(self._start + json.dumps(entry).encode() + b"]\n")
-
-
 def sweeps(
     experiment: Experiment,
     grid: Mapping[str, Sequence[Any]],
@@ -138,18 +88,15 @@ def sweeps(
         experiment = replace(experiment, splits=replace(experiment.splits, room_for=max(axes["train_size"])))
     if journal and any(callable(value) for values in axes.values() for value in values):
         raise ValueError('A journal cannot record a kernel object. Sweep names, such as ["rbf", "angle"].')
-    saved, experiment = _resumed(journal, experiment, list(axes)) if journal else (None, experiment)
-    done = {
-        tuple(tuple(value) if isinstance(value, list) else value for value in cell): [Run(*r) for r in runs]
-        for cell, runs in (saved.entries if saved else ())
-    }
+    saved, experiment = resumed(journal, experiment, list(axes)) if journal else (None, experiment)
+    done = dict(saved.cells) if saved else {}
     todo = [cell for cell in product(*axes.values()) if cell not in done]
     yield Sweep(experiment, axes, dict(done))
     finished = spread(partial(_score, experiment, list(axes)), todo, jobs=jobs, scheduler=scheduler)
     for _ in track(todo, "Sweeping"):
         cell, done[cell] = next(finished)
         if saved:
-            saved.add([cell, done[cell]])
+            saved.add(cell, done[cell])
         yield Sweep(experiment, axes, dict(done))
     # Lets joblib and Dask wind down in order.
     next(finished, None)
@@ -215,11 +162,21 @@ def sweep(
     >>> float(results[results.sampler == "anneal"].groupby("gamma").r2.mean().idxmax())
     0.05
     """
-    methods: dict[str, Any] = {"samplers": samplers, "baselines": baselines, "kernel": kernel}
-    split_options: dict[str, Any] = dict(
-        zip(Splits.OPTIONS, (splits, train_size, test_size, protocol, random_state), strict=True)
+    experiment = Experiment.of(
+        X,
+        y,
+        groups,
+        model=model,
+        kernel=kernel,
+        samplers=samplers,
+        baselines=baselines,
+        splits=splits,
+        train_size=train_size,
+        test_size=test_size,
+        protocol=protocol,
+        random_state=random_state,
+        **parameters,
     )
-    experiment = Experiment.of(X, y, groups, model=model, **methods, **split_options, **parameters)
     return last(sweeps(experiment, grid, jobs=jobs, scheduler=scheduler, journal=journal)).frame
 
 
@@ -254,42 +211,8 @@ def _score(experiment: Experiment, names: list[str], cell: Cell) -> list[Run]:
         try:
             runs += experiment.run(method, index, "validation").runs
         except ValueError as error:
-            if (
-                not isinstance(error, TooLarge | NoReads | NotConverged)
-                and method not in experiment.regressors
-            ):
+            is_the_methods_fault = isinstance(error, TooLarge | NoReads | NotConverged)
+            if not (is_the_methods_fault or method in experiment.regressors):
                 raise
             runs.append(Run(index, method, note=str(error)))
     return runs
-
-
-def _resumed(
-    path: str | PathLike[str], experiment: Experiment, names: list[str]
-) -> tuple[Journal, Experiment]:
-    """Return the journal and the experiment that it records: release 0.1.0's carry on at their defaults."""
-    try:
-        return Journal(path, _digest(experiment, names)), experiment
-    except ValueError:
-        unset = {
-            name: old for name, old in _FIRST_DEFAULTS.items() if getattr(experiment.model, name) is None
-        }
-        former = experiment.changed(**unset)
-        return Journal(path, _digest(former, names)), former
-
-
-def _digest(experiment: Experiment, names: list[str]) -> str:
-    """Return a name for everything but the grid's values that a cell's scores depend on."""
-    splits, samplers = experiment.splits, {name: resolve(each) for name, each in experiment.samplers.items()}
-    data = splits.values, splits.y, splits.groups, [getattr(splits, n) for n in (*Splits.OPTIONS, "room_for")]
-    parameters, defaults = (
-        model.get_params(deep=False) for model in (experiment.model, type(experiment.model)())
-    )
-    first = {name: value for name, value in parameters.items() if name in _FIRST_PARAMETERS}
-    added = [
-        (name, value) for name, value in parameters.items() if name not in first and value != defaults[name]
-    ]
-    settings = repr((SCORES_VERSION, names, first, tuple(experiment.baselines)))
-    try:
-        return joblib.hash((settings, samplers, data, *added, *experiment.regressors.items()), "sha1")
-    except (PicklingError, AttributeError) as error:
-        raise ValueError("A journal cannot record a sampler that does not pickle. Leave it out.") from error

@@ -68,7 +68,11 @@ def _row(context: Any, builder: Any, signature: Any, args: Any, kind: ir.VectorT
 @intrinsic
 def load(typing: Any, array: Any, row: Any) -> Any:
     """Return a row of a C-ordered float32 array that is WIDTH wide."""
-    return lanes(array, types.int64), lambda *call: call[1].load(_row(*call), align=4, typ=_FLOATS)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_row(context, builder, signature, args), align=4, typ=_FLOATS)
+
+    return lanes(array, types.int64), emit
 
 
 @intrinsic
@@ -113,14 +117,13 @@ def exponential(typing: Any, keys: Any, row: Any, step: Any) -> Any:
         def stir(x: Any, shift: int, factor: int) -> Any:
             return builder.mul(builder.xor(x, builder.lshr(x, x.type(shift))), x.type(factor))
 
-        step = stir(
-            stir(builder.mul(args[2], args[2].type(0x9E3779B97F4A7C15)), 30, 0xBF58476D1CE4E5B9),
-            27,
-            0x94D049BB133111EB,
-        )
+        # SplitMix64 scrambles the step, and a 32-bit hash then joins it to each lane's key.
+        step = builder.mul(args[2], args[2].type(0x9E3779B97F4A7C15))
+        step = stir(stir(step, 30, 0xBF58476D1CE4E5B9), 27, 0x94D049BB133111EB)
         step = builder.trunc(builder.lshr(step, step.type(32)), ir.IntType(32))
         x = builder.load(_row(context, builder, signature, args, _INTS), align=4, typ=_INTS)
         x = stir(stir(builder.xor(x, _broadcast(builder, step, _INTS)), 16, 0x7FEB352D), 15, 0x846CA68B)
+        # As a float, 31 of those bits give log₂ u as the exponent plus a polynomial in the fraction.
         x = builder.bitcast(builder.sitofp(builder.or_(builder.lshr(x, _INTS(1)), _INTS(1)), _FLOATS), _INTS)
         exponent = builder.sitofp(builder.sub(builder.lshr(x, _INTS(23)), _INTS(127 + 31)), _FLOATS)
         fraction = builder.fmul(builder.sitofp(builder.and_(x, _INTS(2**23 - 1)), _FLOATS), _FLOATS(2.0**-23))

@@ -163,7 +163,9 @@ def _job(
     def order() -> saved.Purchase:
         refuse_if_spent(seconds)
         with _explained():
-            return _explained()(prepare())
+            purchase = prepare()
+        # Used as a decorator, it explains the errors of the purchase too.
+        return _explained()(purchase)
 
     if sampler is None:
         solver = [_config().get(name) for name in ("solver", "region", "endpoint")]

@@ -24,12 +24,13 @@ def anneal_problem(problem: Problem, **settings: Any) -> RawReads:
     """Anneal the problem's bits without expanding H into a QUBO."""
     H, encoding = problem.H, problem.encoding
     slopes = problem.g + (encoding.low + encoding.high) * H.sum(axis=1)
-    count, end = (np.count_nonzero(H) + np.count_nonzero(H.diagonal())) // 2, 0
+    count = (np.count_nonzero(H) + np.count_nonzero(H.diagonal())) // 2
     model = Ising(slopes, np.empty(count, np.int32), np.empty(count, np.int32), np.empty(count))
+    here = slice(0, 0)
     for strip in strips(len(H), len(H)):
         rows, cols = np.nonzero(np.triu(H[strip] != 0, strip.start))
         rows += strip.start
-        here = slice(end, end := end + len(rows))
+        here = slice(here.stop, here.stop + len(rows))
         model.rows[here], model.cols[here] = rows, cols
         model.J[here] = H[rows, cols] * np.where(rows == cols, 1, 2)
     return anneal(model, weights=encoding.weights / 2, **settings)

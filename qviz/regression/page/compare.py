@@ -9,7 +9,6 @@ from typing import Any, ClassVar
 
 import ipywidgets as widgets
 
-from qviz.annealing import describe
 from qviz.annealing.samplers.leap import job_seconds
 from qviz.data.catalogue import DATASETS
 from qviz.data.tables import to_csv
@@ -40,6 +39,17 @@ def compared(source: Source, table: Any, settings: RegressionSettings, rules: tu
             yield result
 
 
+def _jobs(settings: RegressionSettings) -> tuple[int, int]:
+    """Return the most anneals that a comparison asks of each sampler, and the most variables in one."""
+    rows = settings.train_size
+    if settings.tuning is True:
+        # The search may choose blocks of ten rows, or one QUBO with eight bits for each α and α̂.
+        return settings.splits * math.ceil(rows / 10), min(16 * rows, QUBO_VARIABLES)
+    block = min(settings.block_size or rows, rows)
+    candidates = TUNING_CANDIDATES if settings.tune else 1
+    return settings.splits * math.ceil(rows / block) * candidates, 2 * block * settings.K
+
+
 class Comparing(LabView):
     """A view with a comparison, its table, and the buttons that keep it."""
 
@@ -50,7 +60,7 @@ class Comparing(LabView):
     leading: ClassVar[Sequence[str]] = ("K", "B", "xi", "chain", "kernel", "data", "table")
 
     def around(
-        self, top: widgets.Widget, *rest: widgets.Widget, first: Sequence[widgets.Widget] = ()
+        self, top: widgets.Widget, *rest: widgets.Widget, buttons: Sequence[widgets.Widget] = ()
     ) -> widgets.Widget:
         """Return the view's own widgets between those that all comparisons share."""
         self.line, self.remark, self.about = Text(kind="lead"), Text(kind="warning"), Text()
@@ -59,41 +69,22 @@ class Comparing(LabView):
         self.introduced: Experiment | None = None
         pin = self.button("Pin this run", self.pin, "Keep these numbers under History.")
         scores = self.button("Scores as CSV", self.download, "A row for each split and method.")
-        bar = self.line, self.pinned, pin, scores, self.copy
-        self.comparison = self.results.add(
-            "comparison", self.draw, *bar, self.remark, self.warning, self.table, *self.plots, self.about
-        )
-        return column(
-            toolbar(*bar[:2], *first, *bar[2:]),
-            self.hardware,
-            self.remark,
-            top,
-            self.warning,
-            *rest,
-            self.about,
-        )
+        parts = self.line, self.pinned, pin, scores, self.copy, self.remark, self.warning, self.about
+        self.comparison = self.results.add("comparison", self.draw, *parts, self.table, *self.plots)
+        bar = toolbar(self.line, self.pinned, *buttons, pin, scores, self.copy)
+        return column(bar, self.hardware, self.remark, top, self.warning, *rest, self.about)
 
     def update(self, settings: RegressionSettings) -> None:
         self.annotate(settings.samplers)
         request = self.page.source, self.chosen_table(), settings.without_unused(), self.rules
-        block = min(settings.block_size or settings.train_size, settings.train_size)
-        if settings.tuning is True:  # The price is for the smallest blocks and the most bits that it tries.
-            jobs, variables = (
-                math.ceil(settings.train_size / 10),
-                min(16 * settings.train_size, QUBO_VARIABLES),
-            )
-        else:
-            jobs = math.ceil(settings.train_size / block) * (TUNING_CANDIDATES if settings.tune else 1)
-            variables = 2 * block * settings.K
-        job: dict[str, Any] = {
-            "num_reads": settings.num_reads,
-            "anneal_time": settings.anneal_time,
-            "variables": variables,
-        }
-        self.hardware.offer(settings.present, partial(compared, *request), jobs=settings.splits * jobs, **job)
-        price = sum(job_seconds(name, **job) for name in settings.present if describe(name).paid)
-        options = settings.options() | {"rules": self.rules or None}
-        self.copy.code = script(self.page, settings, options, settings.splits * jobs * price)
+        jobs, variables = _jobs(settings)
+        job: dict[str, Any] = {"num_reads": settings.num_reads, "anneal_time": settings.anneal_time}
+        job["variables"] = variables
+        self.hardware.offer(settings.present, partial(compared, *request), jobs=jobs, **job)
+        price = jobs * sum(job_seconds(name, **job) for name in settings.present)
+        self.copy.code = script(
+            self.page, settings, settings.options() | {"rules": self.rules or None}, price
+        )
         self.comparison.ask(compared, *request)
         self.show_pinned()
 
@@ -147,12 +138,8 @@ class Comparing(LabView):
 
     def pin_number(self) -> int | None:
         """Return the place of the run on show among the pins, if it is there."""
-        result, settings, pins = (
-            self.comparison.value,
-            self.page.settings.without_unused(),
-            self.page.work.pins,
-        )
-        if result is None or all(not pin.is_of(settings) for pin in pins):
+        result, pins = self.comparison.value, self.page.work.pins
+        if result is None or not any(pin.is_of(self.page.settings) for pin in pins):
             return None
         present = self.as_pin(result)
         return next((number for number, pin in enumerate(pins, 1) if pin.repeats(present)), None)
@@ -182,7 +169,7 @@ class SamplersView(Comparing):
         self.table, self.plots = Table(), [Plot(height=215) for _ in range(3)]
         self.tuner = Tuner(self)
         top = column(self.tuner.note, row(*self.plots[:2]))
-        return self.around(top, self.table, self.tuner.plot, self.plots[2], first=[self.tuner.button])
+        return self.around(top, self.table, self.tuner.plot, self.plots[2], buttons=[self.tuner.button])
 
     def update(self, settings: RegressionSettings) -> None:
         super().update(settings)

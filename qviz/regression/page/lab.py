@@ -8,9 +8,11 @@ from qviz.annealing import SAMPLERS, TooLarge, chain_markers, describe, qubits_n
 from qviz.regression.experiment import CONTROL
 from qviz.regression.page.settings import (
     AUTOMATIC_XI,
+    CHAIN,
     CHIP,
     COLUMNS,
     KERNEL,
+    QUANTUM_KERNEL,
     UNGROUPED,
     RegressionSettings,
     is_present,
@@ -65,7 +67,8 @@ class LabView(View):
         data = ("data", "table", *(COLUMNS if has_columns else ()))
         samplers = () if "shown_sampler" in self.front else ("samplers",)
         model = (*MODEL, "block_size", "rebalance", "scale")
-        return (*self.front, *QUBO, *KERNEL, *data, *samplers, *model, *CHIP[1:], *SPLITS)
+        chip = (name for name in CHIP if name not in QUBO)
+        return (*self.front, *QUBO, *KERNEL, *data, *samplers, *model, *chip, *SPLITS)
 
     def chosen_table(self) -> Any:
         """Return the user's table or the name of a built-in one, or raise if the user's is missing."""
@@ -95,9 +98,9 @@ class LabView(View):
     def _without_effect(self, used: set[str]) -> list[str]:
         """Return the controls that change nothing, given the settings that the samplers use."""
         settings = self.page.settings
-        idle = [name for name in CHIP if ("chain_strength" if name in CHIP[:2] else name) not in used]
+        idle = [name for name in CHIP if ("chain_strength" if name in CHAIN else name) not in used]
         if "kernel" in self.controls:
-            idle += KERNEL[1:] if settings.kernel == "rbf" else ["gamma"]
+            idle += QUANTUM_KERNEL if settings.kernel == "rbf" else ["gamma"]
         if settings.xi != AUTOMATIC_XI or settings.block_size or settings.train_size >= FEW_ROWS:
             idle += ["rebalance"]
         if not self.tunes:
@@ -107,7 +110,7 @@ class LabView(View):
         elif settings.tune_as == "report":
             idle += ["epsilon", "gamma"]
         else:
-            idle += [*SEARCHED, *CHIP[:2], "angle", "rebalance"]
+            idle += [*SEARCHED, *CHAIN, "angle", "rebalance"]
             self.page.describe("tune", folded=False)
         return [*idle, "combine"] if settings.block_size and "block_size" in self.controls else idle
 

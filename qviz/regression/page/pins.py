@@ -43,10 +43,11 @@ class Pin(Frozen):
 
     def repeats(self, other: Self) -> bool:
         """Say whether both are the same run, however long each took."""
-        ours, theirs = (
-            [row | {"seconds": None, "test_rows": None} for row in pin.summary] for pin in (self, other)
-        )
-        return (self.rows, ours) == (other.rows, theirs) and self.is_of(other.settings)
+        return self.rows == other.rows and self._scores() == other._scores() and self.is_of(other.settings)
+
+    def _scores(self) -> list[dict[str, Any]]:
+        # The pins of release 0.1.0 do not count their test rows.
+        return [row | {"seconds": None, "test_rows": None} for row in self.summary]
 
 
 class RegressionWork(Frozen):

@@ -20,9 +20,13 @@ _OfTheQubo = Literal["K", "B", "xi", "C", "P", "beta", "epsilon", "gamma", "trai
 _OfTheReads = Literal["num_reads", "percentage_used", "combine"]
 Swept = Literal[_OfTheQubo, _OfTheReads, "chain", "anneal_time", "noise", "temperature", "chain_break"]
 
-CHAIN_UNITS = {"chain_factor": "the automatic strength", "chain_mult": "⌈max |Q|⌉ (chain_mult)"}
-CHAIN_UNITS |= {"chain_strength": "1 (absolute)"}
-CHIP = ("chain", "chain_unit", "anneal_time", "noise", "temperature", "chain_break", "prune")
+CHAIN_UNITS = {
+    "chain_factor": "the automatic strength",
+    "chain_mult": "⌈max |Q|⌉ (chain_mult)",
+    "chain_strength": "1 (absolute)",
+}
+CHAIN = ("chain", "chain_unit")
+CHIP = (*CHAIN, "anneal_time", "noise", "temperature", "chain_break", "prune")
 SWEEP = (
     "across",
     "across_from",
@@ -37,15 +41,20 @@ SWEEP = (
 COLUMNS = ("target", "group", "features")
 TOY = ("toy_K", "toy_bits")
 MOST_TOY_K = 3
-KERNEL = ("kernel", "qubits", "angle", "align")
+QUANTUM_KERNEL = ("qubits", "angle", "align")
+KERNEL = ("kernel", *QUANTUM_KERNEL)
 KERNELS = {"rbf": "RBF (classical)"} | {name: f"{label} (quantum, simulated)" for name, label in MAPS.items()}
 AUTOMATIC_XI = 0.1
 """The ξ of a `QSVR` that is given none. Only such a model finishes the balancing classically."""
 UNGROUPED = "(nothing)"
 OPENING = {"B": 2.0, "P": 0.0, "rebalance": False}
 """The built-in curves have little noise, and suit a larger C than `QSVR`'s default."""
-DATA = {"curves": "Learning curves (built in)", "mlpf": "MLPF curves (download)"}
-DATA |= {"chlorophyll": "Chlorophyll (download)", "own": "Your own table"}
+DATA = {
+    "curves": "Learning curves (built in)",
+    "mlpf": "MLPF curves (download)",
+    "chlorophyll": "Chlorophyll (download)",
+    "own": "Your own table",
+}
 
 _QUBO: dict[str, Any] = {"group": "QUBO"}
 _MODEL: dict[str, Any] = {"group": "More of the model", "folded": True}
@@ -234,9 +243,12 @@ class RegressionSettings(TableSettings):
 
     def unused(self) -> tuple[str, ...]:
         """Return the names of the settings that no comparison of this data depends on."""
-        for_own_table = () if self.data == "own" else (*COLUMNS, *READING)
-        idle = (*(() if self.tune else ("tune_as",)), *(KERNEL[1:] if self.kernel == "rbf" else ()))
-        return (*idle, "view", "measure", "shown_sampler", *TOY, *SWEEP, *for_own_table)
+        names = ("view", "measure", "shown_sampler", *TOY, *SWEEP)
+        if not self.tune:
+            names += ("tune_as",)
+        if self.kernel == "rbf":
+            names += QUANTUM_KERNEL
+        return names if self.data == "own" else (*names, *COLUMNS, *READING)
 
     def without_unused(self) -> Self:
         """Return these settings with the `unused` ones at their defaults."""

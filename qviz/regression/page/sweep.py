@@ -19,9 +19,18 @@ from qviz.regression.sweeps import Sweep, sweeps
 from qviz.ui.plot import Plot
 from qviz.ui.text import Text, column, toolbar
 
-USUAL_RANGES: dict[str, Any] = {"K": (1, 5), "B": (0.25, 4), "xi": (0.001, 10), "chain": (0.04, 25)}
-USUAL_RANGES |= {"C": (0.3, 30), "P": (-2, 2), "epsilon": (0, 0.4), "gamma": (0.001, 10)}
-USUAL_RANGES |= {"num_reads": (4, 1024), "train_size": (10, 40)}
+USUAL_RANGES: dict[str, Any] = {
+    "K": (1, 5),
+    "B": (0.25, 4),
+    "C": (0.3, 30),
+    "P": (-2, 2),
+    "xi": (0.001, 10),
+    "epsilon": (0, 0.4),
+    "gamma": (0.001, 10),
+    "chain": (0.04, 25),
+    "num_reads": (4, 1024),
+    "train_size": (10, 40),
+}
 """Where a sweep runs unless told otherwise, if that is not the slider's whole range."""
 C_CONTROL = {"label": "Largest α, C", "low": 0.01, "high": 1000, "log": True, "whole": False}
 """C has no slider, since K, B and P decide it. A sweep of it moves P."""
@@ -54,8 +63,10 @@ def _baselines(settings: RegressionSettings) -> tuple[str, ...]:
 
 
 def _samplers(settings: RegressionSettings) -> tuple[str, ...]:
+    if not settings.sweep_all:
+        return (settings.swept_sampler,)
     free = tuple(name for name in settings.present if not describe(name).paid)
-    return free or (CONTROL,) if settings.sweep_all else (settings.swept_sampler,)
+    return free or (CONTROL,)
 
 
 def swept_cells(source: Source, table: Any, settings: RegressionSettings, grid: dict) -> Iterator[Sweep]:
@@ -127,10 +138,11 @@ class SweepView(LabView):
     def redraw(self) -> None:
         result, complete = self.sweep.last, self.sweep.complete
         self.note.show(self.advice())
-        if result is not None and self.drawn != (state := (result, complete, self.page.settings.sweep_all)):
-            self.drawn = state
+        sweep_all = self.page.settings.sweep_all
+        if result is not None and self.drawn != (result, complete, sweep_all):
+            self.drawn = result, complete, sweep_all
             labels = self.choices | dict.fromkeys(CHAIN_UNITS, self.choices["chain"])
-            several = self.page.settings.sweep_all and len(result.grid) == 2
+            several = sweep_all and len(result.grid) == 2
             self.plot.show(gaps(result, labels) if several else swept(result, labels, name_best=complete))
 
     def advice(self) -> str:

@@ -36,8 +36,9 @@ def tuned(source: Source, table: Any, settings: RegressionSettings) -> Iterator[
     """Tune for the first sampler. Any split's training rows test another, so validation rows judge."""
     experiment = source.experiment(table, settings)
     splits, samplers = experiment.splits, list(experiment.samplers.values())
-    pairs = [splits[index][:2] for index in range(FOLDS if splits.train_size <= 400 else 2)]
-    # The winner must not outgrow another chosen sampler that can take these rows.
+    folds = FOLDS if splits.train_size <= 400 else 2
+    pairs = [(splits[index].train, splits[index].validation) for index in range(folds)]
+    # The winner must not outgrow another chosen sampler that can take these rows at K = 3.
     sizes = [describe(each).capacity(settings.prune) for each in samplers]
     capacity = min([sizes[0], *(size for size in sizes if size >= 6 * splits.train_size)])
     model = replace(experiment.model, sampler=samplers[0], random_state=settings.seed)
@@ -62,7 +63,7 @@ class Tuner:
 
     def update(self, settings: RegressionSettings) -> None:
         defaults = {name: value for name, value in RegressionSettings() if name in _DECIDED}
-        fixed = settings.without_unused().replace(**defaults).without_unused()
+        fixed = settings.replace(**defaults).without_unused()
         self.result.want(tuned, self.view.page.source, self.view.chosen_table(), fixed)
         found = self.result.value
         reveal(self.plot, found)
