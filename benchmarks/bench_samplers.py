@@ -23,7 +23,7 @@ from qviz.annealing.embedding import embed, pegasus
 from qviz.annealing.ising import Ising
 from qviz.annealing.samplers.chip import auto_scale
 from qviz.data.datasets import load_table
-from qviz.kernels.expansion import gram
+from qviz.kernels.rbf import gram
 from qviz.regression.protocols import SECTION_3
 
 UNTUNED = [

@@ -177,6 +177,11 @@ def describe(sampler: Any) -> SamplerInfo:
     return SamplerInfo(name, (*settings, "repeat"), "leap.run_sampler", paid=True)
 
 
+def suits_threads(sampler: Any) -> bool:
+    """Say whether several threads may call a sampler at once, as is known only of the local ones here."""
+    return isinstance(sampler, str) and sampler in SAMPLERS and not SAMPLERS[sampler].paid
+
+
 def _is_paid(sampler: Any) -> bool:
     """Whether a dimod sampler is, or holds, one that submits to Leap. Kerberos does so by default."""
     homes = ("dwave.system.samplers", "hybrid.reference.kerberos")

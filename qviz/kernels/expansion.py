@@ -14,8 +14,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from qviz.kernels.quantum import QuantumKernel
-from qviz.kernels.rbf import RBF as RBF
-from qviz.kernels.rbf import gram as gram
+from qviz.kernels.rbf import RBF
 from qviz.runtime import checkpoint, run_blocks
 
 Kernel = Callable[[np.ndarray, np.ndarray], np.ndarray]

@@ -20,8 +20,8 @@ from qviz.mapping.pixels import Pixels
 from qviz.plotting.style import BLUE, GREEN, ORANGE, Figure
 from qviz.regression import protocols
 from qviz.regression.comparison import Comparison, reproduce
-from qviz.regression.experiment import CONTROL
 from qviz.regression.figures import comparison as regression
+from qviz.regression.protocols import CONTROL
 from qviz.runtime import last
 from qviz.search.figures import curves_figure
 from qviz.search.published import HYBRID, extrapolation

@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from qviz.annealing import NoReads, Reads, auto_chain_strength, chain_markers
-from qviz.regression.experiment import CONTROL, Experiment, Run
+from qviz.regression.experiment import Experiment, Run
+from qviz.regression.protocols import CONTROL
 from qviz.runtime import last, track
 from qviz.svm.qsvr import QSVR
 from qviz.svm.qsvr_ensemble import members_of

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from qviz.annealing import SAMPLERS
+from qviz.annealing.catalogue import suits_threads
 from qviz.data.datasets import load_table
 from qviz.regression.experiment import Experiment, Fit, NotConverged, Run
-from qviz.regression.methods import CONTROL
-from qviz.regression.protocols import BASELINES, PROTOCOLS, USUAL_BASELINES
+from qviz.regression.protocols import BASELINES, CONTROL, PROTOCOLS, USUAL_BASELINES
 from qviz.regression.scores import Comparison
 from qviz.runtime import last, run_blocks, thread_count, track
 from qviz.svm.qsvr import AnnealedRegressor
@@ -64,8 +63,7 @@ def _turns(experiment: Experiment) -> list[Turn]:
 
 def _can_run_side_by_side(experiment: Experiment) -> bool:
     """A user's own objects may not be safe on two threads, and tuning shares its work between runs."""
-    local = [name for name, info in SAMPLERS.items() if not info.paid]
-    built_in = all(sampler in local for sampler in experiment.samplers.values()) and not experiment.regressors
+    built_in = all(map(suits_threads, experiment.samplers.values())) and not experiment.regressors
     plain = experiment.model.kernel == "rbf" and not experiment.searches
     small = experiment.splits.train_size <= _FEW_ROWS
     return built_in and plain and small and len(experiment.splits) >= thread_count()

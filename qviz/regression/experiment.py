@@ -15,7 +15,6 @@ from sklearn.pipeline import Pipeline
 
 from qviz.annealing import describe
 from qviz.data.columns import cases_of
-from qviz.regression.methods import CONTROL as CONTROL
 from qviz.regression.methods import (
     as_baseline,
     bounded_svr,
@@ -24,7 +23,7 @@ from qviz.regression.methods import (
     named_baselines,
     with_control,
 )
-from qviz.regression.protocols import BASELINES, PRINTED_C, USUAL_BASELINES
+from qviz.regression.protocols import BASELINES, CONTROL, PRINTED_C, USUAL_BASELINES
 from qviz.regression.splits import Splits
 from qviz.regression.trials import Search, cross_validation, stand_in
 from qviz.regression.tuning import held_settings, tunings
@@ -81,8 +80,8 @@ class Experiment:
     model: AnnealedRegressor
     splits: Splits
     samplers: dict[str, Any]
-    baselines: Collection[str] = ()
-    """Names, or a dictionary in which a name may stand for a scikit-learn regressor."""
+    baselines: dict[str, Any] = field(default_factory=dict)
+    """By name: one of ours, which is that name again, or a scikit-learn regressor."""
     rules: tuple[str, ...] = ()
     """Rules to score besides the model's own."""
     tune: bool | str = False
@@ -132,7 +131,7 @@ class Experiment:
     @property
     def regressors(self) -> dict[str, Any]:
         """The baselines that are the user's own."""
-        return {name: self.baselines[name] for name in self.baselines if name not in BASELINES}  # type: ignore[index]
+        return {name: each for name, each in self.baselines.items() if name not in BASELINES}
 
     @property
     def methods(self) -> list[str]:
@@ -158,12 +157,11 @@ class Experiment:
     @property
     def kernel_note(self) -> str:
         """What the model's kernel does to the features of the first split."""
-        train = self.splits[0].train
-        return kernel_note(self.model, self.splits.features(train), self.splits.y[train])
+        return kernel_note(self.model, *self.splits.encoded(0, "train"))
 
     def only(self, methods: Collection[str]) -> Self:
         samplers = {name: each for name, each in self.samplers.items() if name in methods}
-        baselines = {name: self.regressors.get(name, name) for name in self.baselines if name in methods}
+        baselines = {name: each for name, each in self.baselines.items() if name in methods}
         return replace(self, samplers=samplers, baselines=baselines)
 
     def label(self, method: str) -> str:
@@ -229,21 +227,19 @@ class Experiment:
         return self._run(method, index, part)
 
     def _run(self, method: str, index: int, part: str) -> Fit:
-        splits, split = self.splits, self.splits[index]
+        splits = self.splits
         # A pipeline may pick its columns by name.
-        features = splits.named if isinstance(self.regressors.get(method), Pipeline) else splits.features
-        X, y = features(split.train), splits.y[split.train]
+        rows = splits.as_given if isinstance(self.regressors.get(method), Pipeline) else splits.encoded
+        X, y = rows(index, "train")
         start = clock()
-        candidates = track(self._candidates(method, index, X, y), "Fitting")
-        fitted = [model.fit(X, y) for model in candidates]
+        fitted = [model.fit(X, y) for model in track(self._candidates(method, index, X, y), "Fitting")]
         model = fitted[0]
         if len(fitted) > 1:
-            validation = splits.features(split.validation), splits.y[split.validation]
-            model = max(fitted, key=lambda each: each.score(*validation))
+            model = max(fitted, key=lambda each: each.score(*rows(index, "validation")))
         if method in ("svr", "rbf-svr") and model.regressor_.fit_status_:
             raise NotConverged(f"The SVR does not converge at C = {model.regressor_.C:.3g}. Lower K or B.")
         run = Run(index, method, seconds=clock() - start)
-        X, y = features(getattr(split, part)), splits.y[getattr(split, part)]
+        X, y = rows(index, part)
         if isinstance(model, AnnealedRegressor):
             run = run._replace(**_sampling(members_of(model)))
         if isinstance(model, QSVREnsemble):
@@ -277,7 +273,7 @@ class Experiment:
 def _run_baseline(
     splits: Splits, method: str, index: int, part: str, scale: bool, epsilon: float, tune: bool | str
 ) -> Fit:
-    alone = Experiment(QSVR(scale=scale, epsilon=epsilon), splits, {}, (method,), tune=tune)
+    alone = Experiment(QSVR(scale=scale, epsilon=epsilon), splits, {}, {method: method}, tune=tune)
     return alone._run(method, index, part)
 
 

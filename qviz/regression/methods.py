@@ -10,12 +10,11 @@ from sklearn.utils import get_tags
 
 from qviz.annealing import SAMPLERS, describe
 from qviz.kernels.quantum import QuantumKernel
-from qviz.regression.protocols import BASELINES, named_kernel
+from qviz.regression.protocols import BASELINES, CONTROL, named_kernel
 from qviz.svm.baselines import Standardised, matching_svr
 from qviz.svm.qsvr import QSVR, AnnealedRegressor
 from qviz.svm.qsvr_ensemble import QSVREnsemble
 
-CONTROL = "random"
 MOST_SVR_STEPS = 1_000_000
 """libsvm cannot be cancelled, and at the largest C that the controls allow it would run for hours."""
 _PARAMETERS = QSVR().get_params().keys() - {"sampler", "random_state"}

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from qviz.kernels.quantum import MAPS, QuantumKernel
 from qviz.svm.rules import NUMBERED_RULES
 
+CONTROL = "random"
+"""The sampler that joins every comparison."""
 PRINTED_C = 67.61
 """The C in the report's captions. Its encoding holds 1.756."""
 

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from qviz.regression.experiment import CONTROL, Experiment, Fit, Run
+from qviz.regression.experiment import Experiment, Fit, Run
+from qviz.regression.protocols import CONTROL
 
 
 class Difference(NamedTuple):

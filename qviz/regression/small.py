@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from qviz.annealing import Encoding, Problem, Reads, auto_chain_strength, solve
 from qviz.annealing.embedding import Embedding
-from qviz.kernels.expansion import gram
+from qviz.kernels.rbf import gram
 from qviz.regression.toy import noisy_wave
 from qviz.svm.dual import Dual
 from qviz.svm.qsvr import QSVR

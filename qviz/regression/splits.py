@@ -15,7 +15,7 @@ from sklearn.preprocessing import QuantileTransformer
 from sklearn.utils import check_X_y
 
 from qviz import limits
-from qviz.svm.features import TableEncoder
+from qviz.svm.features import Encoded, TableEncoder
 
 MOST_SPLITS = 1_000
 FEWEST_SCORED = 2
@@ -141,6 +141,24 @@ class Splits:
         """Return some rows of `X`, as a DataFrame if it came as one."""
         features = self.features(rows)
         return pd.DataFrame(features, columns=list(self.columns)) if self.columns else features
+
+    def as_given(self, index: int, part: str) -> tuple[Any, np.ndarray]:
+        """Return the features and the target of a split's "train", "validation" or "test" rows."""
+        rows = getattr(self[index], part)
+        return self.named(rows), self.y[rows]
+
+    @cached_property
+    def encoded(self) -> Callable[[int, str], tuple[Any, np.ndarray]]:
+        """Like `as_given`, but in numbers. Encoding takes longer than an anneal, so methods share it."""
+        return lru_cache(32)(self._encode)
+
+    def _encode(self, index: int, part: str) -> tuple[Any, np.ndarray]:
+        rows = getattr(self[index], part)
+        X = self.features(rows)
+        if isinstance(X, pd.DataFrame):
+            encoder = TableEncoder(X) if part == "train" else self.encoded(index, "train")[0].encoder
+            X = Encoded(encoder, encoder.transform(X))
+        return X, self.y[rows]
 
     @cached_property
     def first_encoder(self) -> TableEncoder:

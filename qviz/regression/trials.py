@@ -18,6 +18,7 @@ from sklearn.model_selection import GroupKFold
 
 from qviz import limits
 from qviz.annealing import NoReads, TooLarge, describe
+from qviz.annealing.catalogue import suits_threads
 from qviz.kernels.quantum import QuantumKernel
 from qviz.regression.methods import bounded_svr, configured
 from qviz.regression.protocols import SEARCHED
@@ -232,8 +233,7 @@ class Search:
             errors = _errors(fitted, fold)
             return errors, np.mean([member.reads_.energies.min() for member in members_of(fitted)])
 
-        # A sampler of the user's own may not be safe on several threads.
-        threaded = self.sampler in ("anneal", "emulator")
+        threaded = suits_threads(self.sampler)
         try:
             scored = run_blocks(score, self.folds) if threaded else list(map(score, self.folds))
         except (NoReads, TooLarge):

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from qviz.regression.comparison import Comparison, comparisons, protocol_experiment
-from qviz.regression.experiment import CONTROL
+from qviz.regression.protocols import CONTROL
 from qviz.runtime import last, track
 
 HYBRID = "Local hybrid, one read"
@@ -21,7 +21,7 @@ def extrapolation_study(**changes: Any) -> Iterator[Comparison]:
     Each sampler's pQSVR, which recombines its reads, is the method "pQSVR, <the sampler's label>".
     """
     main = protocol_experiment("figure4", **changes)
-    hybrid = replace(main.changed(num_reads=1), samplers={HYBRID: "hybrid"}, baselines=(), rules=())
+    hybrid = replace(main.changed(num_reads=1), samplers={HYBRID: "hybrid"}, baselines={}, rules=())
     pqsvr = {name: f"pQSVR, {main.label(name)}" for name in main.samplers if name != CONTROL}
     samplers = {key: main.samplers[name] for name in pqsvr for key in (name, pqsvr[name])}
     result = Comparison(replace(main, samplers=samplers | hybrid.samplers | {CONTROL: CONTROL}, rules=()))

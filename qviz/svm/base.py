@@ -18,6 +18,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
 from qviz import annealing, limits
+from qviz.annealing.catalogue import suits_threads
 from qviz.runtime import run_blocks, track
 from qviz.svm.kernel import TakesKernel, check_kernel
 
@@ -136,8 +137,7 @@ class AnnealedEstimator(TakesKernel, BaseEstimator):
 
     def _train_members(self, train: Callable[[int], Any], count: int, what: str) -> list[Any]:
         """Return `train(index)` for each member of an ensemble, several at a time if the sampler allows."""
-        # Only the catalogue's local samplers are known to be safe on several threads.
-        if self.sampler in [name for name, info in annealing.SAMPLERS.items() if not info.paid]:
+        if suits_threads(self.sampler):
             return run_blocks(train, range(count), what)
         return [train(index) for index in track(range(count), what)]
 

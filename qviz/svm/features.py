@@ -1,6 +1,6 @@
 """From a DataFrame to the scaled numbers that a regressor takes, learnt from the training rows alone."""
 
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,7 @@ class TableEncoder:
     """
 
     def __init__(self, frame: pd.DataFrame) -> None:
-        self.names = _names(frame)
+        self.names = column_names(frame)
         if len(set(self.names)) < len(self.names):
             raise ValueError("Two columns have the same name. Rename one.")
         frame = frame.set_axis(self.names, axis=1)
@@ -50,6 +50,8 @@ class TableEncoder:
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the numbers and then the indicators. Columns are found by name, if they have names."""
+        if isinstance(X, Encoded):
+            return X.values
         frame = self._named(X)
         parts = [self.imputer.transform(self._numbers(frame))] if self.numbers else []
         parts += [self.one_hot.transform(self._labels(frame))] if self.categories else []
@@ -57,7 +59,7 @@ class TableEncoder:
 
     def _named(self, X: Any) -> pd.DataFrame:
         if isinstance(X, pd.DataFrame):
-            frame = X.set_axis(_names(X), axis=1)
+            frame = X.set_axis(column_names(X), axis=1)
             missing = [name for name in self.names if name not in frame]
             if not missing:
                 return frame
@@ -78,6 +80,13 @@ class TableEncoder:
         return np.column_stack([kinds.as_labels(frame[name]).fillna("") for name in self.categories])
 
 
+class Encoded(NamedTuple):
+    """Rows that `encoder` has transformed. A regressor takes them in place of the DataFrame."""
+
+    encoder: TableEncoder
+    values: np.ndarray
+
+
 class TakesTables(TakesKernel):
     """A regressor's input: an array of finite numbers, or a DataFrame that may hold categories and gaps."""
 
@@ -92,7 +101,10 @@ class TakesTables(TakesKernel):
 
     def learn_rows(self, X: ArrayLike, y: Any) -> tuple[np.ndarray, np.ndarray]:
         """Set `encoder_` and `scaling_`. Return the features scaled, and the target as it is."""
-        self.encoder_ = encoder = TableEncoder(X) if isinstance(X, pd.DataFrame) and not X.empty else None
+        encoder = X.encoder if isinstance(X, Encoded) else None
+        if isinstance(X, pd.DataFrame) and not X.empty:
+            encoder = TableEncoder(X)
+        self.encoder_ = encoder
         if isinstance(y, pd.Series) and y.dtype.kind == "O":
             y = kinds.as_numbers(y)
         encoded = encoder.transform(X) if encoder else X
@@ -117,6 +129,6 @@ def _floats(frame: pd.DataFrame) -> np.ndarray:
     return frame.to_numpy(float, na_value=np.nan)
 
 
-def _names(frame: pd.DataFrame) -> list[str]:
-    """Return the columns' names as the regression page gives them."""
+def column_names(frame: pd.DataFrame) -> list[str]:
+    """Return the columns' names as text, such as "x0" for one that has only a number."""
     return [name.strip() if isinstance(name, str) else f"x{name}" for name in frame.columns]

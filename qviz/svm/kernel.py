@@ -6,8 +6,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from qviz.kernels.expansion import RBF, Kernel
+from qviz.kernels.expansion import Kernel
 from qviz.kernels.quantum import QuantumKernel
+from qviz.kernels.rbf import RBF
 
 
 class Scaling(NamedTuple):

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.svm import SVC
 
-from qviz.kernels.expansion import RBF, UNSURE, KernelExpansion
+from qviz.kernels.expansion import UNSURE, KernelExpansion
+from qviz.kernels.rbf import RBF
 from qviz.svm.classifier import KernelClassifier
 
 

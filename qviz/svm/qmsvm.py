@@ -19,8 +19,9 @@ from numpy.typing import ArrayLike
 
 from qviz import annealing, limits
 from qviz.data.sampling import balanced_draw
-from qviz.kernels.expansion import RBF, KernelExpansion, against
+from qviz.kernels.expansion import KernelExpansion, against
 from qviz.kernels.quantum import QuantumKernel
+from qviz.kernels.rbf import RBF
 from qviz.runtime import last, serial_blas, track
 from qviz.svm.classifier import AnnealedClassifier
 from qviz.svm.stacking import Stack

@@ -3,7 +3,7 @@ import pytest
 
 from qviz import QMSVM, QSVC, QSVR
 from qviz.annealing import Encoding, Problem
-from qviz.kernels.expansion import gram
+from qviz.kernels.rbf import gram
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 import qviz
 from qviz.cli import app
-from qviz.regression.sweeps import Journal
+from qviz.regression.journal import Journal
 
 X, Y = make_friedman1(60, 5, random_state=0)
 SMALL = ["--target", "y", "--splits", "2", "--train-size", "10", "--samplers", "anneal"]
@@ -59,10 +59,10 @@ def test_a_sheet_is_read_and_a_workbook_is_written():
 def test_a_sweep_stopped_by_ctrl_c_resumes_when_run_again(monkeypatch, tmp_path):
     arguments, add = ["--grid", "K=1,2", "--grid", "gamma=scale,0.5", "-o", "out.csv"], Journal.add
 
-    def interrupt(journal, entry):
+    def interrupt(journal, *entry):
         if journal.path.exists() and len(journal.path.read_bytes().splitlines()) == 2:
             raise KeyboardInterrupt
-        add(journal, entry)
+        add(journal, *entry)
 
     with monkeypatch.context() as patch:
         patch.setattr(Journal, "add", interrupt)

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
-from qviz.kernels.expansion import RBF, KernelExpansion, gram
+from qviz.kernels.expansion import KernelExpansion
 from qviz.kernels.quantum import QuantumKernel
+from qviz.kernels.rbf import RBF, gram
 
 
 def kernel(X, Y, gamma):

@@ -24,8 +24,8 @@ from qviz.plotting.style import (
     strands,
 )
 from qviz.regression.chains import ChainSweep, Inspection
-from qviz.regression.experiment import CONTROL
 from qviz.regression.figures.comparison import method_colour
+from qviz.regression.protocols import CONTROL
 
 _BINS = 70
 _TITLES = {"mean_energy": "Mean energy", "chain_breaks": "Broken chains", "r2": "Validation R²"}

@@ -9,7 +9,8 @@ import pandas as pd
 from qviz.annealing import SAMPLERS
 from qviz.plotting.palette import PALETTE, class_colour
 from qviz.plotting.style import GREY, INK, Figure, axis, colour, dots, figure, guide, line, plain
-from qviz.regression.experiment import CONTROL, Experiment
+from qviz.regression.experiment import Experiment
+from qviz.regression.protocols import CONTROL
 from qviz.regression.scores import Comparison, shown_r2
 from qviz.svm.rules import RULES
 

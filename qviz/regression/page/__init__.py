@@ -27,9 +27,6 @@ class RegressionPage(TablePage):
     uploads: ClassVar = {"table": FileControl("Upload a table…", TABLE_TYPES, "CSV, TSV or xlsx.")}
 
     def __init__(self, given: Any = None, path: str = "", /, **settings: Any) -> None:
-        from qviz.regression.page.source import SOURCE
-
-        self.source = SOURCE
         self._given_path = path
         self.given = given
         """The table that came from Python, if any."""
@@ -54,7 +51,9 @@ class RegressionPage(TablePage):
         return self.settings.columns()
 
     def account(self, frame: Any, **columns: Any) -> Account:
-        rows = self.source.rows(frame, columns)
+        from qviz.regression.page import source
+
+        rows = source.rows(frame, columns)
         return Account(rows.roles, rows.description, rows.warning)
 
     def slots(self, work: RegressionWork) -> dict[str, str]:

@@ -10,16 +10,16 @@ from qviz.annealing.chains import auto_chain_strength, chain_mult_unit
 from qviz.regression.chains import Inspection, chain_sweeps, inspections
 from qviz.regression.figures import chains as figures
 from qviz.regression.figures.scenes import triangle_scene
+from qviz.regression.page import source
 from qviz.regression.page.lab import LabView
 from qviz.regression.page.settings import RegressionSettings
-from qviz.regression.page.source import Source
 from qviz.regression.small import TRIANGLE, triangle_reads
 from qviz.ui.plot import Plot
 from qviz.ui.sketch import Scene, Sketch
 from qviz.ui.text import Text, column, row, toolbar
 
 
-def on_table(study: Callable[..., Any], source: Source, table: Any, settings: RegressionSettings) -> Any:
+def on_table(study: Callable[..., Any], table: Any, settings: RegressionSettings) -> Any:
     return study(source.experiment(table, settings))
 
 
@@ -59,10 +59,10 @@ class ChainsView(LabView):
         self.annotate(("emulator",))
         settings = settings.replace(tune=False).without_unused()
         self.triangle.ask(triangle, settings)
-        source, table = self.page.source, self.chosen_table()
-        self.reads.ask(on_table, inspections, source, table, settings)
+        table = self.chosen_table()
+        self.reads.ask(on_table, inspections, table, settings)
         unswept = settings.replace(chain=1, chain_unit="chain_factor", samplers=("emulator",))
-        self.sweep.ask(on_table, chain_sweeps, source, table, unswept)
+        self.sweep.ask(on_table, chain_sweeps, table, unswept)
         self.draw_sweep()
 
     def draw(self, result: Inspection) -> None:

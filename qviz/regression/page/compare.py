@@ -14,15 +14,15 @@ from qviz.data.catalogue import DATASETS
 from qviz.data.tables import to_csv
 from qviz.limits import QUBO_VARIABLES
 from qviz.regression.comparison import comparisons
-from qviz.regression.experiment import CONTROL, TUNING_CANDIDATES, Experiment
+from qviz.regression.experiment import TUNING_CANDIDATES, Experiment
 from qviz.regression.figures import comparison as figures
+from qviz.regression.page import source
 from qviz.regression.page.lab import LabView
 from qviz.regression.page.pins import Pin
 from qviz.regression.page.script import CopyButton, script
 from qviz.regression.page.settings import PRESETS, RegressionSettings
-from qviz.regression.page.source import Source
 from qviz.regression.page.tuning import Tuner
-from qviz.regression.protocols import PROTOCOLS
+from qviz.regression.protocols import CONTROL, PROTOCOLS
 from qviz.regression.scores import Comparison
 from qviz.svm.rules import RULES
 from qviz.ui.hardware import HardwarePanel
@@ -32,7 +32,7 @@ from qviz.ui.text import Table, Text, column, row, toolbar
 SOURCES = "Q-SVR follows Pasetto et al. (2022) and the CoE RAISE project's Benchmarking & support report."
 
 
-def compared(source: Source, table: Any, settings: RegressionSettings, rules: tuple) -> Iterator[Comparison]:
+def compared(table: Any, settings: RegressionSettings, rules: tuple) -> Iterator[Comparison]:
     """Yield from the moment at which the first split has its samplers, control and SVR to compare."""
     for result in comparisons(replace(source.experiment(table, settings), rules=rules)):
         if "svr" in result.first | result.failures:
@@ -76,15 +76,14 @@ class Comparing(LabView):
 
     def update(self, settings: RegressionSettings) -> None:
         self.annotate(settings.samplers)
-        request = self.page.source, self.chosen_table(), settings.without_unused(), self.rules
+        request = self.chosen_table(), settings.without_unused(), self.rules
         jobs, variables = _jobs(settings)
         job: dict[str, Any] = {"num_reads": settings.num_reads, "anneal_time": settings.anneal_time}
         job["variables"] = variables
         self.hardware.offer(settings.present, partial(compared, *request), jobs=jobs, **job)
         price = jobs * sum(job_seconds(name, **job) for name in settings.present)
-        self.copy.code = script(
-            self.page, settings, settings.options() | {"rules": self.rules or None}, price
-        )
+        options = settings.options() | {"rules": self.rules or None}
+        self.copy.code = script(self.page, settings, options, price)
         self.comparison.ask(compared, *request)
         self.show_pinned()
 
@@ -107,11 +106,11 @@ class Comparing(LabView):
     def introduce(self, result: Comparison, settings: RegressionSettings) -> None:
         """Show what stays the same while a comparison fills in."""
         self.show_facts(self.line, result.first[CONTROL].model)
-        rows = self.page.source.rows(self.chosen_table(), settings.columns())
+        rows = source.rows(self.chosen_table(), settings.columns())
         self.target = str(rows.y.name)
         # The user's own table has its account under the preview.
-        source = DATASETS.get("nomad" if settings.data == "chlorophyll" else settings.data)
-        credit = f" {source.title}. {source.credit}." if source else ""
+        about = DATASETS.get("nomad" if settings.data == "chlorophyll" else settings.data)
+        credit = f" {about.title}. {about.credit}." if about else ""
         self.about.show(SOURCES if self.page.uses_own else f"{rows.description}{credit} {SOURCES}")
         remarks = [
             p.remark

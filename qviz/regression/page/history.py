@@ -8,10 +8,10 @@ import pandas as pd
 from qviz.annealing import SAMPLERS
 from qviz.data.tables import to_csv
 from qviz.regression.figures.comparison import method_colour
+from qviz.regression.page import source
 from qviz.regression.page.compare import Comparing
 from qviz.regression.page.pins import Pin
 from qviz.regression.page.settings import RegressionSettings
-from qviz.regression.page.source import Source
 from qviz.regression.protocols import BASELINES
 from qviz.regression.scores import shown, shown_gap, shown_r2
 from qviz.ui.text import Table, toolbar
@@ -102,7 +102,7 @@ class HistoryView(Comparing):
         try:
             if "table" in page.files and pin.settings.reading() != page.settings.reading():
                 table = page.read("table", page.files["table"], page.data, pin.settings)
-            return hasattr(table, "columns") and Source().splits(table, pin.settings).checksum == pin.rows
+            return hasattr(table, "columns") and source.splits(table, pin.settings).checksum == pin.rows
         except ValueError:
             return False
 

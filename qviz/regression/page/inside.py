@@ -11,9 +11,9 @@ from qviz.plotting.style import Figure
 from qviz.regression import figures
 from qviz.regression.figures.model import toy
 from qviz.regression.figures.scenes import bits_scene, film_scene
+from qviz.regression.page import source
 from qviz.regression.page.lab import MODEL, QUBO, LabView
 from qviz.regression.page.settings import CHIP, MOST_TOY_K, RegressionSettings
-from qviz.regression.page.source import Source
 from qviz.regression.quantum import QuantumAnneal, quantum_anneal
 from qviz.regression.small import SmallFit, film_anneal, three_points, two_points
 from qviz.regression.toy import fit_toy
@@ -31,7 +31,7 @@ class Drawn(NamedTuple):
     figures: list[Figure]
 
 
-def first_split(source: Source, table: Any, settings: RegressionSettings, sampler: str) -> Drawn:
+def first_split(table: Any, settings: RegressionSettings, sampler: str) -> Drawn:
     model = replace(source.experiment(table, settings), samplers={sampler: sampler}).run(sampler, 0).model
     member = members_of(model)[0]
     return Drawn(model, [figures.qubo(member.problem_), figures.levels(member)])
@@ -107,7 +107,7 @@ class QuboView(_OneModel):
             bits = (settings.toy_bits >> places(settings.toy_K)) & 1
             self.sketch.show(bits_scene(fit, bits, rivals))
         untuned = settings.replace(tune=False).without_unused()
-        self.drawn.ask(first_split, self.page.source, self.chosen_table(), untuned, settings.shown_sampler)
+        self.drawn.ask(first_split, self.chosen_table(), untuned, settings.shown_sampler)
 
     def pick(self, what: int | str) -> None:
         """Flip the bit of that number, or take the bits of that name."""

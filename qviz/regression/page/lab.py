@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qviz.annealing import SAMPLERS, TooLarge, chain_markers, describe, qubits_needed
-from qviz.regression.experiment import CONTROL
+from qviz.regression.page import source
 from qviz.regression.page.settings import (
     AUTOMATIC_XI,
     CHAIN,
@@ -17,7 +17,7 @@ from qviz.regression.page.settings import (
     RegressionSettings,
     is_present,
 )
-from qviz.regression.protocols import SEARCHED
+from qviz.regression.protocols import CONTROL, SEARCHED
 from qviz.svm.qsvr import FEW_ROWS
 from qviz.svm.qsvr_ensemble import members_of
 from qviz.ui.text import Text
@@ -117,7 +117,7 @@ class LabView(View):
     def _offer_columns(self, table: Any) -> None:
         settings = self.page.settings
         groups = {"": "Rows with equal features", UNGROUPED: "Nothing"}
-        self.page.describe("target", choices={name: name for name in self.page.source.targets(table)})
+        self.page.describe("target", choices={name: name for name in source.targets(table)})
         self.page.describe("features", choices={name: name for name in table if name != settings.target})
         self.page.describe("group", choices=groups | {name: f"Equal {name}" for name in table})
 

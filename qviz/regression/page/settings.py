@@ -243,7 +243,7 @@ class RegressionSettings(TableSettings):
 
     def unused(self) -> tuple[str, ...]:
         """Return the names of the settings that no comparison of this data depends on."""
-        names = ("view", "measure", "shown_sampler", *TOY, *SWEEP)
+        names: tuple[str, ...] = ("view", "measure", "shown_sampler", *TOY, *SWEEP)
         if not self.tune:
             names += ("tune_as",)
         if self.kernel == "rbf":

@@ -1,4 +1,8 @@
-"""From the page's table and settings to rows and splits, and from a new table to its settings."""
+"""From the page's table and settings to rows and splits, and from a new table to its settings.
+
+A `table` is the user's DataFrame or the name of a built-in one, which may have to be downloaded. The last
+rows and splits are remembered, since most knobs change neither.
+"""
 
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -10,9 +14,11 @@ import pandas as pd
 from qviz.data.columns import Rows, choose_columns, default_target, numeric_columns
 from qviz.data.datasets import load_table
 from qviz.regression.experiment import Experiment
-from qviz.regression.methods import configured, with_control
+from qviz.regression.methods import configured, named_baselines, with_control
 from qviz.regression.page.settings import COLUMNS, OPENING, RegressionSettings
+from qviz.regression.protocols import CONTROL
 from qviz.regression.splits import Splits
+from qviz.svm.features import column_names
 
 _MAY_NOT_FIT = (*COLUMNS, "protocol", "train_size")
 _MODEL = ("scale", "K", "B", "P", "epsilon", "gamma", "rebalance")
@@ -31,50 +37,44 @@ class _Call:
         return cls(repr((table if isinstance(table, str) else id(table), keywords)), table, keywords)
 
 
-class Source:
-    """Remembers the last rows and splits, since most knobs change neither.
-
-    A `table` is the user's DataFrame or the name of a built-in one, which may have to be downloaded.
-    """
-
-    def __init__(self) -> None:
-        self._rows = lru_cache(2)(_chosen_rows)
-        self._splits = lru_cache(2)(_splits_of_rows)
-        self._targets = lru_cache(2)(lambda call: numeric_columns(call.table))
-
-    def targets(self, table: pd.DataFrame) -> list[str]:
-        return self._targets(_Call.of(table))
-
-    def rows(self, table: pd.DataFrame | str, columns: dict[str, Any]) -> Rows:
-        return self._rows(_Call.of(table, **columns))
-
-    def splits(self, table: pd.DataFrame | str, settings: RegressionSettings) -> Splits:
-        return self._splits(_Call.of(self.rows(table, settings.columns()), **settings.split_options()))
-
-    def experiment(self, table: pd.DataFrame | str, settings: RegressionSettings) -> Experiment:
-        model = configured(**settings.model_options())
-        samplers = with_control(settings.present or "random")
-        return Experiment(
-            model, self.splits(table, settings), samplers, settings.baselines, tune=settings.tuning
-        )
+def targets(table: pd.DataFrame) -> list[str]:
+    return _targets(_Call.of(table))
 
 
-def _chosen_rows(call: _Call) -> Rows:
+def rows(table: pd.DataFrame | str, columns: dict[str, Any]) -> Rows:
+    return _rows(_Call.of(table, **columns))
+
+
+def splits(table: pd.DataFrame | str, settings: RegressionSettings) -> Splits:
+    return _splits(_Call.of(rows(table, settings.columns()), **settings.split_options()))
+
+
+def experiment(table: pd.DataFrame | str, settings: RegressionSettings) -> Experiment:
+    model = configured(**settings.model_options())
+    samplers, baselines = with_control(settings.present or CONTROL), named_baselines(settings.baselines)
+    return Experiment(model, splits(table, settings), samplers, baselines, tune=settings.tuning)
+
+
+@lru_cache(2)
+def _targets(call: _Call) -> list[str]:
+    return numeric_columns(call.table)
+
+
+@lru_cache(2)
+def _rows(call: _Call) -> Rows:
     table = load_table(call.table) if isinstance(call.table, str) else call.table
     return choose_columns(table, **call.keywords)
 
 
-def _splits_of_rows(call: _Call) -> Splits:
+@lru_cache(2)
+def _splits(call: _Call) -> Splits:
     return Splits.of(call.table.X, call.table.y, call.table.groups, **call.keywords)
-
-
-SOURCE = Source()
-"""Pages share it, so that equal settings make equal requests."""
 
 
 def one_table(X: Any, y: Any, groups: Any) -> tuple[pd.DataFrame, dict[str, str]]:
     """Return X with `y` and `groups` as columns, and the names of those two."""
-    frame = pd.DataFrame(X).rename(columns=lambda name: name.strip() if isinstance(name, str) else f"x{name}")
+    frame = pd.DataFrame(X)
+    frame = frame.set_axis(column_names(frame), axis=1)
     if not frame.columns.is_unique:
         raise ValueError("Two columns have the same name. Rename one.")
     frame, named = frame.reset_index(drop=True), {}
@@ -104,10 +104,10 @@ def opening_settings(frame: pd.DataFrame, **given: Any) -> dict[str, Any]:
 def _opened(frame: pd.DataFrame, given: dict[str, Any]) -> tuple[RegressionSettings, Splits]:
     target = given.get("target") or default_target(frame)
     settings = RegressionSettings().replace(**{"data": "own"} | given | {"target": target})
-    rows = choose_columns(frame, **settings.columns())
-    usual = {"features": tuple(rows.X), "train_size": min(settings.train_size, max(len(rows.y) // 2, 4))}
+    chosen = choose_columns(frame, **settings.columns())
+    usual = {"features": tuple(chosen.X), "train_size": min(settings.train_size, max(len(chosen.y) // 2, 4))}
     settings = settings.replace(**{name: value for name, value in usual.items() if name not in given})
-    return settings, Splits.of(rows.X, rows.y, rows.groups, **settings.split_options())
+    return settings, Splits.of(chosen.X, chosen.y, chosen.groups, **settings.split_options())
 
 
 def fitting_settings(

@@ -1,7 +1,6 @@
 """A sweep of one or two settings, from which a click adopts a cell."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, ClassVar, get_args
 
 import ipywidgets as widgets
@@ -9,12 +8,12 @@ import numpy as np
 
 from qviz.annealing import describe
 from qviz.data.tables import to_csv
-from qviz.regression.experiment import CONTROL
 from qviz.regression.figures.searches import gaps, swept
+from qviz.regression.page import source
 from qviz.regression.page.lab import LabView
 from qviz.regression.page.script import CopyButton, script
 from qviz.regression.page.settings import CHAIN_UNITS, SWEEP, RegressionSettings, Swept, as_settings
-from qviz.regression.page.source import Source
+from qviz.regression.protocols import CONTROL
 from qviz.regression.sweeps import Sweep, sweeps
 from qviz.ui.plot import Plot
 from qviz.ui.text import Text, column, toolbar
@@ -69,9 +68,10 @@ def _samplers(settings: RegressionSettings) -> tuple[str, ...]:
     return free or (CONTROL,)
 
 
-def swept_cells(source: Source, table: Any, settings: RegressionSettings, grid: dict) -> Iterator[Sweep]:
+def swept_cells(table: Any, settings: RegressionSettings, grid: dict) -> Iterator[Sweep]:
     describe(settings.samplers[0])  # A link can name a sampler that this process lacks.
-    return sweeps(replace(source.experiment(table, settings), baselines=_baselines(settings)), grid)
+    experiment = source.experiment(table, settings)
+    return sweeps(experiment.only([*experiment.samplers, *_baselines(settings)]), grid)
 
 
 class SweepView(LabView):
@@ -122,7 +122,7 @@ class SweepView(LabView):
         fixed |= {"rebalance": False} if "xi" in self.axes else {}
         fixed |= {"samplers": _samplers(settings), "tune": False, "printed_c": False}
         base = settings.replace(**fixed).without_unused()
-        self.sweep.want(swept_cells, self.page.source, self.chosen_table(), base, grid)
+        self.sweep.want(swept_cells, self.chosen_table(), base, grid)
         self.copy.code = script(
             self.page, base, {"grid": grid} | base.options() | {"baselines": _baselines(base)}
         )

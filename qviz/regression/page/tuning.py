@@ -8,9 +8,9 @@ import numpy as np
 
 from qviz.annealing import describe
 from qviz.regression.figures.searches import trials
+from qviz.regression.page import source
 from qviz.regression.page.lab import LabView
 from qviz.regression.page.settings import RegressionSettings, as_settings
-from qviz.regression.page.source import Source
 from qviz.regression.protocols import SEARCHED
 from qviz.regression.trials import FOLDS, Search
 from qviz.regression.tuning import Tuning, tunings
@@ -32,7 +32,7 @@ _DECIDED = (
 """The settings that a search does not depend on."""
 
 
-def tuned(source: Source, table: Any, settings: RegressionSettings) -> Iterator[Tuning]:
+def tuned(table: Any, settings: RegressionSettings) -> Iterator[Tuning]:
     """Tune for the first sampler. Any split's training rows test another, so validation rows judge."""
     experiment = source.experiment(table, settings)
     splits, samplers = experiment.splits, list(experiment.samplers.values())
@@ -64,7 +64,7 @@ class Tuner:
     def update(self, settings: RegressionSettings) -> None:
         defaults = {name: value for name, value in RegressionSettings() if name in _DECIDED}
         fixed = settings.replace(**defaults).without_unused()
-        self.result.want(tuned, self.view.page.source, self.view.chosen_table(), fixed)
+        self.result.want(tuned, self.view.chosen_table(), fixed)
         found = self.result.value
         reveal(self.plot, found)
         self.note.show(self._progress(found) if found else "")
