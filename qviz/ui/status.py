@@ -23,7 +23,7 @@ class Status:
     def start(self) -> None:
         self._label.show("Computing")
         self._bar.value, self._button.description = 0.0, "Cancel"
-        self.progress.add_class("qviz-busy")
+        self._mark("qviz-busy")
 
     def report(self, fraction: float, what: str) -> None:
         # The server silently drops messages past 1,000 a second.
@@ -36,9 +36,12 @@ class Status:
         if interrupted:
             self._label.show("Stopped before the end")
             self._button.description = "Resume"
-            self.progress.add_class("qviz-busy")
+            self._mark("qviz-busy", "qviz-stopped")
         else:
-            self.progress.remove_class("qviz-busy")
+            self._mark()
+
+    def _mark(self, *classes: str) -> None:
+        self.progress._dom_classes = ("qviz-progress", *classes)
 
     @contextmanager
     def boundary(self, key: Hashable) -> Iterator[None]:

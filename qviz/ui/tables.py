@@ -108,7 +108,7 @@ class TablePage(Page):
         table = self.data.get("table")
         if table is None:
             raise ValueError(
-                "These settings use your own table, which a link does not carry. Upload it under Data."
+                "These settings use your own table, which a link does not carry. Upload it in the side panel."
             )
         if isinstance(table, ValueError):
             raise table.with_traceback(None)

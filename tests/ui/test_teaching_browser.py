@@ -63,3 +63,10 @@ def test_views_past_the_fourth_are_under_more(tab):
     assert tab.settle().page.locator(".qviz-page:visible .qviz-tabs .mod-active").count() == 0
     tab.click("Landscape")
     assert more.evaluate("menu => menu.selectedOptions[0].text") == "More…"
+
+
+def test_on_a_phone_the_notice_of_a_stopped_result_covers_nothing(visitor):
+    visitor.open("regression", splits=2).control("splits").locator("[type=range]").press("End")
+    visitor.click("Cancel").resize((390, 844))
+    assert visitor.page.get_by_role("button", name="Resume").is_visible()
+    assert [fault for fault in visitor.faults() if "Resume" in fault or "Stopped" in fault] == []
