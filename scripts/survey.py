@@ -36,7 +36,9 @@ def visiting(browser, host, scratch):
     else:
         shutil.copy(bundled("apps") / "explorer.ipynb", scratch)
         with lab(scratch) as server:
-            yield server, Visitor(browser, server.link, timeout=300_000).run_notebook("explorer.ipynb")
+            visitor = Visitor(browser, server.link, timeout=300_000).run_notebook("explorer.ipynb")
+            visitor.page.evaluate("jupyterapp.shell.collapseLeft()")  # The file list would fill a phone.
+            yield server, visitor
 
 
 def own_files(page, scratch):
