@@ -10,7 +10,7 @@ import qviz
 from benchmarks.harness import Row, best_time
 from qviz.data import load_curves
 from qviz.svm.baselines import Standardised, matching_svr
-from qviz.svm.one_versus_one import one_versus_one
+from qviz.svm.one_versus_one import OneVersusOne
 
 ANGLE = qviz.QuantumKernel("angle")
 
@@ -71,7 +71,7 @@ def prediction_rows():
         X = rng.normal(size=(pixels, bands)).astype(np.float32)
         y = X[:600, :6].argmax(axis=1)
         for name, kernel in (("RBF", "rbf"), ("angle", ANGLE)):
-            for model in (qviz.QMSVM(kernel=kernel, tol=0, random_state=0), one_versus_one(kernel)):
+            for model in (qviz.QMSVM(kernel=kernel, tol=0, random_state=0), OneVersusOne(kernel)):
                 model.fit(X[:600], y)
                 ours, theirs = (
                     best_time(lambda work=work, X=X: work(X), 2)[0]

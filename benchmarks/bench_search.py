@@ -16,7 +16,7 @@ import qviz
 from benchmarks.harness import Row, best_time
 from qviz.data.curves import as_curves
 from qviz.data.datasets import load_curves
-from qviz.search.figures import METHODS
+from qviz.search.methods import METHODS
 from qviz.search.pruner import QSVRPruner
 from qviz.search.published import extrapolation
 from qviz.search.replay import Ledger

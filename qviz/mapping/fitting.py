@@ -85,16 +85,16 @@ def methods(model: Any, pixels: Pixels) -> dict[str, Any]:
     """
     from sklearn.ensemble import RandomForestClassifier
 
-    from qviz.svm.one_versus_one import one_versus_one
+    from qviz.svm.one_versus_one import OneVersusOne
 
     model = clone(QMSVM() if model is None else model)
     # With one seed, every sampler starts on the same problem.
     seed = getattr(model, "random_state", None) or 0
-    baselines = {"classical": one_versus_one(), "forest": RandomForestClassifier(random_state=seed)}
+    baselines = {"classical": OneVersusOne(), "forest": RandomForestClassifier(random_state=seed)}
     if not isinstance(model, AnnealedClassifier):
         return {"model": model} | baselines
     if model.kernel != "rbf":
-        baselines = {"same kernel": one_versus_one(model.kernel)} | baselines
+        baselines = {"same kernel": OneVersusOne(model.kernel)} | baselines
     model.set_params(random_state=seed)
     if isinstance(model, QMSVM):
         # The control must not take a larger subset than the sampler could.

@@ -37,7 +37,10 @@ class Duels(KernelExpansion):
 
 @dataclass(eq=False, repr=False)
 class OneVersusOne(KernelClassifier, BaseEstimator):
-    """An SVC with the annealed classifiers' scaling, kernel and fast prediction. libsvm trains it."""
+    """An SVC with the annealed classifiers' scaling, kernel and fast prediction. libsvm trains it.
+
+    The RBF's width is 1 over the number of features.
+    """
 
     kernel: Any = "rbf"
     scale: bool = True
@@ -63,8 +66,3 @@ class OneVersusOne(KernelClassifier, BaseEstimator):
         points = features[svc.support_]
         self.expansion_ = Duels(points, sign * coefficients, self.kernel_, sign * svc.intercept_)
         return self
-
-
-def one_versus_one(kernel: Any = "rbf") -> OneVersusOne:
-    """Return an SVC with C = 10 on standardised features. The RBF's width is 1 over their number."""
-    return OneVersusOne(kernel)

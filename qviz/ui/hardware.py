@@ -7,33 +7,18 @@ any. Submit runs the same study once under a real budget, and the page then find
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
-from pathlib import Path
 from typing import Any
 
 from qviz.annealing import Budget, describe
 from qviz.annealing.budget import SharedBudget
 from qviz.annealing.samplers.leap import job_seconds
 from qviz.runtime import stages
+from qviz.ui.server import is_served, server_folder
 from qviz.ui.text import Box, Text, reveal
 from qviz.ui.view import View
 
 _RAISE_IT = "The host sets the budget with QVIZ_QPU_SECONDS."
 _PRESS_AGAIN = "One press spends no more than its button showed. Check its price, and press it again."
-
-
-def _served() -> bool:
-    """Return whether Voila started this kernel, for a visitor or in advance of one."""
-    return "VOILA_PREHEAT" in os.environ or os.environ.get("SERVER_SOFTWARE", "").startswith("voila")
-
-
-def server_folder() -> Path | None:
-    """Return a private folder that all of a server's kernels share, or None outside a server."""
-    if not _served():
-        return None
-    from ipykernel import get_connection_file
-
-    # Voila makes this folder for its kernels' connection files at launch, and deletes it as it stops.
-    return Path(get_connection_file()).parent
 
 
 @cache
@@ -89,7 +74,7 @@ class HardwarePanel(Box):
 
     def _objection(self) -> str:
         # Only in the user's own kernel is the account theirs to spend unasked.
-        if os.environ.get("QVIZ_ALLOW_QPU", "0" if _served() else "1") != "1":
+        if os.environ.get("QVIZ_ALLOW_QPU", "0" if is_served() else "1") != "1":
             return (
                 "This server does not submit to D-Wave. Its host can start qviz with --allow-qpu, "
                 "or Voila with QVIZ_ALLOW_QPU=1."

@@ -1,16 +1,16 @@
 """What a page offers its views: workers, one error boundary, and a say in how the controls look."""
 
-import os
 import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Any, ClassVar
 
 from qviz.annealing import Budget, ReadCache
-from qviz.runtime import Job, checkpoint, serial_blas, track
+from qviz.annealing.cache import SharedReadCache
+from qviz.runtime import Job, checkpoint, serial_blas
 from qviz.ui.panel import Panel
+from qviz.ui.server import server_folder, wait_until_compiled
 from qviz.ui.state import State
 from qviz.ui.status import Status
 from qviz.ui.worker import Steps, Worker
@@ -40,7 +40,8 @@ class Host(State):
         """Computes what follows the controls."""
         self.jobs = Worker(self.show_progress)
         """Computes what a button started, which no control stops."""
-        self.cache = ReadCache()
+        folder = server_folder()
+        self.cache = SharedReadCache(folder) if folder else ReadCache()
         self._lasting_details: Details = {}
         self._details = self._lasting_details
 
@@ -133,7 +134,7 @@ class Host(State):
         def steps() -> Steps:
             try:
                 if self.anneals:
-                    _wait_until_compiled()
+                    wait_until_compiled()
                 with (budget or unpaid()).active(), self.cache.active(), serial_blas:
                     value = study()
                     if isinstance(value, Iterator):
@@ -154,11 +155,3 @@ class Host(State):
         with self.lock:
             self.status.start()
             worker.submit(key, Job(report), steps())
-
-
-def _wait_until_compiled() -> None:
-    """Block while the server compiles the annealers, which it does while the file `QVIZ_COMPILING` exists."""
-    marker = os.environ.get("QVIZ_COMPILING")
-    while marker and Path(marker).exists():
-        for _ in track([None], "Preparing the annealers"):
-            time.sleep(0.05)

@@ -1,16 +1,14 @@
 """A background thread on which the newest request wins."""
 
 import ctypes
-import os
 import platform
-import sys
 import threading
-import time
 from collections.abc import Callable, Generator, Hashable
 from contextvars import Context
 from dataclasses import dataclass, field
 
 from qviz.runtime import Cancelled, Job, checkpoint, watch
+from qviz.ui.server import give_way
 
 Steps = Generator[None, None, None]
 """Work that yields wherever other work may take a turn."""
@@ -20,15 +18,6 @@ def _release_memory() -> None:
     """Have glibc hand back the gaps that temporary arrays left: about 60 MiB after a few maps."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
-
-
-def _give_way() -> None:
-    """Under qviz's server, let other visitors' first results pass a thread that has worked for a while.
-
-    Only Linux gives each thread a priority of its own. A new request starts a new thread, at the usual one.
-    """
-    if sys.platform == "linux" and "QVIZ_COMPILING" in os.environ and time.thread_time() > 0.2:
-        os.nice(max(0, 10 - os.nice(0)))
 
 
 @dataclass
@@ -82,7 +71,7 @@ class Worker:
             try:
                 checkpoint()
                 for _ in steps:
-                    _give_way()
+                    give_way()
                     yield
                     checkpoint()
             except Cancelled:

@@ -14,7 +14,7 @@ from sklearn.svm import SVC, SVR
 from qviz import QMSVM, QSVC, QSVR, QSVCEnsemble, QSVREnsemble
 from qviz.kernels.quantum import QuantumKernel
 from qviz.svm.baselines import matching_svr
-from qviz.svm.one_versus_one import one_versus_one
+from qviz.svm.one_versus_one import OneVersusOne
 from qviz.svm.qmsvm import PUBLISHED
 
 QUICK = {"num_reads": 16, "sampler_options": {"num_sweeps": 100}, "random_state": 0}
@@ -99,7 +99,7 @@ def test_our_one_versus_one_vote_is_libsvms(classes, kernel):
     labels = 10 + rng.integers(classes, size=200)
     scaled = (rows - rows[:200].mean(axis=0)) / rows[:200].std(axis=0)
     expected = SVC(C=10, kernel=kernel, gamma="auto").fit(scaled[:200], labels).predict(scaled)
-    model = one_versus_one(kernel).fit(rows[:200], labels)
+    model = OneVersusOne(kernel).fit(rows[:200], labels)
     assert np.array_equal(model.predict(rows), expected)
     assert np.array_equal(model.classes_[model.predict_proba(rows).argmax(axis=1)], expected)
 
@@ -127,7 +127,7 @@ def test_the_likeliest_class_is_the_predicted_one_even_far_from_the_data(model, 
     assert probabilities.sum(axis=1) == pytest.approx(1, abs=1e-6)
 
 
-@pytest.mark.parametrize("model", [*CLASSIFIERS, one_versus_one()], ids=lambda model: type(model).__name__)
+@pytest.mark.parametrize("model", [*CLASSIFIERS, OneVersusOne()], ids=lambda model: type(model).__name__)
 def test_probabilities_are_far_better_than_flat_ones_on_new_rows(model):
     model, truth = fitted(model)
     assert log_loss(truth, model.predict_proba(WINE[1::2])) < np.log(2) / 2

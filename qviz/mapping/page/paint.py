@@ -15,7 +15,7 @@ from qviz.mapping.page.source import SCREEN, Source, preview_shape
 from qviz.mapping.stroke_sources import reference_patches
 from qviz.mapping.strokes import Painting
 from qviz.runtime import last
-from qviz.svm.one_versus_one import one_versus_one
+from qviz.svm.one_versus_one import OneVersusOne
 from qviz.ui.text import Text, toolbar
 
 _SHOWN = (*DISPLAY_BANDS, "stretch")
@@ -219,4 +219,4 @@ class CompareView(CanvasView):
 
 
 def _baseline(mapped: Mapped) -> Any:
-    return mapped.fit and last(fit_stages(mapped.fit.pixels, one_versus_one())).model
+    return mapped.fit and last(fit_stages(mapped.fit.pixels, OneVersusOne())).model

@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from joblib import cpu_count
 
 from qviz.runtime import checkpoint
-from qviz.ui.hardware import server_folder
+from qviz.ui.server import server_folder
 
 PATIENCE = 10
 """Seconds to wait for a turn, before going ahead without one."""

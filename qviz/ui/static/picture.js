@@ -20,6 +20,5 @@ async function picture(model, parts, format, axes = {}) {
   const subtitle = { text: caption.join("<br>"), font: { size: 14 } };
   layout.title = { text: `<b>${literal(layout.meta?.title ?? "")}</b>`, subtitle, font: { size: 20 }, x: 0.02, y: 0.94 };
   layout.margin = { l: 70, r: 30, b: 56, t: 96 + 19 * caption.length };
-  if (layout.meta?.key) layout.showlegend = true;
   return (await loadPlotly(model)).toImage({ data, layout }, { format, ...PICTURE, scale: format === "png" ? 2 : 1 });
 }
