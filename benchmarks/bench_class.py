@@ -174,9 +174,8 @@ def whole_class(server):
         visits = [pool.submit(browser_visit, server.link) for _ in range(BROWSERS)]
         visits += [pool.submit(remote_visit, server.link, seed, times) for seed in range(VISITORS - BROWSERS)]
         students = [visit.result() for visit in visits][BROWSERS:]
-    memory = private_mib(server)
-    for student in students:
-        student.close()
+        memory = private_mib(server)
+        list(pool.map(Student.close, students))
     psutil.wait_procs(kernels(server), 30)
     assert kernels(server) == []
     return times, memory

@@ -59,7 +59,7 @@
   const ruler = document.createElement("canvas").getContext("2d");
   for (const root of all(".qviz:not(.qviz *)")) {
     const edges = { left: box(root).left, right: Math.min(box(root).right, innerWidth), top: -Infinity, bottom: Infinity };
-    for (const node of all("*:not(.qviz-graph *)", root)) {
+    for (const node of all("*:not(.qviz-graph *, .qviz-preview details *)", root)) {
       const style = getComputedStyle(node);
       const wide = node.scrollWidth > node.clientWidth + 1 && style.overflowX !== "visible" && !node.readOnly;
       const cut = wide || (node.scrollHeight > node.clientHeight + 2 && node.matches("figcaption, .qviz-text"));

@@ -44,7 +44,7 @@ class Canvas(Bridge):
     """
 
     _esm = script("canvas_store.js", "canvas_viewer.js", "canvas_brush.js", "canvas_controls.js", "canvas.js")
-    _css = Bridge._css + static("canvas.css")
+    _css = static("canvas.css")
 
     editable = traitlets.Bool(True).tag(sync=True)
     panels = traitlets.List(traitlets.Dict()).tag(sync=True)

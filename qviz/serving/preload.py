@@ -44,6 +44,9 @@ def compile_annealers() -> None:
 
 
 def import_first_page() -> None:
+    # Each kernel would load the debugger's back end, which no visitor can reach.
+    sys.modules["debugpy"] = None  # type: ignore[assignment]
+    import_module("ipykernel.debugger")
     import_module("ipykernel.kernelapp")
     # ipywidgets does this by itself only if a kernel is running when it loads.
     import_module("ipywidgets").register_comm_target()
@@ -59,6 +62,16 @@ def import_topics() -> None:
     for name in [*_LIBRARIES, *modules]:
         if name != "qviz.search.pruner":
             import_module(name)
+
+
+def prepare_embeddings() -> None:
+    """Find the emulator's chains for each K that it can hold at the regression page's opening size."""
+    from qviz.annealing import SAMPLERS, qubits_needed
+    from qviz.regression.page.settings import RegressionSettings
+
+    step = 2 * RegressionSettings().train_size
+    for variables in range(step, SAMPLERS["emulator"].largest + 1, step):
+        qubits_needed(variables)
 
 
 def prepare_opening_results() -> None:
@@ -123,6 +136,7 @@ def main() -> None:
             return
         import_first_page()
         import_topics()
+        prepare_embeddings()
         prepare_opening_results()
     fork_kernels()
 

@@ -71,9 +71,10 @@ class Worker:
             try:
                 checkpoint()
                 for _ in steps:
-                    give_way()
                     yield
                     checkpoint()
+                    # Not before the yield: what a first value asks for, such as its picture, is urgent too.
+                    give_way()
             except Cancelled:
                 pass
             finally:

@@ -14,7 +14,7 @@ from joblib import cpu_count
 from qviz.runtime import checkpoint
 from qviz.ui.server import server_folder
 
-PATIENCE = 10
+PATIENCE = 30
 """Seconds to wait for a turn, before going ahead without one."""
 
 

@@ -92,7 +92,7 @@ class HistoryView(Comparing):
         if pin.settings.data == "own" and not self.holds_the_rows_of(pin):
             raise ValueError(
                 f"Run {number} was made on {pin.table}, and the page does not hold those rows. "
-                "Upload that table under Data, then go back."
+                "Upload that table in the side panel, then go back."
             )
         page.offered = None
         page.update(**_deciding(pin))
