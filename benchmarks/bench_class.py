@@ -1,13 +1,13 @@
 """Thirty visitors on one server, beside the first release, and one visitor's memory over a long sitting.
 
-Takes about ten minutes. `QVIZ_VISITORS=4` tries a smaller class.
+Takes about twenty minutes. `QVIZ_VISITORS=4` tries a smaller class.
 """
 
 import os
 import random
 import time
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import psutil
@@ -128,7 +128,14 @@ def private_mib(server):
     return [kernel.memory_full_info().uss / 2**20 for kernel in kernels(server)]
 
 
-def remote_visit(link, seed, times, arrival=ARRIVAL_SECONDS, thinking=THINKING_SECONDS):
+def own_value(name, value, chance):
+    """Return a value near `value` that no other visitor is likely to choose, if the control has one."""
+    if name == "stroke":
+        return chance.randrange(10**6)
+    return round(value * chance.uniform(0.7, 1.3), 3) if name in ("B", "xi") else value
+
+
+def remote_visit(link, seed, times, alike=True, arrival=ARRIVAL_SECONDS, thinking=THINKING_SECONDS):
     chance = random.Random(seed)
     time.sleep(chance.uniform(0, arrival))
     start = time.perf_counter()
@@ -140,10 +147,10 @@ def remote_visit(link, seed, times, arrival=ARRIVAL_SECONDS, thinking=THINKING_S
         student.wait_for_none("qviz-stale")
         if title != "Alignment":
             times["Open a page"].append(time.perf_counter() - start)
-        for move in moves:
+        for name, value in moves:
             student.think(chance.uniform(*thinking))
             start = time.perf_counter()
-            student.move(*move)
+            student.move(name, value if alike else own_value(name, value, chance))
             times[title].append(time.perf_counter() - start)
         student.wait_for_none("qviz-busy")
     return student
@@ -167,12 +174,17 @@ def browser_visit(link):
         visitor.close()
 
 
-def whole_class(server):
+def whole_class(server, alike=True):
     """Return the remote visitors' times by kind, and each kernel's private memory at the end."""
-    times = defaultdict(list)
+    times, seeds = defaultdict(list), range(VISITORS - BROWSERS)
     with ThreadPoolExecutor(VISITORS) as pool:
         visits = [pool.submit(browser_visit, server.link) for _ in range(BROWSERS)]
-        visits += [pool.submit(remote_visit, server.link, seed, times) for seed in range(VISITORS - BROWSERS)]
+        visits += [pool.submit(remote_visit, server.link, seed, times, alike) for seed in seeds]
+        while wait(visits, timeout=20).not_done:
+            # The server drops a visitor who has finished and no longer answers.
+            for visit in visits[BROWSERS:]:
+                if visit.done():
+                    visit.result().think(0.001)
         students = [visit.result() for visit in visits][BROWSERS:]
         memory = private_mib(server)
         list(pool.map(Student.close, students))
@@ -220,9 +232,14 @@ def run():
         alone = defaultdict(list)
         remote_visit(server.link, 0, alone, arrival=0, thinking=(2, 2)).close()
         times, memory = whole_class(server)
+        varied, _ = whole_class(server, alike=False)
         with release() as options, serving(ready=True, **options) as old:
             released, _ = whole_class(old)
         yield from beside_the_release(alone, times, released)
+        for name in ("Regression", "Map"):
+            median, slow = np.percentile(varied[name], [50, 95])
+            what = f"{name}, each visitor with values of their own, median"
+            yield Row(what, float(median), note=f"95th percentile: {slow:.2g} s")
         note = "no error, no lost update, and no kernel left afterwards"
         yield Row("Largest private memory, all pages", max(memory), "the limit", 350, 1, "MiB", note)
         yield from long_sitting(server)

@@ -16,9 +16,18 @@ from qviz.ui.status import Status
 from qviz.ui.worker import Steps, Worker
 
 _SECONDS_BETWEEN_DRAWS = 0.15
+_MOST_SECONDS_BETWEEN_DRAWS = 2
+
+PAUSE: Any = object()
+"""What a study yields when it has nothing new to show, so that the page's other requests can pass."""
 
 Details = dict[str, dict[str, Any]]
 """By control, any of `knob`'s options, such as `note`, `marks` or `choices`."""
+
+
+def _seconds_held_up() -> float:
+    """Return a clock that runs only while this thread is not computing."""
+    return time.monotonic() - time.thread_time()
 
 
 def unpaid() -> Budget:
@@ -116,16 +125,19 @@ class Host(State):
         `deliver` gets some of the results that it yields, and then its last one with `True`. That and `fail`
         run under the page's lock, so that a replaced request cannot draw over its successor.
         """
-        delivered_at = 0.0
+        next_draw = 0.0
         waiting: list[Any] = []  # The newest value, if it came too soon after the one before to be drawn.
 
         def deliver_waiting() -> None:
-            nonlocal delivered_at
-            if waiting and time.monotonic() - delivered_at >= _SECONDS_BETWEEN_DRAWS:
+            nonlocal next_draw
+            if waiting and time.monotonic() >= next_draw:
+                before = _seconds_held_up()
                 with self.lock:
                     checkpoint()
                     deliver(waiting.pop(), False)
-                delivered_at = time.monotonic()
+                # A draw keeps the controls waiting, so draws get rarer while other work holds them up.
+                pause = _SECONDS_BETWEEN_DRAWS + 10 * (_seconds_held_up() - before)
+                next_draw = time.monotonic() + min(pause, _MOST_SECONDS_BETWEEN_DRAWS)
 
         def report(fraction: float, what: str) -> None:
             self.status.report(fraction, what)
@@ -139,8 +151,10 @@ class Host(State):
                     value = study()
                     if isinstance(value, Iterator):
                         stages, value = value, None
-                        for value in stages:
-                            waiting[:] = [value]
+                        for stage in stages:
+                            if stage is not PAUSE:
+                                value = stage
+                                waiting[:] = [value]
                             deliver_waiting()
                             yield
                     waiting.clear()

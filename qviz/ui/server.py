@@ -37,4 +37,4 @@ def give_way() -> None:
     Only Linux gives each thread a priority of its own. A new request starts a new thread, at the usual one.
     """
     if sys.platform == "linux" and is_served() and time.thread_time() > 0.2:
-        os.nice(max(0, 10 - os.nice(0)))
+        os.nice(max(0, 15 - os.nice(0)))

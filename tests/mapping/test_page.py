@@ -1,4 +1,6 @@
 import io
+import math
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -338,16 +340,34 @@ def test_no_more_visitors_refine_at_once_than_there_are_cores(monkeypatch, tmp_p
     monkeypatch.setattr(turns, "cpu_count", lambda: 2)
     inside, crowds = set(), []
 
-    def refine(visitor):
-        with turns.turn():
-            inside.add(visitor)
-            time.sleep(0.05)
-            crowds.append(len(inside))
-            inside.remove(visitor)
+    def rounds(visitor):
+        inside.add(visitor)
+        for _ in range(2):
+            time.sleep(0.03)
+            yield
+        crowds.append(len(inside))
+        inside.remove(visitor)
 
     with ThreadPoolExecutor(6) as pool:
-        list(pool.map(refine, range(6)))
+        list(pool.map(lambda visitor: list(turns.in_turn(rounds(visitor))), range(6)))
     assert len(crowds) == 6 and max(crowds) <= 2
+
+
+def test_the_controls_answer_while_a_map_waits_for_its_turn(page, monkeypatch, tmp_path):
+    monkeypatch.setattr(turns, "server_folder", lambda: tmp_path)
+    monkeypatch.setattr(turns, "cpu_count", lambda: 1)
+    monkeypatch.setattr(turns, "PATIENCE", math.inf)
+    page.wait()
+    with closing(turns.in_turn(range(2))) as another_visitor:
+        next(another_visitor)
+        page.update(rounds=4)
+        passed = threading.Event()
+        while page.results["map"].value is None:
+            time.sleep(0.01)
+        page.submit(page.worker, "other", lambda: None, lambda *_: passed.set(), print)
+        assert passed.wait(60)
+        assert not page.results["map"].complete
+    assert page.wait().model.finished_
 
 
 def test_no_crop_of_indian_pines_is_blue():

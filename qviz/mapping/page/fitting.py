@@ -22,7 +22,7 @@ from qviz.mapping.folds import TooLittleToScore
 from qviz.mapping.mapper import Block, Mapper
 from qviz.mapping.page.settings import MapSettings
 from qviz.mapping.page.source import Reference, Source, preview_shape
-from qviz.mapping.page.turns import turn
+from qviz.mapping.page.turns import in_turn
 from qviz.mapping.report import Tally, class_table
 from qviz.mapping.strokes import LabelClass, Painting, Stroke
 from qviz.mapping.study import MapStudy, score_carried
@@ -136,8 +136,7 @@ def fit(task: Task) -> Iterator[Mapped]:
     draft = Mapped(task, coverage, study, next(stages, None))
     yield draft
     if not getattr(draft.model, "finished_", True):
-        with turn():
-            refined = last(stages)
+        refined = yield from in_turn(stages)
         yield Mapped(task, coverage, study, refined)
 
 
@@ -155,8 +154,7 @@ def compare(
             drawn = mapped.ids(smooth) if truth and smoothing and not task.is_reduced else None
             fitted = replace(mapped.fit, whole_map=drawn)
             comparisons = islice(mapped.study.compare(fitted, truth, buffer, smoothing), most)
-            with turn():
-                own = next(comparisons)
+            own = yield from in_turn(islice(comparisons, 1))
             # The rivals take no turn: whoever opens their view is waiting for them.
             yield from chain([own], comparisons)
         elif truth:

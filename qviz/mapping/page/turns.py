@@ -6,29 +6,38 @@ would have to share the cores with them all. So there is one turn for each core,
 
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Generator, Iterable
+from contextlib import ExitStack, closing, suppress
+from typing import Any, TypeVar
 
 from joblib import cpu_count
 
-from qviz.runtime import checkpoint
+from qviz.ui.host import PAUSE
 from qviz.ui.server import server_folder
+
+T = TypeVar("T")
 
 PATIENCE = 30
 """Seconds to wait for a turn, before going ahead without one."""
 
 
-@contextmanager
-def turn() -> Iterator[None]:
-    """Hold one of the server's locks. They are SQLite's, which work everywhere and end with their process."""
+def in_turn(steps: Iterable[T]) -> Generator[Any, None, T]:
+    """Wait for a turn, run `steps`, and return the last. Use it in a study, with `yield from`.
+
+    A turn is one of the server's locks. They are SQLite's, which work everywhere and end with their process.
+    """
     folder, deadline = server_folder(), time.monotonic() + PATIENCE
     paths = [folder / f"qviz-turn-{n}" for n in range(cpu_count())] if folder else []
     with ExitStack() as stack:
-        locks = [stack.enter_context(closing(sqlite3.connect(path, timeout=0))) for path in paths]
+        connections = (sqlite3.connect(path, timeout=0, check_same_thread=False) for path in paths)
+        locks = [stack.enter_context(closing(connection)) for connection in connections]
         while locks and not any(map(_take, locks)) and time.monotonic() < deadline:
             time.sleep(0.03)
-            checkpoint()
-        yield
+            yield PAUSE
+        for step in steps:
+            result = step
+            yield PAUSE
+    return result
 
 
 def _take(lock: sqlite3.Connection) -> bool:
