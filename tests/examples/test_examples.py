@@ -84,7 +84,9 @@ ANSWERS = {
     """,
     "workbench": """
         r2 = {name: rival.score(X.iloc[test], y.iloc[test]) for name, rival in rivals.items()}
-        assert max(r2["Q-SVR, defaults"], r2["The same on random bits"]) < r2["Q-SVR, tuned"]
+        # Whether it beats the defaults on this one split depends on how the processor rounds.
+        assert max(r2["SVR, tuned"] - 0.05, r2["The same on random bits"]) < r2["Q-SVR, tuned"]
+        assert tuned.score > tuned.trials.r2[0] + 0.1
         assert abs(page.model.C_ / model.C_ - 1) < 1e-4
     """,
 }

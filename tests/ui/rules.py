@@ -123,7 +123,7 @@ class FourRules(RuleBasedStateMachine):
 
     def masked(self, text):
         """Remove what differs between equal pages."""
-        return re.sub(r"[\d,.]+ ms", "", text)
+        return re.sub(r"[\d,.]{1,12} ms", "", text)
 
     @classmethod
     def check(cls, examples=4, steps=8):

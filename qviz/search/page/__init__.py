@@ -67,7 +67,7 @@ class SearchPage(TablePage):
         curves = as_curves(frame, minimize=True, score=score, ended_early=False)
         default = SearchSettings()
         untouched = not self.uses_own and (now.train, now.finish) == (default.train, default.finish)
-        fits = now.train + now.finish < len(curves.scores) and not untouched
+        fits = now.train < len(curves.scores) and not untouched
         sizes = {"train": now.train, "finish": now.finish} if fits else _default_sizes(curves)
         return sizes | {"score": score, "better": now.better, "ended_early": now.ended_early}
 
