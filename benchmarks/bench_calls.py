@@ -44,7 +44,12 @@ def calls(folder, large):
     points, gammas = qviz.alignment.toy_data(size(100, 100_000)), np.linspace(0, 1000, 8000)
     curves = np.random.default_rng(0).random((size(100, 5000), 1)) + 1 / np.arange(1, 101)
     bqm, chip = (dimod.generators.ran_r(3, n, seed=0) for n in (size(30, 1000), size(30, 180)))
-    n, m, k = size(20, 300), size(100, 5000), size(40, 300)
+    n, m, k, t = size(20, 300), size(100, 5000), size(40, 300), size(30, 300)
+    mixed = pd.DataFrame(X).add_prefix("x").assign(kind=np.resize(["a", "b", "c"], rows))
+    mixed.loc[::17, "x3"] = np.nan
+    pd.read_csv(table, nrows=t).to_csv(folder / "few.csv", index=False)
+    kernel, points_of_gram = qviz.QuantumKernel("zz"), U[: size(200, 2000)]
+    kept = qviz.classify(scene, labels).model
 
     def command(*words):
         return lambda: subprocess.run([*QVIZ, *map(str, words)], check=True, capture_output=True)
@@ -73,10 +78,19 @@ def calls(folder, large):
         "`QSVCEnsemble.fit`": (f"{len(U):,} rows", lambda: qviz.QSVCEnsemble().fit(U, classes > 0)),
         "`QMSVM.fit`": (f"{len(U):,} rows", lambda: qviz.QMSVM().fit(U, classes)),
         "`compare`, defaults": (of_table, lambda: qviz.compare(X, y)),
+        "`compare`, with categories and gaps": (of_table, lambda: qviz.compare(mixed, y)),
+        "`tune`": (f"{t} rows", lambda: qviz.tune(X[:t], y[:t])),
+        "ZZ Gram matrix, 8 qubits": (f"{len(points_of_gram):,} points", lambda: kernel(points_of_gram)),
+        "`aligned`, ZZ on 8 qubits": (f"{len(U):,} points", lambda: kernel.aligned(U, classes)),
         "`sweep`, 2 × 2": (of_table, lambda: qviz.sweep(X, y, {"K": [2, 3], "xi": [0.1, 1]})),
         "`replay_search`": (f"{len(curves):,} runs", lambda: qviz.replay_search(curves, minimize=True)),
         "`read_scene` and `read`": (of_scene, lambda: qviz.read_scene(scene).read()),
         "`classify`": (of_scene, lambda: qviz.classify(scene, labels, folder / "map.tif")),
+        "`classify` with a kept model": (
+            of_scene,
+            lambda: qviz.classify(scene, output=folder / "map.tif", model=kept),
+        ),
+        "`qviz tune`": (f"{t} rows", command("tune", folder / "few.csv", "--target=y")),
         "`qviz compare`": (of_table, command("compare", table, "--target=y")),
         "`qviz sweep`, 2 × 2": (of_table, sweep),
         "`qviz classify`": (

@@ -29,7 +29,8 @@ def another_value(control, value):
 
 
 def first_result(page, **changes):
-    main = page.view.results[page.view.main]
+    # The map page's main result is its map even under Training size, which shows a curve instead.
+    main = page.view.results.get("curve") or page.view.results[page.view.main]
     start = time.perf_counter()
     page.update(**changes)
     while main.value is None and page.worker.busy:
