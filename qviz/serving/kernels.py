@@ -21,6 +21,7 @@ from traitlets import Int, Unicode
 
 from qviz.runtime import thread_count
 
+_SECONDS_TO_START = 5
 _SECONDS_TO_RENDER = 30
 _SECONDS_RESERVED = 5
 """How long a freed place waits for its last visitor. The page that says "full" asks again sooner."""
@@ -159,6 +160,18 @@ class Kernels(AsyncMappingKernelManager):
     async def shutdown_kernel(self, kernel_id: str, **_: Any) -> None:  # type: ignore[override]
         if kernel_id in self.places:
             await self._end(kernel_id)
+
+    async def stop(self) -> None:
+        """End every kernel at once, after a short wait for any that are being started."""
+        self.capacity = 0
+        deadline = time.monotonic() + _SECONDS_TO_START
+        while any(kernel_id not in self for kernel_id in self.places) and time.monotonic() < deadline:
+            await asyncio.sleep(0.02)
+        shut_down = super().shutdown_kernel
+        # `shutdown_all` would fail on a kernel whose tab has just been closed.
+        endings = [shut_down(kernel_id, now=True) for kernel_id in self.list_kernel_ids()]
+        await asyncio.gather(*endings, return_exceptions=True)
+        await self.preloader.close()
 
     def _end(self, kernel_id: str) -> asyncio.Task[None]:
         """End a kernel once, in however many ways its tab says that it has gone."""

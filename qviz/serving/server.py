@@ -141,9 +141,7 @@ async def run(
     # On Windows a signal does not wake a sleeping loop.
     while not stopped.is_set():
         await asyncio.sleep(0.1)
-    kernels.capacity = 0
-    await kernels.shutdown_all(now=True)
-    await kernels.preloader.close()
+    await kernels.stop()
 
 
 def _configuration(folder: Path, address: Address, places: int) -> Config:

@@ -155,6 +155,17 @@ def test_a_second_launch_takes_the_same_address_and_each_leaves_nothing_behind(t
     assert (tmp_path / "qviz/server.json").stat().st_mode & 0o077 == 0
 
 
+def test_ctrl_c_ends_the_server_cleanly_while_a_tab_is_loading(tmp_path):
+    with serving(env=os.environ | {"TMPDIR": str(tmp_path)}) as server:
+        # The first tab takes the kernel that is ready, so that the second has to wait for a new one.
+        first = Remote(server.link)
+        with suppress(requests.Timeout):
+            requests.get(server.link, timeout=0.01)
+    first.socket.shutdown(), first.http.close()
+    assert server.returncode == 0
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_a_port_in_use_is_named(server):
     port = urlsplit(server.link).port
     second = subprocess.run([*QVIZ, "--no-browser", f"--port={port}"], capture_output=True, text=True)
