@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from tests.driving import Visitor
-from tests.ui.test_kit_browser import downloaded
+from tests.examples.test_kit_browser import downloaded
 
 
 @pytest.fixture(scope="module")
