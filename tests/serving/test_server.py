@@ -132,8 +132,10 @@ def test_a_tab_that_closes_without_beforeunload_frees_its_kernel_and_uploads(bro
     (upload,) = last_place.folder.glob("qviz-*/kernels/**/table.csv")
     assert {kernel.parent() for kernel in kernels(last_place)} == {preloader(last_place)}
     assert visitor.problems == []
-    visitor.close()
+    # The browser outlives the tab. Closing it too could cut off the tab's last request on a busy machine.
+    visitor.page.goto("about:blank")
     eventually(lambda: len(kernels(last_place)) == 1 and not upload.exists())
+    visitor.close()
 
 
 def test_the_process_that_forks_has_one_thread(small):
